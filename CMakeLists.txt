@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(opsweep VERSION 0.1.0 LANGUAGES CXX)
+
+option(OPSWEEP_TESTS "Build the tests" OFF)
+option(OPSWEEP_PYTHON "Build the Python module" OFF)
+
+include(cmake/toolchain.cmake)
+include(cmake/library.cmake)
+
+add_subdirectory(core)
+add_subdirectory(reference_ops)
+add_subdirectory(sim)
+add_subdirectory(models/bpu)
+add_subdirectory(compiler)
+add_subdirectory(conformance)
+add_subdirectory(reports)
+add_subdirectory(cli)
+if(OPSWEEP_PYTHON)
+  add_subdirectory(python)
+endif()
+if(OPSWEEP_TESTS)
+  add_subdirectory(tests)
+endif()

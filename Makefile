@@ -1,0 +1,42 @@
+# Each goal installs what it needs on Debian 12. ARGS goes to the program that the goal runs.
+
+BIN := .venv/bin
+CXX_SOURCES = $(wildcard $(shell git ls-files -co --exclude-standard '*.cpp' '*.h'))
+JOBS := $(shell nproc)
+
+.PHONY: sweep test lint format setup setup-dev build-dev
+
+sweep: setup
+	cmake -S . -B build -G Ninja
+	cmake --build build -j $(JOBS) --target opsweep
+	build/bin/opsweep run --target x5 $(ARGS)
+
+test: build-dev
+	build/bin/opsweep_tests --gtest_brief=1
+	$(BIN)/pytest -q $(ARGS)
+
+lint: build-dev
+	clang-format-22 --dry-run --Werror $(CXX_SOURCES)
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	$(BIN)/python scripts/tidy.py
+
+format: setup-dev
+	clang-format-22 -i $(CXX_SOURCES)
+	$(BIN)/ruff check --fix-only -q
+	$(BIN)/ruff format -q
+
+build-dev: setup-dev
+	cmake -S . -B build -G Ninja -DOPSWEEP_TESTS=ON -DOPSWEEP_PYTHON=ON \
+	  -DPython_EXECUTABLE="$(CURDIR)/$(BIN)/python"
+	cmake --build build -j $(JOBS)
+
+setup:
+	scripts/install-packages apt-packages.txt
+
+setup-dev:
+	scripts/install-packages apt-packages.txt apt-packages-dev.txt
+	test -x $(BIN)/pip || /usr/bin/python3 -m venv .venv
+	cmp -s requirements-dev.txt .venv/installed || $(BIN)/pip install -q -r requirements-dev.txt
+	cp requirements-dev.txt .venv/installed

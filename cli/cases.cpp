@@ -1,0 +1,36 @@
+#include <nlohmann/json.hpp>
+
+#include "arguments.h"
+#include "conformance/run/result.h"
+#include "reports/table.h"
+
+namespace opsweep {
+namespace {
+
+ExitStatus run_cases(const Given& given) {
+  const Target target = load_target(given.text("--target"));
+  const Plan plan = make_plan(target, read_selection(given));
+  if (given.has("--json")) {
+    Json list = Json::array();
+    for (const CaseSpec& spec : plan.cases) {
+      list.push_back(describe_case(target, spec));
+    }
+    print_json(list);
+    return nothing_failed;
+  }
+  Table table{{{"documented", "rule", "case"}}};
+  for (const CaseSpec& spec : plan.cases) {
+    table.rows.push_back({std::string(documented_name(spec.documented)), spec.rule, spec.id});
+  }
+  fmt::print("{}", table.plain());
+  return nothing_failed;
+}
+
+const bool registered = commands().add({
+    {"cases",
+     {"List the cases that a sweep would run",
+      target_argument() + selection_arguments() + json_argument(), run_cases}},
+});
+
+}  // namespace
+}  // namespace opsweep

@@ -1,0 +1,54 @@
+#include "command.h"
+
+#include <charconv>
+
+#include "core/error.h"
+
+namespace opsweep {
+namespace {
+
+template <class Number>
+std::optional<Number> parse_number(const std::string& text) {
+  Number value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(value)
+                                                                  : std::nullopt;
+}
+
+}  // namespace
+
+Arguments operator+(Arguments arguments, const Arguments& more) {
+  arguments.insert(arguments.end(), more.begin(), more.end());
+  return arguments;
+}
+
+std::vector<std::string> Given::all(const std::string& name) const {
+  return has(name) ? values.at(name) : std::vector<std::string>();
+}
+
+std::string Given::text(const std::string& name, const std::string& absent) const {
+  return has(name) ? values.at(name).back() : absent;
+}
+
+std::optional<int64_t> Given::integer(const std::string& name, int64_t least, int64_t most) const {
+  const auto value = parse_number<int64_t>(text(name));
+  if (has(name) && (!value || *value < least || *value > most)) {
+    throw InputError("{} is '{}', not an integer from {} to {}", name, text(name), least, most);
+  }
+  return value;
+}
+
+std::optional<double> Given::positive_number(const std::string& name) const {
+  const auto value = parse_number<double>(text(name));
+  if (has(name) && !(value > 0)) {
+    throw InputError("{} is '{}', not a positive number", name, text(name));
+  }
+  return value;
+}
+
+Registry<Command>& commands() {
+  static Registry<Command> registry;
+  return registry;
+}
+
+}  // namespace opsweep

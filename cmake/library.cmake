@@ -1,0 +1,44 @@
+# Gives a target the shared precompiled header.
+function(opsweep_precompile target)
+  target_precompile_headers(${target} REUSE_FROM opsweep_headers)
+  target_compile_options(${target} PRIVATE -fPIC)
+  set_target_properties(${target} PROPERTIES DEFINE_SYMBOL "" POSITION_INDEPENDENT_CODE OFF)
+endfunction()
+
+# Builds the current folder as the library opsweep::<name>.
+#
+# Each library gets an include root that holds its own folder alone, so a header of a library that
+# is not named under USES is not found. The libraries are shared so that operators, kernels and
+# devices can register themselves from their own files.
+function(opsweep_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;PRIVATE")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(opsweep_${name} SHARED ${sources})
+  add_library(opsweep::${name} ALIAS opsweep_${name})
+
+  file(RELATIVE_PATH folder "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}")
+  set(root "${PROJECT_BINARY_DIR}/include/${name}")
+  cmake_path(GET folder PARENT_PATH parent)
+  file(MAKE_DIRECTORY "${root}/${parent}")
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${root}/${folder}" SYMBOLIC)
+
+  target_include_directories(opsweep_${name} PUBLIC "$<BUILD_INTERFACE:${root}>")
+  target_link_libraries(opsweep_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
+  opsweep_precompile(opsweep_${name})
+  install(TARGETS opsweep_${name} LIBRARY DESTINATION lib)
+endfunction()
+
+# Compiles files into a target, as `std::map<std::string, std::string_view> opsweep::<function>()`
+# keyed by their paths below `folder`.
+function(opsweep_embed target function folder pattern)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${folder}" "${folder}/${pattern}")
+  set(entries "")
+  foreach(file IN LISTS files)
+    file(READ "${folder}/${file}" text)
+    string(APPEND entries "{\"${file}\", R\"embedded(${text})embedded\"},\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${folder}/${file}")
+  endforeach()
+  set(source "${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp")
+  configure_file("${PROJECT_SOURCE_DIR}/cmake/embedded.cpp.in" "${source}" @ONLY)
+  target_sources(${target} PRIVATE "${source}")
+endfunction()

@@ -1,0 +1,50 @@
+# Compiler settings, and the third-party libraries that more than one folder uses.
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(CMAKE_INSTALL_RPATH "$ORIGIN;$ORIGIN/lib;$ORIGIN/../lib")
+set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
+
+# A fused multiply-add would make the references' bits depend on the machine.
+add_compile_options(-ffp-contract=off -fno-semantic-interposition -Wall -Wextra
+                    -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # g++ 12 reports these falsely inside std::string and std::variant.
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+  add_compile_options(-fpch-preprocess -fvect-cost-model=dynamic)
+endif()
+
+find_program(OPSWEEP_CCACHE ccache)
+if(OPSWEEP_CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" CCACHE_NOHASHDIR=1
+      CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+      "${OPSWEEP_CCACHE}")
+endif()
+find_program(OPSWEEP_MOLD mold)
+if(OPSWEEP_MOLD)
+  add_link_options(-fuse-ld=mold)
+endif()
+
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET mpfr)
+
+# One precompiled header of standard and fmt headers serves every target.
+file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/empty.cpp" CONTENT "")
+add_library(opsweep_headers OBJECT "${PROJECT_BINARY_DIR}/empty.cpp")
+target_link_libraries(opsweep_headers PRIVATE fmt::fmt)
+target_precompile_headers(opsweep_headers PRIVATE
+  <algorithm> <array> <cmath> <filesystem> <fstream> <functional> <map> <memory> <numeric>
+  <optional> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/format.h>)

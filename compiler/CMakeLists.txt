@@ -1,0 +1,1 @@
+opsweep_library(compiler USES opsweep::reference_ops)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "conformance/cases/data_set.h"
+
+namespace opsweep {
+
+/// A case as the plan lists it: all that is needed to build it again.
+struct CaseSpec {
+  const Row* row = nullptr;
+  Params params;
+  DataSet data = DataSet::random;
+  /// "Conv/int8/kernel_h=31/random"
+  std::string id;
+  /// The rule that it aims at, if any.
+  std::string rule;
+  Placement documented = Placement::native;
+  double cost = 0;
+  /// Too large for the level, so it has types and no data.
+  bool placement_only = false;
+
+  const CaseType& type() const { return row->types.at(params.at(0)); }
+};
+
+/// What a device is given.
+struct Case {
+  std::string id;
+  Graph graph;
+  /// The node under test.
+  size_t subject = 0;
+  Options options;
+  /// Empty for a placement-only case.
+  std::vector<Tensor> inputs;
+
+  NodeView subject_view() const { return {graph, graph.nodes.at(subject)}; }
+  /// Of the model, its inputs and its options.
+  std::string digest() const;
+};
+
+/// Builds a case. Its data depends on its id and the seed alone.
+Case build_case(const Target& target, const CaseSpec& spec, uint64_t seed);
+
+}  // namespace opsweep

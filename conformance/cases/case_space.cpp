@@ -1,0 +1,80 @@
+#include "conformance/cases/case_space.h"
+
+#include <algorithm>
+
+namespace opsweep {
+namespace {
+
+double cost_of(const Draft& draft) {
+  // A term of a sum is far cheaper than an element, which is generated, moved and compared.
+  constexpr double terms_per_element = 12;
+  double cost = 0;
+  for (const auto& [name, value] : draft.graph().values) {
+    cost += static_cast<double>(value.type.elements());
+  }
+  const NodeView node = draft.subject_view();
+  if (node.op().terms) {
+    cost += static_cast<double>(node.output().elements()) *
+            static_cast<double>(node.op().terms(node)) / terms_per_element;
+  }
+  return cost;
+}
+
+}  // namespace
+
+CaseSpace::CaseSpace(const Target& target, const Row& row)
+    : target_(target), row_(row), knobs_(knobs_of(target, row)) {}
+
+Params CaseSpace::initial() const {
+  Params params;
+  std::ranges::transform(knobs_, std::back_inserter(params), &Knob::initial);
+  return params;
+}
+
+Draft CaseSpace::draft(const Params& params) const {
+  Draft draft(target_, row_, knobs_, params);
+  builders().find(row_.builder)->build(draft);
+  draft.finish();
+  return draft;
+}
+
+ProbePtr CaseSpace::probe(const Params& params) {
+  const auto [entry, is_new] = probes_.try_emplace(params);
+  if (!is_new) {
+    return entry->second;
+  }
+  try {
+    const Draft built = draft(params);
+    Probe probe{built.params(), built.read_knobs(),
+                row_.facts(built.subject_view(), built.options())};
+    probe.documented = row_.documented(probe.facts);
+    probe.cost = cost_of(built);
+    probe.unusual = built.unusual();
+    probe.matches = !row_.matches || row_.matches->is_met(probe.facts);
+    for (const std::string& name : built.graph().inputs) {
+      probe.largest_input =
+          std::max(probe.largest_input, built.graph().value(name).type.elements());
+    }
+    entry->second = std::make_shared<const Probe>(std::move(probe));
+  } catch (const InputError&) {
+    entry->second = nullptr;
+  }
+  return entry->second;
+}
+
+ProbePtr CaseSpace::probe(Params params, size_t knob, int64_t value) {
+  params[knob] = std::clamp(value, knobs_[knob].least, knobs_[knob].most);
+  return probe(params);
+}
+
+std::string CaseSpace::spell(const Params& params) const {
+  std::vector<std::string> changed;
+  for (size_t i = type_knob + 1; i < knobs_.size(); ++i) {
+    if (params[i] != knobs_[i].initial) {
+      changed.push_back(knobs_[i].name + "=" + knobs_[i].spell(params[i]));
+    }
+  }
+  return changed.empty() ? "base" : fmt::format("{}", fmt::join(changed, ","));
+}
+
+}  // namespace opsweep

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <functional>
+
+#include "conformance/cases/knob.h"
+#include "conformance/target.h"
+
+namespace opsweep {
+
+/// A tensor that gets its values from the case's data set.
+struct Source {
+  std::string name;
+  OperandKind kind = OperandKind::data;
+  Domain domain;
+};
+
+/// A case's graph while a builder assembles it: types and shapes, but no data and no scales.
+///
+/// Besides the builder's own knobs, every case has `type`, `opset` and `spell_defaults`, one flag
+/// for each option that the row's rules name, and `output_type` where an operator requantises.
+class Draft {
+ public:
+  Draft(const Target& target, const Row& row, const Knobs& knobs, Params params);
+
+  /// Only the knobs that a builder reads count as parameters of the case.
+  int64_t number(std::string_view knob);
+  const std::string& choice(std::string_view knob);
+  bool flag(std::string_view knob) { return number(knob) != 0; }
+  /// The knob's value, first moved to the bound if it is beyond it.
+  int64_t at_least(std::string_view knob, int64_t least);
+  int64_t at_most(std::string_view knob, int64_t most);
+
+  const Operator& op() const { return *op_; }
+  int opset() const { return graph_.opset; }
+  const CaseType& type() const { return *type_; }
+  /// The type of unquantised operands that go with the data, such as Clip's bounds.
+  DType real_dtype() const { return type_->quantised ? DType::float32 : type_->dtype; }
+  bool has_attribute(std::string_view name) const {
+    return op_->attribute(name, opset()) != nullptr;
+  }
+
+  /// A feature map or a constant of the case's type. The operand that it becomes gives it its
+  /// domain, and makes a constant weights or a bias. These return the tensor's name.
+  std::string input(Shape shape);
+  std::string constant(Shape shape);
+  /// A constant, or a graph input, with values that the builder chose.
+  std::string literal(Tensor values);
+  std::string known_input(Tensor values);
+
+  /// Adds the node under test, or a neighbour of it, and returns the first output's name.
+  std::string subject(std::vector<std::string> inputs, Attributes attributes = {},
+                      size_t outputs = 1);
+  std::string neighbour(const std::string& op, std::vector<std::string> inputs,
+                        Attributes attributes = {});
+  const Shape& shape_of(const std::string& name) const { return graph_.value(name).type.shape; }
+
+  /// Rejects these parameters unless the condition holds. So does any InputError.
+  static void require(bool condition);
+  /// Marks a case whose meaning runtimes disagree on. It is used only where a limit needs it.
+  void mark_unusual() { unusual_ = true; }
+
+  /// Makes the unread results the graph's outputs, and resets the unread knobs.
+  void finish();
+
+  const Graph& graph() const { return graph_; }
+  NodeView subject_view() const { return {graph_, graph_.nodes.at(subject_)}; }
+  size_t subject_index() const { return subject_; }
+  const Options& options() const { return options_; }
+  const std::vector<Source>& sources() const { return sources_; }
+  const Params& params() const { return params_; }
+  const std::vector<bool>& read_knobs() const { return read_; }
+  bool unusual() const { return unusual_; }
+
+ private:
+  size_t read(std::string_view knob);
+  std::string add_source(const std::string& stem, Shape shape, bool constant);
+  void adopt_sources(const Node& node);
+  std::string add_node(const std::string& op, std::vector<std::string> inputs,
+                       Attributes attributes, size_t outputs, std::optional<DType> codes);
+
+  const Target* target_;
+  const Row* row_;
+  const Knobs* knobs_;
+  const Operator* op_;
+  Params params_;
+  std::vector<bool> read_;
+  const CaseType* type_;
+  Graph graph_;
+  size_t subject_ = 0;
+  Options options_;
+  std::vector<Source> sources_;
+  bool unusual_ = false;
+};
+
+/// Makes the valid cases of a family of operators. The initial values must give one.
+struct Builder {
+  std::function<Knobs(const Operator&)> knobs;
+  std::function<void(Draft&)> build;
+};
+
+Registry<Builder>& builders();
+
+/// The common knobs, then the builder's.
+Knobs knobs_of(const Target& target, const Row& row);
+
+}  // namespace opsweep

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "conformance/cases/case.h"
+
+namespace opsweep {
+
+enum class Level { smoke, nightly, full };
+
+std::string_view name_of(Level level);
+/// Throws InputError for another name.
+Level parse_level(std::string_view name);
+
+struct Selection {
+  /// Rows, by the vendor's names; all if empty.
+  std::vector<std::string> ops;
+  /// A glob over case ids; all if empty.
+  std::string filter;
+  Level level = Level::smoke;
+  uint64_t seed = 0;
+};
+
+/// What became of one side of a rule: a case, a reason why none can exist, or neither.
+struct SidePlan {
+  std::string limit;
+  bool inside = true;
+  bool required = true;
+  std::string case_id;
+  /// What the limited expression is in that case.
+  FeatureValue actual;
+  std::string impossible;
+};
+
+struct RulePlan {
+  const Row* row;
+  const Rule* rule;
+  std::vector<SidePlan> sides;
+  std::vector<std::string> implied_by;
+
+  /// False for a rule that can never decide a case: one that is implied, or has no outside.
+  bool counts() const;
+};
+
+struct Plan {
+  std::vector<CaseSpec> cases;
+  std::vector<RulePlan> rules;
+};
+
+/// Derives the cases from the target's rules. The plan refers to the target. Throws InputError for
+/// an operator that the target does not list.
+Plan make_plan(const Target& target, const Selection& selection);
+
+}  // namespace opsweep

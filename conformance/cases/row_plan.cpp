@@ -1,0 +1,58 @@
+#include "conformance/cases/row_plan.h"
+
+#include <array>
+
+#include "conformance/cases/solver.h"
+
+namespace opsweep {
+namespace {
+
+ProbePtr find_base(CaseSpace& space) {
+  const Row& row = space.row();
+  const std::optional<Column> no_rules = Column();
+  for (const std::optional<Column>* column : {&row.backend, &row.fallback, &no_rules}) {
+    if (!*column) {
+      continue;
+    }
+    Goal goal;
+    for (const Rule& rule : (*column)->rules) {
+      goal.met.push_back(&rule);
+    }
+    if (row.matches) {
+      goal.met.push_back(&*row.matches);
+    }
+    if (ProbePtr base = solve(space, space.initial(), goal, 4000)) {
+      return base;
+    }
+  }
+  throw InputError("no valid case of {} was found", row.key);
+}
+
+}  // namespace
+
+RowPlan::RowPlan(const Target& target, const Row& row, const Selection& selection)
+    : space_(target, row), selection_(selection), base_(find_base(space_)) {}
+
+double RowPlan::budget() const {
+  constexpr std::array budgets{1.5e6, 3e7, 1e11};
+  return budgets.at(static_cast<size_t>(selection_.level));
+}
+
+std::vector<DataSet> RowPlan::data_sets(const Probe& probe) const {
+  if (probe.documented == Placement::refused || probe.cost > budget()) {
+    return {DataSet::random};
+  }
+  return data_sets_for(find_operator(row().op), space_.type_of(probe.params));
+}
+
+std::string RowPlan::add(const Probe& probe, DataSet data, const std::string& rule) {
+  std::string id = fmt::format("{}/{}/{}/{}", row().key, space_.type_of(probe.params).name,
+                               space_.spell(probe.params), name_of(data));
+  if (ids_.insert(id).second) {
+    plan_.cases.push_back({&row(), probe.params, data, id, rule, probe.documented, probe.cost,
+                           probe.cost > budget()});
+  }
+  return id;
+}
+
+}  // namespace opsweep

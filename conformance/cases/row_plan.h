@@ -1,0 +1,42 @@
+#pragma once
+
+#include "conformance/cases/case_space.h"
+#include "conformance/cases/plan.h"
+
+namespace opsweep {
+
+/// Collects one row's cases.
+class RowPlan {
+ public:
+  RowPlan(const Target& target, const Row& row, const Selection& selection);
+
+  CaseSpace& space() { return space_; }
+  const Row& row() const { return space_.row(); }
+  const Selection& selection() const { return selection_; }
+  /// The plainest case that gets the best that the row promises.
+  const Probe& base() const { return *base_; }
+  /// Costlier cases are checked for placement only.
+  double budget() const;
+  std::vector<DataSet> data_sets(const Probe& probe) const;
+
+  /// Adds a case unless the plan has it already, and returns its id.
+  std::string add(const Probe& probe, DataSet data, const std::string& rule = {});
+  void add(RulePlan rule) { plan_.rules.push_back(std::move(rule)); }
+
+  Plan finish() && { return std::move(plan_); }
+
+ private:
+  CaseSpace space_;
+  const Selection& selection_;
+  ProbePtr base_;
+  Plan plan_;
+  std::set<std::string> ids_;
+};
+
+/// For each bound of each rule, the last value inside and the first outside.
+void add_limit_cases(RowPlan& plan);
+
+/// Cases inside the limits: each value alone, each data set, pairs, large and random ones.
+void add_interior_cases(RowPlan& plan);
+
+}  // namespace opsweep

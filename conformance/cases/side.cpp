@@ -1,0 +1,168 @@
+#include "conformance/cases/side.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace opsweep {
+namespace {
+
+using Kind = Expression::Kind;
+
+constexpr double unbounded = -std::numeric_limits<double>::infinity();
+
+bool is_upper_bound(const Expression& atom) {
+  return atom.kind == Kind::less || atom.kind == Kind::less_equal;
+}
+
+void add_sides(const Rule& rule, const Expression& part, bool positive, std::vector<Side>& sides) {
+  if (part.is_logical()) {
+    for (const Expression& operand : part.operands) {
+      add_sides(rule, operand, positive != (part.kind == Kind::negation), sides);
+    }
+    return;
+  }
+  const auto add = [&](bool outcome, std::optional<double> edge = {},
+                       const Expression* member = nullptr) {
+    sides.push_back({&rule, &part, outcome, outcome == positive, edge, member});
+  };
+  if (part.is_ordering()) {
+    const double outward = is_upper_bound(part) ? 1 : -1;
+    const double last_inside = part.kind == Kind::less || part.kind == Kind::greater ? -outward : 0;
+    add(true, last_inside);
+    add(false, last_inside + outward);
+  } else if (part.kind == Kind::member) {
+    for (const Expression& item : part.operands[1].operands) {
+      add(true, {}, &item);
+    }
+    add(false);
+  } else if (part.kind >= Kind::equal && part.operands[1].value.number() != nullptr) {
+    add(part.kind == Kind::equal);
+    add(part.kind != Kind::equal, 1);
+    add(part.kind != Kind::equal, -1);
+  } else {
+    add(true);
+    add(false);
+  }
+}
+
+double least_of(const Expression& expression, const Row& row) {
+  const auto operand = [&](size_t i) { return least_of(expression.operands[i], row); };
+  switch (expression.kind) {
+    case Kind::literal:
+      return expression.value.number() != nullptr ? *expression.value.number() : unbounded;
+    case Kind::feature:
+      return row.features[expression.slot].least;
+    case Kind::index:
+      return operand(0);
+    case Kind::add:
+      return operand(0) + operand(1);
+    case Kind::multiply:
+      return std::min(operand(0), operand(1)) >= 0 ? operand(0) * operand(1) : unbounded;
+    case Kind::modulo:
+      return operand(1) > 0 ? 0 : unbounded;
+    default:
+      return unbounded;
+  }
+}
+
+std::optional<std::string> why_no_such_word(const Side& side, const Row& row) {
+  const Expression& subject = side.subject();
+  if (side.atom->kind != Kind::member || subject.kind != Kind::feature) {
+    return std::nullopt;
+  }
+  const std::vector<std::string>& words = row.features[subject.slot].words;
+  const auto reaches_side = [&](const std::string& word) {
+    const auto is_word = [&](const Expression& item) { return item.value == FeatureValue(word); };
+    return side.member != nullptr ? is_word(*side.member)
+                                  : std::ranges::none_of(side.atom->operands[1].operands, is_word);
+  };
+  if (words.empty() || std::ranges::any_of(words, reaches_side)) {
+    return std::nullopt;
+  }
+  return side.member != nullptr
+             ? fmt::format("{} does not take {} at these opsets", row.op, side.member->text)
+             : fmt::format("{} has no other {}", row.op, subject.text);
+}
+
+bool is_conjunction_of_bounds(const Expression& part) {
+  return part.is_ordering() || (part.kind == Kind::conjunction &&
+                                std::ranges::all_of(part.operands, is_conjunction_of_bounds));
+}
+
+/// +1 if the side lies above the bound, −1 if below.
+double direction_of(const Side& outside) {
+  const bool subject_on_left = &outside.subject() == outside.atom->operands.data();
+  return is_upper_bound(*outside.atom) == subject_on_left ? 1 : -1;
+}
+
+bool excludes(const Rule& other, const Side& outside) {
+  if (!is_conjunction_of_bounds(other.holds) || other.when || !other.implied_by.empty()) {
+    return false;
+  }
+  return std::ranges::any_of(sides_of(other), [&](const Side& side) {
+    if (side.inside || side.subject().text != outside.subject().text || !side.edge_value() ||
+        !outside.edge_value() || direction_of(side) != direction_of(outside)) {
+      return false;
+    }
+    // Of two equal bounds the earlier stands, so that they do not imply each other.
+    const double slack = direction_of(side) * (*outside.edge_value() - *side.edge_value());
+    return slack > 0 || (slack == 0 && (&other < outside.rule || outside.rule->when));
+  });
+}
+
+}  // namespace
+
+const Expression& Side::subject() const {
+  if (atom->kind < Kind::less) {
+    return *atom;
+  }
+  return atom->operands[atom->operands[0].kind == Kind::literal ? 1 : 0];
+}
+
+std::optional<double> Side::edge_value() const {
+  if (!edge) {
+    return std::nullopt;
+  }
+  const bool on_left = &subject() == atom->operands.data();
+  const double* bound = atom->operands[on_left ? 1 : 0].value.number();
+  return bound == nullptr ? std::nullopt : std::optional(*bound + (on_left ? *edge : -*edge));
+}
+
+std::string Side::text() const {
+  return member != nullptr ? fmt::format("{} == {}", subject().text, member->text) : atom->text;
+}
+
+std::vector<Side> sides_of(const Rule& rule) {
+  std::vector<Side> sides;
+  add_sides(rule, rule.holds, true, sides);
+  return sides;
+}
+
+std::optional<std::string> why_impossible(const Side& side, const Row& row) {
+  const double least = least_of(side.subject(), row);
+  if (const std::optional<double> value = side.edge_value(); value && *value < least) {
+    return fmt::format("{} is never below {}", side.subject().text, least);
+  }
+  return why_no_such_word(side, row);
+}
+
+std::vector<std::string> tighter_rules(const Rule& rule, const Column& column, const Row& row) {
+  if (!is_conjunction_of_bounds(rule.holds)) {
+    return {};
+  }
+  std::set<std::string> names;
+  for (const Side& side : sides_of(rule)) {
+    if (side.inside || why_impossible(side, row)) {
+      continue;
+    }
+    const auto tighter = std::ranges::find_if(
+        column.rules, [&](const Rule& other) { return &other != &rule && excludes(other, side); });
+    if (tighter == column.rules.end()) {
+      return {};
+    }
+    names.insert(tighter->name);
+  }
+  return {names.begin(), names.end()};
+}
+
+}  // namespace opsweep

@@ -1,0 +1,300 @@
+#include "conformance/cases/solver.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include "core/random.h"
+
+namespace opsweep {
+namespace {
+
+/// Cases below this cost are all equally cheap, so shrinking stops before they test nothing.
+constexpr double negligible_cost = 20'000;
+
+/// Rises from 0 towards 1, like a logarithm but from exact operations alone.
+double grade(double amount) {
+  int exponent = 0;
+  const double fraction = std::frexp(1 + amount, &exponent);
+  return (exponent + 2 * fraction - 2) / 128;
+}
+
+std::vector<int64_t> divisors_of(int64_t number) {
+  std::vector<int64_t> divisors;
+  for (int64_t d = 1; d * d <= number && d < (1 << 20); ++d) {
+    if (number % d == 0) {
+      divisors.insert(divisors.end(), {d, number / d});
+    }
+  }
+  return divisors;
+}
+
+/// A probe, measured against the goal.
+struct Trial {
+  ProbePtr probe;
+  /// The distance from each of the goal's conditions.
+  std::vector<double> misses;
+  /// Signed distance from the edge.
+  double gap = 0;
+  /// The whole number that the subject would have to be multiplied by to reach the edge, or 0.
+  int64_t factor = 0;
+  /// Meets the goal, though perhaps not at the very edge.
+  bool acceptable = false;
+
+  bool at_edge() const { return std::abs(gap) < 1; }
+  bool is_exact() const { return acceptable && at_edge(); }
+
+  double broken() const {
+    double total = 0;
+    for (const double miss : misses) {
+      total += miss > 0 ? 1 + grade(miss) : 0;
+    }
+    return total;
+  }
+
+  /// A product reaches an exact value only through its divisors, so those count as nearer.
+  double off_edge() const {
+    return at_edge()    ? 0
+           : factor > 0 ? grade(static_cast<double>(factor))
+                        : 1 + grade(std::abs(gap));
+  }
+};
+
+/// Best-first search over changes of one knob. Two queues take turns: one repairs broken rules
+/// first, the other reaches the edge first. Seeded random settings get it off plateaus.
+class Search {
+ public:
+  Search(CaseSpace& space, const Params& start, const Goal& goal, int budget)
+      : space_(space), start_(start), goal_(goal), budget_(budget) {}
+
+  ProbePtr run() {
+    consider(space_.probe(start_));
+    for (int round = 0; budget_ > 0 && !(best_ && best_->is_exact()); ++round) {
+      if (round == 1) {
+        consider(space_.probe(with_least_extents()));
+      }
+      Queue& queue = queues_[round % 2];
+      if (queue.empty() || round % 8 == 7) {
+        scatter();
+      } else if (const Trial next = queue.extract(queue.begin()).mapped();
+                 expanded_.insert(next.probe->params).second) {
+        expand(next);
+      }
+    }
+    if (best_) {
+      simplify();
+    }
+    return best_ ? best_->probe : nullptr;
+  }
+
+ private:
+  using Queue = std::map<std::tuple<double, double, Params>, Trial>;
+
+  Trial measure(const ProbePtr& probe) const {
+    const Facts& facts = probe->facts;
+    Trial trial{probe};
+    for (const Rule* rule : goal_.met) {
+      trial.misses.push_back(rule->distance(true, facts));
+    }
+    if (goal_.declined_by != nullptr) {
+      trial.misses.push_back(goal_.declined_by->accepts(facts) ? 1 : 0);
+    }
+    bool on_side = true;
+    if (goal_.side) {
+      on_side = measure_side(*goal_.side, trial);
+    }
+    trial.acceptable = on_side && trial.broken() == 0;
+    return trial;
+  }
+
+  bool measure_side(const Side& side, Trial& trial) const {
+    const Facts& facts = trial.probe->facts;
+    const Expression& atom = *side.atom;
+    trial.misses.push_back(side.rule->distance(side.inside, facts, {&atom, side.outcome}) +
+                           side.rule->distance(!side.inside, facts, {&atom, !side.outcome}));
+    const FeatureValue value = evaluate(side.subject(), facts);
+    const double apart = distance(atom, side.outcome, facts);
+    const bool applies = apart > 0 || distance(atom, !side.outcome, facts) > 0;
+    trial.misses.push_back(applies ? 0 : 1);
+    if (!side.edge || !applies) {
+      trial.misses.push_back(
+          side.member != nullptr && value != evaluate(*side.member, facts) ? 1 : apart);
+    } else if (value.number() != nullptr) {
+      const FeatureValue left = evaluate(atom.operands[0], facts);
+      const FeatureValue right = evaluate(atom.operands[1], facts);
+      trial.gap =
+          left.number() && right.number() ? *left.number() - *right.number() - *side.edge : 0;
+      // A fraction of a step on the wrong side is not the edge.
+      trial.gap = apart > 0 && trial.at_edge() ? std::copysign(1, trial.gap) : trial.gap;
+      const double ratio = side.edge_value().value_or(0) / *value.number();
+      trial.factor = ratio > 1 && ratio < 0x1p48 && ratio == std::floor(ratio)
+                         ? static_cast<int64_t>(ratio)
+                         : 0;
+    }
+    return apart == 0 && side.rule->is_met(facts) == side.inside;
+  }
+
+  /// Nearest to the edge, then ordinary, cheapest, least changed and lexicographically least.
+  auto merit(const Trial& trial) const {
+    const Probe& probe = *trial.probe;
+    int changes = 0;
+    for (size_t i = 0; i < start_.size(); ++i) {
+      changes += probe.params[i] != start_[i] ? 1 : 0;
+    }
+    return std::tuple(trial.at_edge() ? 0 : std::abs(trial.gap), probe.unusual,
+                      std::max(probe.cost, negligible_cost), changes,
+                      std::cref(probe.params).get());
+  }
+
+  std::optional<Trial> consider(const ProbePtr& probe) {
+    --budget_;
+    if (probe == nullptr) {
+      return std::nullopt;
+    }
+    Trial trial = measure(probe);
+    if (trial.acceptable && (!best_ || merit(trial) < merit(*best_))) {
+      best_ = trial;
+    }
+    // A setting that is no nearer or further in any respect is worth expanding only if far cheaper.
+    const auto [seen, is_new] = cheapest_.try_emplace({trial.misses, trial.gap}, probe->cost);
+    if (is_new || 2 * probe->cost < seen->second) {
+      seen->second = probe->cost;
+      const double edge_first = (trial.at_edge() ? 0 : 2.5 + trial.off_edge()) + trial.broken();
+      queues_[0].emplace(
+          std::tuple(4 * trial.broken() + trial.off_edge(), probe->cost, probe->params), trial);
+      queues_[1].emplace(std::tuple(edge_first, probe->cost, probe->params), trial);
+    }
+    return trial;
+  }
+
+  void expand(const Trial& from) {
+    for (size_t index = 0; index < start_.size(); ++index) {
+      const Knob& knob = space_.knobs()[index];
+      if (!from.probe->read[index]) {
+        continue;
+      }
+      if (knob.most - knob.least <= 12) {
+        for (int64_t value = knob.least; value <= knob.most; ++value) {
+          consider(space_.probe(from.probe->params, index, value));
+        }
+      } else {
+        vary_number(from, index);
+      }
+    }
+  }
+
+  void vary_number(const Trial& from, size_t index) {
+    const Knob& knob = space_.knobs()[index];
+    const int64_t current = from.probe->params[index];
+    const auto move_to = [&](double value) {
+      return consider(space_.probe(from.probe->params, index,
+                                   static_cast<int64_t>(std::clamp(value, -0x1p40, 0x1p40))));
+    };
+    const auto differs = [&](const std::optional<Trial>& trial) {
+      return trial && (trial->gap != from.gap || trial->misses != from.misses);
+    };
+    const auto here = static_cast<double>(current);
+    std::optional<Trial> other = move_to(here + 1);
+    for (const double value : {2 * here + 6, static_cast<double>(knob.least)}) {
+      other = differs(other) ? other : move_to(value);
+    }
+    if (!knob.is_extent) {
+      std::ranges::for_each(knob.interior,
+                            [&](int64_t value) { move_to(static_cast<double>(value)); });
+    }
+    if (!differs(other)) {
+      return;
+    }
+    move_to(static_cast<double>(knob.least));
+    for (size_t i = 0; i < std::min(from.misses.size(), other->misses.size()); ++i) {
+      if (from.misses[i] > 0 && other->misses[i] != from.misses[i]) {
+        follow_secant(from, *other, index,
+                      [i](const Trial& t) { return i < t.misses.size() ? t.misses[i] : 0; });
+      }
+    }
+    if (other->gap != from.gap && !from.at_edge()) {
+      follow_secant(from, *other, index, [](const Trial& trial) { return trial.gap; });
+      for (const int64_t divisor : divisors_of(best_ && best_->is_exact() ? 0 : from.factor)) {
+        move_to(here * static_cast<double>(divisor));
+      }
+    }
+  }
+
+  /// Looks for the knob's value at which a measure is zero.
+  template <class Measure>
+  void follow_secant(Trial a, Trial b, size_t index, Measure measure) {
+    const Params params = a.probe->params;
+    for (int step = 0; step < 3 && measure(a) != measure(b) && measure(b) != 0; ++step) {
+      const auto x = static_cast<double>(a.probe->params[index]);
+      const double run = static_cast<double>(b.probe->params[index]) - x;
+      const double root =
+          std::clamp(x - measure(a) * run / (measure(b) - measure(a)), -0x1p40, 0x1p40);
+      if (root != std::floor(root)) {
+        consider(space_.probe(params, index, static_cast<int64_t>(std::floor(root))));
+      }
+      const auto next =
+          consider(space_.probe(params, index, static_cast<int64_t>(std::ceil(root))));
+      if (!next) {
+        return;
+      }
+      a = std::exchange(b, *next);
+    }
+  }
+
+  Params with_least_extents() const {
+    Params params = start_;
+    for (size_t i = 0; i < params.size(); ++i) {
+      params[i] = space_.knobs()[i].is_extent ? space_.knobs()[i].least : params[i];
+    }
+    return params;
+  }
+
+  void scatter() {
+    for (int i = 0; i < 40; ++i) {
+      Params params = start_;
+      const double share = random_.real(0.1, 0.6);
+      for (size_t index = 0; index < params.size(); ++index) {
+        const std::vector<int64_t>& values = space_.knobs()[index].interior;
+        params[index] =
+            !values.empty() && random_.chance(share) ? random_.pick(values) : params[index];
+      }
+      consider(space_.probe(params));
+    }
+  }
+
+  /// Takes back changes that the goal does not need, and shrinks a costly case.
+  void simplify() {
+    for (Params before; before != best_.value().probe->params;) {
+      before = best_->probe->params;
+      for (size_t index = 0; index < before.size(); ++index) {
+        const Knob& knob = space_.knobs()[index];
+        if (before[index] != start_[index]) {
+          consider(space_.probe(best_->probe->params, index, start_[index]));
+        }
+        if (knob.is_extent && best_->probe->cost > negligible_cost) {
+          consider(space_.probe(best_->probe->params, index, knob.least));
+        }
+      }
+    }
+  }
+
+  CaseSpace& space_;
+  const Params& start_;
+  const Goal& goal_;
+  int budget_;
+  Random random_{1};
+  std::array<Queue, 2> queues_;
+  std::map<std::pair<std::vector<double>, double>, double> cheapest_;
+  std::set<Params> expanded_;
+  std::optional<Trial> best_;
+};
+
+}  // namespace
+
+ProbePtr solve(CaseSpace& space, const Params& start, const Goal& goal, int budget) {
+  return Search(space, start, goal, budget).run();
+}
+
+}  // namespace opsweep

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "conformance/comparison/envelope.h"
+
+namespace opsweep {
+
+enum class Comparison { exact, bound };
+
+/// How one output is wrong. Quantised values are given as codes.
+struct Mismatch {
+  size_t output = 0;
+  std::string message;
+  /// 0 if the shape or type is wrong, or the errors are small but one-sided.
+  int64_t elements = 0;
+  std::vector<int64_t> worst_index;
+  double expected = 0;
+  double actual = 0;
+  double bound = 0;
+};
+
+struct ComparisonResult {
+  Comparison kind = Comparison::exact;
+  std::optional<Mismatch> mismatch;
+  std::vector<Tensor> expected;
+};
+
+/// Bit for bit, except that any NaN equals any other.
+ComparisonResult compare_exactly(std::vector<Tensor> expected, const std::vector<Tensor>& actual);
+
+ComparisonResult compare_within(const std::vector<Envelope>& envelopes,
+                                const std::vector<Tensor>& actual);
+
+}  // namespace opsweep

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "conformance/cases/case.h"
+
+namespace opsweep {
+
+/// The float reference's value for one output, and how far from it a correct result may lie.
+struct Envelope {
+  /// The output's type in the case, which may be quantised.
+  TensorType type;
+  /// Unquantised.
+  Tensor expected;
+  /// In real numbers, before the output's own quantisation. Empty if nothing may differ.
+  std::vector<double> bounds;
+  /// Steps that a quantised result may be off by on top of that.
+  int steps = 0;
+  /// Whether a zero must keep its sign.
+  bool copies_bits = false;
+};
+
+/// One for each output. A node's error reaches the output through its followers, which builders
+/// keep monotonic in every input.
+std::vector<Envelope> envelopes_of(const Case& test);
+
+}  // namespace opsweep

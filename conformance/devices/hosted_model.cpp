@@ -1,0 +1,54 @@
+#include "conformance/devices/hosted_model.h"
+
+#include "reference_ops/float/kernel.h"
+
+namespace opsweep {
+
+Outcome HostedModel::place_node(const NodeView& node, const Options& options) {
+  const std::optional<std::string> reason = declines(node, options);
+  if (!reason) {
+    return {.placed = Placement::native};
+  }
+  const Row* row = target_.row_for(node);
+  const Facts facts = row != nullptr ? row->facts(node, options) : Facts();
+  if (row != nullptr && row->documented(facts) == Placement::folded) {
+    return {.placed = Placement::folded};
+  }
+  if (row != nullptr && row->fallback && row->fallback->accepts(facts)) {
+    return {.placed = Placement::fallback, .message = *reason};
+  }
+  return Outcome::refusal(*reason + ", and the CPU cannot run it");
+}
+
+std::optional<Outcome> HostedModel::place(const Case& test) {
+  return place_node(test.subject_view(), test.options);
+}
+
+Outcome HostedModel::run(const Case& test) {
+  Outcome outcome = place_node(test.subject_view(), test.options);
+  if (outcome.placed == Placement::refused) {
+    return outcome;
+  }
+  Graph graph = test.graph;
+  graph.bind_inputs(test.inputs);
+  std::vector<const Node*> job;
+  const auto run_job = [&] {
+    if (!job.empty()) {
+      outcome.cycles = outcome.cycles.value_or(0) + accelerate(graph, job);
+      job.clear();
+    }
+  };
+  for (const Node& node : graph.nodes) {
+    if (declines(NodeView(graph, node), test.options)) {
+      run_job();
+      evaluate_node_dequantised(graph, node);
+    } else {
+      job.push_back(&node);
+    }
+  }
+  run_job();
+  outcome.outputs = graph.output_data();
+  return outcome;
+}
+
+}  // namespace opsweep

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "conformance/devices/device.h"
+
+namespace opsweep {
+
+/// An accelerator model beside a host CPU. The accelerator's driver alone decides what it takes.
+/// The host folds or runs the rest with the reference kernels, as far as the target allows it to.
+class HostedModel : public Device {
+ public:
+  Outcome run(const Case& test) override;
+  std::optional<Outcome> place(const Case& test) override;
+
+ protected:
+  explicit HostedModel(const Target& target) : target_(target) {}
+
+  /// Why the accelerator will not take the node, or nothing if it will.
+  virtual std::optional<std::string> declines(const NodeView& node, const Options& options) = 0;
+  /// Runs accepted nodes as one job, and gives their outputs data.
+  virtual Cycles accelerate(Graph& graph, std::span<const Node* const> nodes) = 0;
+
+ private:
+  Outcome place_node(const NodeView& node, const Options& options);
+
+  const Target& target_;
+};
+
+}  // namespace opsweep

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include <nlohmann/json_fwd.hpp>
+
+namespace opsweep {
+
+/// Include <nlohmann/json.hpp> only in files that build or read one: it is slow to compile.
+using Json = nlohmann::ordered_json;
+
+/// Bytes that are not UTF-8, as in a damaged node name, become U+FFFD.
+std::string to_text(const Json& json, int indent = -1);
+
+}  // namespace opsweep

@@ -1,0 +1,20 @@
+#pragma once
+
+// Targets as JSON, for the command line, Python and reports.
+
+#include "conformance/json.h"
+#include "conformance/target.h"
+
+namespace opsweep {
+
+/// A whole number stays an integer.
+Json describe_value(const FeatureValue& value);
+Json describe_rule(const Rule& rule);
+
+/// Where a target's limits come from, and its caveats.
+Json describe_provenance(const Target& target);
+
+/// Its provenance, and each row with the best that the list promises and its rules.
+Json describe_target(const Target& target);
+
+}  // namespace opsweep

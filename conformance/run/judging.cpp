@@ -1,0 +1,66 @@
+#include "conformance/run/judging.h"
+
+#include "core/digest.h"
+#include "core/files.h"
+#include "core/formats/onnx_writer.h"
+#include "reference_ops/fixed/kernel.h"
+
+namespace opsweep {
+namespace {
+
+/// A broken device fails thousands of cases; its large ones can be built again from their ids.
+constexpr double largest_kept_cost = 1e6;
+
+bool must_be_exact(const Judge& judge, const CaseSpec& spec, const Case& test,
+                   const Outcome& outcome) {
+  const Arithmetic& arithmetic = judge.target.arithmetic;
+  const NodeView subject = test.subject_view();
+  return (judge.required.exact || judge.device_arithmetic == arithmetic.profile) &&
+         outcome.placed.value_or(spec.documented) == Placement::native && is_quantised(subject) &&
+         find_fixed_kernel(subject, arithmetic) != nullptr;
+}
+
+/// In ONNX's test-data layout, with the device's outputs beside the expected ones.
+void keep_tensors(const std::filesystem::path& folder, const Case& test,
+                  const std::vector<Tensor>& expected, const std::vector<Tensor>& actual) {
+  const std::filesystem::path data = folder / "test_data_set_0";
+  std::filesystem::create_directories(data);
+  write_file(folder / "model.onnx", write_onnx(test.graph));
+  const auto keep = [&](const std::filesystem::path& place, std::string_view stem,
+                        const std::vector<std::string>& names, const std::vector<Tensor>& tensors) {
+    for (size_t i = 0; i < std::min(names.size(), tensors.size()); ++i) {
+      write_file(place / fmt::format("{}_{}.pb", stem, i), write_onnx_tensor(names[i], tensors[i]));
+    }
+  };
+  keep(data, "input", test.graph.inputs, test.inputs);
+  keep(data, "output", test.graph.outputs, expected);
+  keep(folder, "actual", test.graph.outputs, actual);
+}
+
+}  // namespace
+
+Result Judge::operator()(const CaseSpec& spec, const Case& test, const Outcome& outcome) const {
+  Result result{.placed = outcome.placed, .cycles = outcome.cycles, .message = outcome.message};
+  if (!spec.placement_only && outcome.placed != Placement::refused) {
+    const ComparisonResult compared =
+        must_be_exact(*this, spec, test, outcome)
+            ? compare_exactly(evaluate_fixed(test.graph, test.inputs, target.arithmetic),
+                              outcome.outputs)
+            : compare_within(envelopes_of(test), outcome.outputs);
+    result.comparison = compared.kind;
+    result.mismatch = compared.mismatch;
+    if (compared.mismatch) {
+      result.message = compared.mismatch->message;
+    }
+    if (compared.mismatch && !folder.empty() && spec.cost <= largest_kept_cost) {
+      result.tensors = "failures/" + to_digest(hash_of(spec.id));
+      keep_tensors(folder / result.tensors, test, compared.expected, outcome.outputs);
+    }
+  }
+  result.decision =
+      decide({spec.documented, outcome.placed, result.mismatch.has_value(), spec.placement_only},
+             required);
+  return result;
+}
+
+}  // namespace opsweep

@@ -1,0 +1,147 @@
+#include <algorithm>
+
+#include "conformance/row_reader.h"
+#include "core/digest.h"
+#include "core/files.h"
+#include "reference_ops/fixed/kernel.h"
+
+namespace opsweep {
+
+std::map<std::string, std::string_view> built_in_target_files();
+
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int64_t target_format = 1;
+constexpr int longest_extends_chain = 8;
+
+/// A file laid over those that it extends. A path is relative to the file that names it.
+TomlNode read_merged(const std::string& name, const fs::path& folder, int depth, uint64_t& hash) {
+  static const auto built_in = built_in_target_files();
+  const auto embedded = built_in.find(name + ".toml");
+  const fs::path path = folder / name;
+  if (embedded == built_in.end() && !fs::exists(path) && !path.has_extension()) {
+    throw InputError("unknown target '{}' (built in: {}){}", name,
+                     fmt::join(built_in_targets(), ", "), suggestion(name, built_in_targets()));
+  }
+  const bool is_file = embedded == built_in.end();
+  const std::string text = is_file ? read_file(path) : std::string(embedded->second);
+  const TomlNode file = TomlNode::parse(text, is_file ? path.string() : embedded->first);
+  hash = hash_of(text, hash);
+  if (const TomlNode* format = file.find("format");
+      format != nullptr && format->integer(1, INT64_MAX) > target_format) {
+    format->fail(fmt::format("this target needs a newer opsweep, which reads formats above {}",
+                             target_format));
+  }
+  if (depth > longest_extends_chain) {
+    file.fail("targets extend each other in a circle, or more than 8 deep");
+  }
+  std::optional<TomlNode> merged;
+  const auto lay = [&](const TomlNode& layer) {
+    if (merged) {
+      merged->overlay(layer);
+    } else {
+      merged = layer;
+    }
+  };
+  for (const std::string& base : file.texts_at("extends")) {
+    lay(read_merged(base, path.parent_path(), depth + 1, hash));
+  }
+  lay(file);
+  if (is_file && file.find("name") == nullptr) {
+    lay(TomlNode::parse("name = ''", path.string()));  // never the name of the target it extends
+  }
+  return std::move(merged.value());
+}
+
+Rounding read_rounding(const TomlNode& node) {
+  const std::vector<std::string> names{"half_even", "half_up", "half_away", "floor"};
+  const auto found = std::ranges::find(names, node.text());
+  if (found == names.end()) {
+    node.fail(fmt::format("rounding is '{}', not one of {}", node.text(), fmt::join(names, ", ")));
+  }
+  return static_cast<Rounding>(found - names.begin());
+}
+
+void read_arithmetic(const TomlNode& table, Target& target) {
+  table.allow_only({"profile", "types", "weights", "multiplier_bits", "rounding", "table_bits"});
+  Arithmetic& arithmetic = target.arithmetic;
+  arithmetic.profile = table.at("profile").text();
+  if (fixed_kernels().find(arithmetic.profile + "/*") == nullptr) {
+    table.at("profile").fail(fmt::format("unknown arithmetic profile '{}'", arithmetic.profile));
+  }
+  for (const TomlNode& item : table.at("types").items()) {
+    target.quantised_types.push_back(read_dtype(item));
+    if (!types::narrow_integers.contains(target.quantised_types.back())) {
+      item.fail("quantised types are integers of 8 or 16 bits");
+    }
+  }
+  if (const TomlNode* weights = table.find("weights")) {
+    target.weight_type = read_dtype(*weights);
+  }
+  if (const TomlNode* bits = table.find("multiplier_bits")) {
+    arithmetic.multiplier_bits = static_cast<int>(bits->integer(2, 31));
+  }
+  if (const TomlNode* bits = table.find("table_bits")) {
+    arithmetic.table_bits = static_cast<int>(bits->integer(1, 16));
+  }
+  if (const TomlNode* rounding = table.find("rounding")) {
+    arithmetic.rounding = read_rounding(*rounding);
+  }
+}
+
+std::string read_column_name(const TomlNode& file, std::string_view key) {
+  std::string name = file.at(key).text();
+  const std::vector<std::string> columns = file.at("columns").texts();
+  if (std::ranges::find(columns, name) == columns.end()) {
+    file.at(key).fail(
+        fmt::format("'{}' is not among the columns{}", name, suggestion(name, columns)));
+  }
+  return name;
+}
+
+}  // namespace
+
+std::vector<std::string> built_in_targets() {
+  std::vector<std::string> names;
+  for (const auto& [file, text] : built_in_target_files()) {
+    // Files in folders are parts that targets extend.
+    if (!fs::path(file).has_parent_path()) {
+      names.push_back(fs::path(file).stem());
+    }
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+Target load_target(const std::string& name_or_path) {
+  uint64_t hash = 0;
+  const TomlNode file = read_merged(name_or_path, {}, 0, hash);
+  file.allow_only({"format", "extends", "name", "title", "source", "version", "caveats", "device",
+                   "columns", "backend", "fallback", "opsets", "options", "arithmetic", "rules",
+                   "op"});
+  const std::string name = file.text_or("name", "");
+  Target target{
+      .name = name.empty() ? fs::path(name_or_path).stem().string() : name,
+      .title = file.text_or("title", ""),
+      .source = file.text_or("source", ""),
+      .version = file.text_or("version", ""),
+      .caveats = file.texts_at("caveats"),
+      .digest = to_digest(hash),
+      .default_device = file.text_or("device", "reference"),
+      .backend = read_column_name(file, "backend"),
+      .fallback = file.find("fallback") != nullptr ? read_column_name(file, "fallback") : "",
+      .opsets = read_opsets(file.at("opsets")),
+      .options = file.texts_at("options")};
+  if (const TomlNode* arithmetic = file.find("arithmetic")) {
+    read_arithmetic(*arithmetic, target);
+  }
+  for (const TomlNode& entry : file.at("op").entries()) {
+    target.rows.push_back(read_row(entry, file, target));
+  }
+  std::ranges::sort(target.rows, {}, &Row::key);
+  return target;
+}
+
+}  // namespace opsweep

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace opsweep {
+
+enum class DType : uint8_t {
+  float32,
+  float16,
+  bfloat16,
+  float64,
+  int8,
+  int16,
+  int32,
+  int64,
+  uint8,
+  uint16,
+  uint32,
+  uint64,
+  boolean,
+};
+
+std::string_view name_of(DType type);
+std::optional<DType> parse_dtype(std::string_view name);
+int size_of(DType type);
+
+constexpr bool is_float(DType type) { return type <= DType::float64; }
+constexpr bool is_unsigned(DType type) { return type >= DType::uint8; }
+
+/// The range of an integer type. uint64's highest is capped at int64's.
+int64_t lowest_of(DType type);
+int64_t highest_of(DType type);
+
+class TypeSet {
+ public:
+  constexpr TypeSet(std::initializer_list<DType> types = {}) {
+    for (const DType type : types) {
+      bits_ |= 1U << static_cast<unsigned>(type);
+    }
+  }
+
+  constexpr TypeSet operator|(TypeSet other) const {
+    other.bits_ |= bits_;
+    return other;
+  }
+
+  constexpr bool contains(DType type) const {
+    return ((bits_ >> static_cast<unsigned>(type)) & 1U) != 0;
+  }
+
+  std::vector<DType> members() const;
+
+ private:
+  uint32_t bits_ = 0;
+};
+
+/// The groups in which ONNX states its type constraints.
+namespace types {
+constexpr TypeSet ieee{DType::float32, DType::float16, DType::float64};
+constexpr TypeSet bfloat{DType::bfloat16};
+constexpr TypeSet wide_integers{DType::int32, DType::int64, DType::uint32, DType::uint64};
+constexpr TypeSet narrow_integers{DType::int8, DType::int16, DType::uint8, DType::uint16};
+constexpr TypeSet signed_integers{DType::int8, DType::int16, DType::int32, DType::int64};
+constexpr TypeSet integers = wide_integers | narrow_integers;
+constexpr TypeSet boolean{DType::boolean};
+constexpr TypeSet classic = ieee | integers | boolean;
+constexpr TypeSet all = classic | bfloat;
+}  // namespace types
+
+}  // namespace opsweep

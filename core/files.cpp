@@ -1,0 +1,32 @@
+#include "core/files.h"
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+
+#include "core/error.h"
+
+namespace opsweep {
+
+std::string read_file(const std::filesystem::path& path) {
+  std::error_code error;
+  const auto size = std::filesystem::file_size(path, error);
+  if (error) {
+    throw InputError("cannot read {}: {}", path.string(), error.message());
+  }
+  std::string bytes(size, '\0');
+  if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
+    throw InputError("cannot read {}: {}", path.string(), std::strerror(errno));
+  }
+  return bytes;
+}
+
+void write_file(const std::filesystem::path& path, std::string_view bytes) {
+  const std::filesystem::path draft = path.string() + ".part";
+  if (!std::ofstream(draft, std::ios::binary).write(bytes.data(), std::ssize(bytes)).flush()) {
+    throw Error("cannot write {}: {}", path.string(), std::strerror(errno));
+  }
+  std::filesystem::rename(draft, path);
+}
+
+}  // namespace opsweep

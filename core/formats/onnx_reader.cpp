@@ -1,0 +1,193 @@
+#include "core/formats/onnx_reader.h"
+
+#include <climits>
+#include <set>
+
+#include "core/formats/onnx_tensor.h"
+#include "core/ops/operator.h"
+
+namespace opsweep {
+namespace {
+
+using onnx::AttributeProto;
+
+bool is_standard(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
+
+int opset_of(const onnx::ModelProto& model) {
+  for (const auto& import : model.opset_import()) {
+    if (is_standard(import.domain())) {
+      if (import.version() < oldest_opset || import.version() > newest_opset) {
+        throw InputError("opset {} is outside the supported {} to {}", import.version(),
+                         oldest_opset, newest_opset);
+      }
+      return static_cast<int>(import.version());
+    }
+  }
+  throw InputError("the model names no ONNX opset");
+}
+
+void read_attribute(const AttributeProto& proto, const std::filesystem::path& folder, Node& node) {
+  Attribute& value = node.attributes[proto.name()];
+  switch (proto.type()) {
+    case AttributeProto::INT:
+      value = proto.i();
+      break;
+    case AttributeProto::FLOAT:
+      value = proto.f();
+      break;
+    case AttributeProto::STRING:
+      value = proto.s();
+      break;
+    case AttributeProto::INTS:
+      value = std::vector<int64_t>(proto.ints().begin(), proto.ints().end());
+      break;
+    case AttributeProto::FLOATS:
+      value = std::vector<float>(proto.floats().begin(), proto.floats().end());
+      break;
+    case AttributeProto::STRINGS:
+      value = std::vector<std::string>(proto.strings().begin(), proto.strings().end());
+      break;
+    case AttributeProto::TENSOR:
+      value = read_tensor(proto.t(), folder);
+      break;
+    case AttributeProto::SPARSE_TENSOR: {
+      const auto& sparse = proto.sparse_tensor();
+      value = read_tensor(sparse.values(), folder);
+      node.attributes[proto.name() + ".indices"] = read_tensor(sparse.indices(), folder);
+      node.attributes[proto.name() + ".dims"] = Shape(sparse.dims().begin(), sparse.dims().end());
+      break;
+    }
+    default:
+      throw InputError("{} ({}): attribute '{}' has the unsupported kind {}", node.name, node.op,
+                       proto.name(), AttributeProto::AttributeType_Name(proto.type()));
+  }
+}
+
+Node read_node(const onnx::NodeProto& proto, size_t position, const std::filesystem::path& folder) {
+  Node node{proto.name(),
+            is_standard(proto.domain()) ? proto.op_type() : proto.domain() + "." + proto.op_type(),
+            {proto.input().begin(), proto.input().end()},
+            {proto.output().begin(), proto.output().end()}};
+  if (node.name.empty()) {
+    node.name = fmt::format("{}_{}", proto.op_type(), position);
+  }
+  try {
+    find_operator(node.op);
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", node.name, error.what());
+  }
+  for (const AttributeProto& attribute : proto.attribute()) {
+    read_attribute(attribute, folder, node);
+  }
+  return node;
+}
+
+TensorType input_type(const onnx::ValueInfoProto& input, const InputShapes& given) {
+  if (!input.type().has_tensor_type()) {
+    throw InputError("input '{}' is not a tensor", input.name());
+  }
+  const auto& declared = input.type().tensor_type();
+  TensorType type{dtype_from_onnx(declared.elem_type())};
+  std::vector<std::string> spelling;
+  bool known = declared.has_shape();
+  for (const auto& dimension : declared.shape().dim()) {
+    const bool fixed = dimension.has_dim_value() && dimension.dim_value() >= 0;
+    known = known && fixed;
+    type.shape.push_back(dimension.dim_value());
+    spelling.push_back(fixed ? std::to_string(dimension.dim_value())
+                             : fmt::format("<{}>", dimension.dim_param()));
+  }
+  if (const auto shape = given.find(input.name()); shape != given.end()) {
+    if (declared.has_shape() && shape->second.size() != type.shape.size()) {
+      throw InputError("input '{}' has rank {}, so its shape cannot be {}", input.name(),
+                       type.shape.size(), to_string(shape->second));
+    }
+    type.shape = shape->second;
+  } else if (!known) {
+    throw InputError("input '{0}' has symbolic dimensions: set them with --input-shape {0}={1}",
+                     input.name(), fmt::join(spelling, "x"));
+  }
+  element_count(type.shape);  // throws for a size that overflows
+  return type;
+}
+
+/// Puts each node after its producers, keeping the file's order where it allows.
+void sort_nodes(Graph& graph) {
+  std::map<std::string_view, size_t> producers;
+  for (size_t i = 0; i < graph.nodes.size(); ++i) {
+    for (const std::string& name : graph.nodes[i].outputs) {
+      if (!name.empty() && (graph.values.contains(name) || !producers.emplace(name, i).second)) {
+        throw InputError("tensor '{}' is defined twice", name);
+      }
+    }
+  }
+  std::vector<std::vector<size_t>> readers(graph.nodes.size());
+  std::vector<size_t> waiting(graph.nodes.size());
+  std::set<size_t> ready;
+  for (size_t i = 0; i < graph.nodes.size(); ++i) {
+    for (const std::string& name : graph.nodes[i].inputs) {
+      if (const auto producer = producers.find(name); producer != producers.end()) {
+        readers[producer->second].push_back(i);
+        ++waiting[i];
+      }
+    }
+    if (waiting[i] == 0) {
+      ready.insert(i);
+    }
+  }
+  std::vector<Node> sorted;
+  while (!ready.empty()) {
+    const size_t next = ready.extract(ready.begin()).value();
+    sorted.push_back(std::move(graph.nodes[next]));
+    for (const size_t reader : readers[next]) {
+      if (--waiting[reader] == 0) {
+        ready.insert(reader);
+      }
+    }
+  }
+  for (size_t i = 0; i < waiting.size(); ++i) {
+    if (waiting[i] > 0) {
+      throw InputError("the graph has a cycle at or before node '{}'", graph.nodes[i].name);
+    }
+  }
+  graph.nodes = std::move(sorted);
+}
+
+}  // namespace
+
+Graph parse_onnx(std::string_view bytes, const InputShapes& input_shapes,
+                 const std::filesystem::path& folder) {
+  onnx::ModelProto model;
+  if (bytes.size() > INT_MAX ||
+      !model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !model.has_graph()) {
+    throw InputError("not an ONNX model, or a truncated one");
+  }
+  Graph graph{.opset = opset_of(model)};
+  for (const onnx::TensorProto& initializer : model.graph().initializer()) {
+    graph.values[initializer.name()] = {type_of(initializer), true,
+                                        read_tensor(initializer, folder)};
+  }
+  for (const onnx::ValueInfoProto& input : model.graph().input()) {
+    // Old exporters list the weights among the inputs.
+    if (!graph.values.contains(input.name())) {
+      graph.inputs.push_back(input.name());
+      graph.values[input.name()].type = input_type(input, input_shapes);
+    }
+  }
+  for (const auto& [name, shape] : input_shapes) {
+    if (std::ranges::find(graph.inputs, name) == graph.inputs.end()) {
+      throw InputError("the model has no input '{}'; its inputs are {}", name,
+                       fmt::join(graph.inputs, ", "));
+    }
+  }
+  for (const onnx::NodeProto& node : model.graph().node()) {
+    graph.nodes.push_back(read_node(node, graph.nodes.size(), folder));
+  }
+  for (const onnx::ValueInfoProto& output : model.graph().output()) {
+    graph.outputs.push_back(output.name());
+  }
+  sort_nodes(graph);
+  return graph;
+}
+
+}  // namespace opsweep

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+#include "core/graph.h"
+
+namespace opsweep {
+
+/// Shapes for a model's inputs, by name. They replace what the file declares.
+using InputShapes = std::map<std::string, Shape>;
+
+/// Reads an ONNX model, whose external data lies in `folder`. Only the inputs and constants have
+/// types yet. Throws InputError, naming the cause, for a model that cannot be used.
+Graph parse_onnx(std::string_view bytes, const InputShapes& input_shapes = {},
+                 const std::filesystem::path& folder = {});
+
+}  // namespace opsweep

@@ -1,0 +1,160 @@
+#include "core/formats/onnx_writer.h"
+
+#include <set>
+
+#include "core/formats/onnx_tensor.h"
+#include "core/formats/standard_graph.h"
+#include "core/version.h"
+
+namespace opsweep {
+namespace {
+
+using onnx::AttributeProto;
+
+/// The lowest IR version that carries the opset, so that old runtimes load old opsets.
+int ir_version_for(int opset) {
+  constexpr std::pair<int, int> first_opsets[] = {{25, 13}, {24, 12}, {23, 11}, {21, 10}, {19, 9},
+                                                  {15, 8},  {12, 7},  {11, 6},  {10, 5}};
+  for (const auto& [first, ir_version] : first_opsets) {
+    if (opset >= first) {
+      return ir_version;
+    }
+  }
+  return 4;  // the first where weights need not be listed among the inputs
+}
+
+struct AttributeWriter {
+  AttributeProto& proto;
+
+  void operator()(int64_t value) const {
+    proto.set_type(AttributeProto::INT);
+    proto.set_i(value);
+  }
+  void operator()(float value) const {
+    proto.set_type(AttributeProto::FLOAT);
+    proto.set_f(value);
+  }
+  void operator()(const std::string& value) const {
+    proto.set_type(AttributeProto::STRING);
+    proto.set_s(value);
+  }
+  void operator()(const std::vector<int64_t>& values) const {
+    proto.set_type(AttributeProto::INTS);
+    proto.mutable_ints()->Add(values.begin(), values.end());
+  }
+  void operator()(const std::vector<float>& values) const {
+    proto.set_type(AttributeProto::FLOATS);
+    proto.mutable_floats()->Add(values.begin(), values.end());
+  }
+  void operator()(const std::vector<std::string>& values) const {
+    proto.set_type(AttributeProto::STRINGS);
+    proto.mutable_strings()->Add(values.begin(), values.end());
+  }
+  void operator()(const Tensor& value) const {
+    proto.set_type(AttributeProto::TENSOR);
+    write_tensor(value, *proto.mutable_t());
+  }
+};
+
+void write_sparse(const Node& node, const std::string& name, AttributeProto& proto) {
+  proto.set_type(AttributeProto::SPARSE_TENSOR);
+  auto& sparse = *proto.mutable_sparse_tensor();
+  write_tensor(std::get<Tensor>(node.attributes.at(name)), *sparse.mutable_values());
+  write_tensor(std::get<Tensor>(node.attributes.at(name + ".indices")), *sparse.mutable_indices());
+  const auto& dims = std::get<Shape>(node.attributes.at(name + ".dims"));
+  sparse.mutable_dims()->Add(dims.begin(), dims.end());
+}
+
+void write_node(const Node& node, onnx::NodeProto& proto) {
+  const size_t dot = node.op.rfind('.');
+  proto.set_name(node.name);
+  proto.set_op_type(node.op.substr(dot + 1));
+  if (dot != std::string::npos) {
+    proto.set_domain(node.op.substr(0, dot));
+  }
+  proto.mutable_input()->Add(node.inputs.begin(), node.inputs.end());
+  proto.mutable_output()->Add(node.outputs.begin(), node.outputs.end());
+  for (const auto& [name, value] : node.attributes) {
+    if (name.find('.') != std::string::npos) {
+      continue;  // a part of a sparse tensor
+    }
+    AttributeProto& attribute = *proto.add_attribute();
+    attribute.set_name(name);
+    if (node.attributes.contains(name + ".indices")) {
+      write_sparse(node, name, attribute);
+    } else {
+      std::visit(AttributeWriter{attribute}, value);
+    }
+  }
+}
+
+void write_value_info(const Graph& graph, const std::string& name, onnx::ValueInfoProto& proto) {
+  const TensorType& type = graph.value(name).type;
+  proto.set_name(name);
+  auto& tensor = *proto.mutable_type()->mutable_tensor_type();
+  tensor.set_elem_type(onnx_type(type.dtype));
+  auto& shape = *tensor.mutable_shape();
+  for (const int64_t size : type.shape) {
+    shape.add_dim()->set_dim_value(size);
+  }
+}
+
+void write_graph(const Graph& graph, onnx::GraphProto& proto) {
+  proto.set_name("opsweep");
+  for (const std::string& name : graph.inputs) {
+    write_value_info(graph, name, *proto.add_input());
+  }
+  std::set<std::string_view> defined(graph.inputs.begin(), graph.inputs.end());
+  const auto define = [&](const std::string& name) {
+    if (name.empty() || !defined.insert(name).second) {
+      return;
+    }
+    // A placement-only case has constants without data, which become inputs.
+    if (const std::optional<Tensor>& data = graph.value(name).data) {
+      onnx::TensorProto& initializer = *proto.add_initializer();
+      initializer.set_name(name);
+      write_tensor(*data, initializer);
+    } else {
+      write_value_info(graph, name, *proto.add_input());
+    }
+  };
+  for (const Node& node : graph.nodes) {
+    std::ranges::for_each(node.inputs, define);
+    defined.insert(node.outputs.begin(), node.outputs.end());
+    write_node(node, *proto.add_node());
+  }
+  for (const std::string& name : graph.outputs) {
+    define(name);
+    write_value_info(graph, name, *proto.add_output());
+  }
+}
+
+}  // namespace
+
+std::string write_onnx(const Graph& graph) {
+  const Graph standard = to_standard_graph(graph);
+  onnx::ModelProto model;
+  model.set_ir_version(ir_version_for(standard.opset));
+  model.set_producer_name("opsweep");
+  model.set_producer_version(std::string(version()));
+  write_graph(standard, *model.mutable_graph());
+  std::set<std::string> domains{""};
+  for (const onnx::NodeProto& node : model.graph().node()) {
+    domains.insert(node.domain());
+  }
+  for (const std::string& domain : domains) {
+    auto& import = *model.add_opset_import();
+    import.set_domain(domain);
+    import.set_version(domain.empty() ? standard.opset : 1);
+  }
+  return model.SerializeAsString();
+}
+
+std::string write_onnx_tensor(const std::string& name, const Tensor& tensor) {
+  onnx::TensorProto proto;
+  proto.set_name(name);
+  write_tensor(tensor, proto);
+  return proto.SerializeAsString();
+}
+
+}  // namespace opsweep

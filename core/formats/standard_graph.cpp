@@ -1,0 +1,117 @@
+#include "core/formats/standard_graph.h"
+
+#include <algorithm>
+
+#include "core/ops/operator.h"
+
+namespace opsweep {
+namespace {
+
+int opset_for(const Graph& graph) {
+  int opset = graph.opset;
+  for (const auto& [name, value] : graph.values) {
+    if (const auto& quantisation = value.type.quantisation) {
+      opset = std::max({opset, 10, quantisation->per_channel() ? 13 : 0,
+                        size_of(value.type.dtype) == 2 ? 21 : 0});
+    }
+  }
+  return opset;
+}
+
+class Rewriter {
+ public:
+  explicit Rewriter(const Graph& graph) : source_(graph), result_(graph) {
+    result_.nodes.clear();
+    result_.opset = opset_for(graph);
+    for (auto& [name, value] : result_.values) {
+      if (stays_float(name)) {
+        value.type.dtype = DType::float32;
+      }
+      value.type.quantisation.reset();
+    }
+  }
+
+  Graph rewrite() && {
+    for (const Node& node : source_.nodes) {
+      add(node);
+    }
+    return std::move(result_);
+  }
+
+ private:
+  bool stays_float(const std::string& name) const {
+    const TensorType& type = source_.value(name).type;
+    return type.quantisation && type.dtype == DType::int32 && source_.producer(name) != nullptr;
+  }
+
+  bool holds_codes(const std::string& name) const {
+    return !name.empty() && source_.value(name).type.quantisation && !stays_float(name);
+  }
+
+  std::string add_real_twin(const std::string& name) {
+    std::string twin = result_.unused_name(name + "_real");
+    result_.values[twin].type = {DType::float32, source_.value(name).type.shape};
+    return twin;
+  }
+
+  Node conversion(const char* op, const std::string& codes, std::string from, std::string to) {
+    const TensorType& type = source_.value(codes).type;
+    const Quantisation& quantisation = type.quantisation.value();
+    const auto& scales = quantisation.scales;
+    const Shape shape = quantisation.per_channel() ? Shape{std::ssize(scales)} : Shape{};
+    const std::vector<int64_t> zero_points(scales.size(), quantisation.zero_point);
+    Node node{
+        fmt::format("{}_{}", op, to),
+        op,
+        {std::move(from),
+         result_.add_constant(codes + "_scale", Tensor::of_reals(DType::float32, shape,
+                                                                 {scales.begin(), scales.end()})),
+         result_.add_constant(codes + "_zero_point",
+                              Tensor::of_integers(type.dtype, shape, zero_points))},
+        {std::move(to)}};
+    if (quantisation.per_channel()) {
+      node.attributes["axis"] = quantisation.axis;
+    }
+    return node;
+  }
+
+  void add(Node node) {
+    for (std::string& input : node.inputs) {
+      if (holds_codes(input)) {
+        const std::string twin = add_real_twin(input);
+        result_.nodes.push_back(conversion("DequantizeLinear", input, input, twin));
+        input = twin;
+      }
+    }
+    std::vector<Node> quantisers;
+    for (std::string& output : node.outputs) {
+      if (holds_codes(output)) {
+        const std::string twin = add_real_twin(output);
+        quantisers.push_back(conversion("QuantizeLinear", output, twin, output));
+        output = twin;
+      }
+    }
+    for (Node& upgraded : upgrade(node)) {
+      result_.nodes.push_back(std::move(upgraded));
+    }
+    result_.nodes.insert(result_.nodes.end(), quantisers.begin(), quantisers.end());
+  }
+
+  std::vector<Node> upgrade(const Node& node) {
+    const Operator& op = find_operator(node.op);
+    if (result_.opset == source_.opset || !op.upgrade) {
+      return {node};
+    }
+    const Graph original{.opset = source_.opset, .values = result_.values};
+    return op.upgrade(NodeView(original, node), result_);
+  }
+
+  const Graph& source_;
+  Graph result_;
+};
+
+}  // namespace
+
+Graph to_standard_graph(const Graph& graph) { return Rewriter(graph).rewrite(); }
+
+}  // namespace opsweep

@@ -1,0 +1,83 @@
+#include "core/graph.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/error.h"
+
+namespace opsweep {
+namespace {
+
+bool contains(const std::vector<std::string>& names, std::string_view name) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+}  // namespace
+
+const Value& Graph::value(std::string_view name) const {
+  const auto found = values.find(name);
+  if (found == values.end()) {
+    throw InputError("tensor '{}' is used but never defined", name);
+  }
+  return found->second;
+}
+
+Value& Graph::value(std::string_view name) {
+  return const_cast<Value&>(std::as_const(*this).value(name));
+}
+
+bool Graph::is_output(std::string_view name) const { return contains(outputs, name); }
+
+const Node* Graph::producer(std::string_view name) const {
+  const auto found =
+      std::ranges::find_if(nodes, [&](const Node& node) { return contains(node.outputs, name); });
+  return found == nodes.end() ? nullptr : &*found;
+}
+
+std::vector<const Node*> Graph::consumers(std::string_view name) const {
+  std::vector<const Node*> result;
+  for (const Node& node : nodes) {
+    if (contains(node.inputs, name)) {
+      result.push_back(&node);
+    }
+  }
+  return result;
+}
+
+std::string Graph::unused_name(const std::string& stem) const {
+  std::string name = stem;
+  for (int number = 1; values.contains(name); ++number) {
+    name = stem + std::to_string(number);
+  }
+  return name;
+}
+
+std::string Graph::add_constant(const std::string& stem, Tensor data) {
+  std::string name = unused_name(stem);
+  values[name] = {.type = data.type(), .constant = true, .data = std::move(data)};
+  return name;
+}
+
+void Graph::bind_inputs(std::span<const Tensor> tensors) {
+  if (tensors.size() != inputs.size()) {
+    throw InputError("the graph takes {} inputs, not {}", inputs.size(), tensors.size());
+  }
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    Value& input = value(inputs[i]);
+    if (tensors[i].dtype() != input.type.dtype || tensors[i].shape() != input.type.shape) {
+      throw InputError("input '{}' is {}, not {}", inputs[i], to_string(input.type),
+                       to_string(tensors[i].type()));
+    }
+    input.data = tensors[i].viewed_as(input.type);
+  }
+}
+
+std::vector<Tensor> Graph::output_data() const {
+  std::vector<Tensor> tensors;
+  for (const std::string& name : outputs) {
+    tensors.push_back(value(name).data.value());
+  }
+  return tensors;
+}
+
+}  // namespace opsweep

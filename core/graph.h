@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/tensor.h"
+
+namespace opsweep {
+
+using Attribute = std::variant<int64_t, float, std::string, std::vector<int64_t>,
+                               std::vector<float>, std::vector<std::string>, Tensor>;
+using Attributes = std::map<std::string, Attribute, std::less<>>;
+
+struct Node {
+  std::string name;
+  /// An ONNX operator, or "domain.Name" for one outside the standard.
+  std::string op;
+  /// An empty name stands for an absent optional operand.
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  Attributes attributes;
+};
+
+/// A named tensor of a graph. A constant may lack its data where only shapes matter, and any
+/// value may hold data while a graph is being evaluated.
+struct Value {
+  TensorType type;
+  bool constant = false;
+  std::optional<Tensor> data;
+};
+
+struct Graph {
+  int opset = 0;
+  /// Every node comes after those that produce its inputs.
+  std::vector<Node> nodes;
+  std::map<std::string, Value, std::less<>> values;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+
+  const Value& value(std::string_view name) const;
+  Value& value(std::string_view name);
+  bool is_output(std::string_view name) const;
+  const Node* producer(std::string_view name) const;
+  std::vector<const Node*> consumers(std::string_view name) const;
+
+  /// `stem`, with a number appended if a value already has that name.
+  std::string unused_name(const std::string& stem) const;
+  /// Returns the name that the constant was given.
+  std::string add_constant(const std::string& stem, Tensor data);
+  /// Gives the graph's inputs their data, in order. Throws InputError if a type differs.
+  void bind_inputs(std::span<const Tensor> tensors);
+  /// The data of the graph's outputs, once it has been evaluated.
+  std::vector<Tensor> output_data() const;
+};
+
+}  // namespace opsweep

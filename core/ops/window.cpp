@@ -1,0 +1,144 @@
+#include "core/ops/window.h"
+
+#include <algorithm>
+
+namespace opsweep {
+namespace {
+
+// Keeps products of two window sizes far from overflow.
+constexpr int64_t largest_setting = int64_t{1} << 30;
+
+std::vector<int64_t> setting(const NodeView& node, std::string_view name, size_t count,
+                             int64_t least) {
+  if (!node.has(name)) {
+    return std::vector<int64_t>(count, least);
+  }
+  const std::vector<int64_t>& values = node.integers(name);
+  node.require(values.size() == count, "{} has {} values, not {}", name, values.size(), count);
+  for (const int64_t value : values) {
+    node.require(least <= value && value <= largest_setting, "{} holds {}, outside [{}, 2^30]",
+                 name, value, least);
+  }
+  return values;
+}
+
+Shape kernel_shape(const NodeView& node, size_t axes) {
+  if (!node.has_input(1)) {
+    node.require(node.has("kernel_shape"), "needs the attribute 'kernel_shape'");
+    return setting(node, "kernel_shape", axes, 1);
+  }
+  node.require(node.rank(1) == node.rank(0), "the weights have rank {}, the input rank {}",
+               node.rank(1), node.rank(0));
+  Shape kernel(node.shape(1).begin() + 2, node.shape(1).end());
+  node.require(element_count(kernel) > 0 && element_count(kernel) <= largest_setting,
+               "the kernel {} is empty or too large", to_string(kernel));
+  node.require(!node.has("kernel_shape") || node.integers("kernel_shape") == kernel,
+               "kernel_shape differs from the weights' {}", to_string(kernel));
+  return kernel;
+}
+
+void pad_to_same(WindowAxis& axis, bool extra_at_end) {
+  const int64_t outputs = ceil_div(axis.input, axis.stride);
+  const int64_t total =
+      std::max<int64_t>((outputs - 1) * axis.stride + axis.span() - axis.input, 0);
+  axis.pad_begin = extra_at_end ? total / 2 : total - total / 2;
+  axis.pad_end = total - axis.pad_begin;
+}
+
+int64_t output_size(const WindowAxis& axis, bool round_up) {
+  const int64_t room = axis.input + axis.pad_begin + axis.pad_end - axis.span();
+  if (!round_up) {
+    return room < 0 ? 0 : room / axis.stride + 1;
+  }
+  // A last window that would start in the trailing padding is dropped.
+  const int64_t last = ceil_div(room, axis.stride);
+  return room <= -axis.stride ? 0 : last + (axis.source(last, 0) < axis.input ? 1 : 0);
+}
+
+}  // namespace
+
+Window window_of(const NodeView& node) {
+  node.require(node.rank(0) >= 3, "the input has rank {}, below 3", node.rank(0));
+  const size_t axes = node.rank(0) - 2;
+  const Shape kernel = kernel_shape(node, axes);
+  const auto strides = setting(node, "strides", axes, 1);
+  const auto dilations = setting(node, "dilations", axes, 1);
+  const auto pads = setting(node, "pads", 2 * axes, 0);
+  const std::string& auto_pad = node.text("auto_pad");
+  const bool round_up = node.has("ceil_mode") && node.integer("ceil_mode") != 0;
+  Window window;
+  for (size_t i = 0; i < axes; ++i) {
+    WindowAxis axis{node.shape(0)[i + 2], kernel[i], strides[i], dilations[i]};
+    if (auto_pad.starts_with("SAME")) {
+      pad_to_same(axis, auto_pad == "SAME_UPPER");
+    } else if (auto_pad == "NOTSET") {
+      axis.pad_begin = pads[i];
+      axis.pad_end = pads[axes + i];
+    }
+    axis.output = output_size(axis, round_up);
+    node.require(axis.output > 0, "the kernel spans {}, more than the padded input's {}",
+                 axis.span(), axis.input + axis.pad_begin + axis.pad_end);
+    window.push_back(axis);
+  }
+  return window;
+}
+
+Shape along(const Window& window, int64_t WindowAxis::* member) {
+  Shape values;
+  for (const WindowAxis& axis : window) {
+    values.push_back(axis.*member);
+  }
+  return values;
+}
+
+Shape output_shape(Shape leading, const Window& window) {
+  for (const WindowAxis& axis : window) {
+    leading.push_back(axis.output);
+  }
+  return leading;
+}
+
+std::vector<AttributeSpec> with_window_attributes(std::vector<AttributeSpec> others) {
+  others.push_back({"auto_pad", "NOTSET", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"}});
+  others.push_back({"kernel_shape"});
+  others.push_back({"pads"});
+  others.push_back({"strides"});
+  return others;
+}
+
+std::vector<Feature> with_window_features(std::vector<Feature> others,
+                                          Window (*resolve)(const NodeView&)) {
+  using AxisReader = int64_t (*)(const WindowAxis&);
+  const auto add = [&](std::string_view name, std::string_view meaning, AxisReader read,
+                       double least) {
+    size_t position = 0;
+    for (const char* letter : {"w", "h", "d"}) {
+      ++position;
+      others.push_back({fmt::format("{}.{}", name, letter), std::string(meaning),
+                        [=](const NodeView& node) -> FeatureValue {
+                          const Window window = resolve(node);
+                          return position <= window.size() ? read(window[window.size() - position])
+                                                           : FeatureValue();
+                        },
+                        least});
+    }
+  };
+  add("kernel", "kernel size along the axis", [](auto& axis) { return axis.kernel; }, 1);
+  add("stride", "stride along the axis", [](auto& axis) { return axis.stride; }, 1);
+  add("dilation", "dilation along the axis", [](auto& axis) { return axis.dilation; }, 1);
+  add(
+      "pad", "the larger of the axis's two pads",
+      [](auto& axis) { return std::max(axis.pad_begin, axis.pad_end); }, 0);
+  others.push_back(
+      {"pad.symmetric", "every axis has equal pads at both ends", [resolve](const NodeView& node) {
+         return std::ranges::all_of(
+             resolve(node), [](const WindowAxis& axis) { return axis.pad_begin == axis.pad_end; });
+       }});
+  others.push_back({"dilated", "some axis has a dilation above 1", [resolve](const NodeView& node) {
+                      return std::ranges::any_of(
+                          resolve(node), [](const WindowAxis& axis) { return axis.dilation > 1; });
+                    }});
+  return others;
+}
+
+}  // namespace opsweep

@@ -1,0 +1,54 @@
+#include "core/settings.h"
+
+#include <charconv>
+
+#include "core/error.h"
+
+namespace opsweep {
+
+Settings parse_settings(const std::vector<std::string>& pairs, std::string_view option) {
+  Settings settings;
+  for (const std::string& pair : pairs) {
+    const size_t equals = pair.find('=');
+    if (equals == 0 || equals == std::string::npos) {
+      throw InputError("{} '{}' is not of the form KEY=VALUE", option, pair);
+    }
+    settings[pair.substr(0, equals)] = pair.substr(equals + 1);
+  }
+  return settings;
+}
+
+template <class Number>
+void SettingsReader::read_number(const std::string& key, Number& value, Number least, Number most) {
+  known_.push_back(key);
+  const auto setting = unread_.extract(key);
+  if (setting.empty()) {
+    return;
+  }
+  const std::string& text = setting.mapped();
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size() ||
+      !(least <= value && value <= most)) {
+    throw InputError("setting {} is '{}', not {} from {} to {}", key, text,
+                     std::is_integral_v<Number> ? "an integer" : "a number", least, most);
+  }
+}
+
+void SettingsReader::read(const std::string& key, int64_t& value, int64_t least, int64_t most) {
+  read_number(key, value, least, most);
+}
+
+void SettingsReader::read(const std::string& key, double& value, double least, double most) {
+  read_number(key, value, least, most);
+}
+
+void SettingsReader::finish(std::string_view device) const {
+  if (!unread_.empty()) {
+    const std::string& key = unread_.begin()->first;
+    throw InputError("device {} has no setting '{}' (it has: {}){}", device, key,
+                     known_.empty() ? "none" : fmt::format("{}", fmt::join(known_, ", ")),
+                     suggestion(key, known_));
+  }
+}
+
+}  // namespace opsweep

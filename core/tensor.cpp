@@ -1,0 +1,158 @@
+#include "core/tensor.h"
+
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <type_traits>
+
+#include "core/error.h"
+#include "core/float_format.h"
+
+namespace opsweep {
+namespace {
+
+bool is_half(DType type) { return type == DType::float16 || type == DType::bfloat16; }
+
+/// Calls `action` with a zero of the C++ type that stores `type`.
+template <class Action>
+auto with_storage_type(DType type, Action action) {
+  switch (type) {
+    case DType::float32:
+      return action(float{});
+    case DType::float64:
+      return action(double{});
+    case DType::int8:
+      return action(int8_t{});
+    case DType::int16:
+      return action(int16_t{});
+    case DType::int32:
+      return action(int32_t{});
+    case DType::int64:
+      return action(int64_t{});
+    case DType::uint8:
+    case DType::boolean:
+      return action(uint8_t{});
+    case DType::uint32:
+      return action(uint32_t{});
+    case DType::uint64:
+      return action(uint64_t{});
+    default:
+      return action(uint16_t{});
+  }
+}
+
+template <class T>
+T saturated(double value) {
+  if constexpr (std::is_integral_v<T>) {
+    if (std::isnan(value)) {
+      return 0;
+    }
+    if (value >= static_cast<double>(std::numeric_limits<T>::max())) {
+      return std::numeric_limits<T>::max();
+    }
+    if (value <= static_cast<double>(std::numeric_limits<T>::min())) {
+      return std::numeric_limits<T>::min();
+    }
+  }
+  return static_cast<T>(value);
+}
+
+}  // namespace
+
+std::string to_string(const TensorType& type) {
+  return fmt::format("{} {}", name_of(type.dtype), to_string(type.shape));
+}
+
+Tensor::Tensor(TensorType type)
+    : type_(std::move(type)), size_(type_.elements()), storage_(new std::byte[byte_count()]()) {}
+
+Tensor Tensor::of_reals(DType dtype, Shape shape, const std::vector<double>& values) {
+  Tensor tensor({dtype, std::move(shape)});
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    tensor.set_real(i, values.at(i));
+  }
+  return tensor;
+}
+
+Tensor Tensor::of_integers(DType dtype, Shape shape, const std::vector<int64_t>& values) {
+  Tensor tensor({dtype, std::move(shape)});
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    tensor.set_integer(i, values.at(i));
+  }
+  return tensor;
+}
+
+Tensor Tensor::of_list(const std::vector<int64_t>& values) {
+  return of_integers(DType::int64, {std::ssize(values)}, values);
+}
+
+Tensor Tensor::of_bytes(TensorType type, std::string_view bytes) {
+  if (type.bytes() != std::ssize(bytes)) {
+    throw InputError("{} needs {} bytes, not {}", to_string(type), type.bytes(), bytes.size());
+  }
+  Tensor tensor(std::move(type));
+  bytes.copy(tensor.data<char>(), bytes.size());
+  return tensor;
+}
+
+Tensor Tensor::viewed_as(TensorType type) const {
+  if (type.bytes() != type_.bytes()) {
+    throw InputError("{} cannot be viewed as {}", to_string(type_), to_string(type));
+  }
+  Tensor view = *this;
+  view.size_ = type.elements();
+  view.type_ = std::move(type);
+  return view;
+}
+
+double Tensor::real(int64_t index) const {
+  if (is_half(dtype())) {
+    return decode_half(dtype(), data<uint16_t>()[index]);
+  }
+  return with_storage_type(dtype(),
+                           [&]<class T>(T) { return static_cast<double>(data<T>()[index]); });
+}
+
+int64_t Tensor::integer(int64_t index) const {
+  if (is_float(dtype())) {
+    return saturated<int64_t>(real(index));
+  }
+  return with_storage_type(dtype(),
+                           [&]<class T>(T) { return static_cast<int64_t>(data<T>()[index]); });
+}
+
+void Tensor::set_real(int64_t index, double value) {
+  if (is_half(dtype())) {
+    data<uint16_t>()[index] = encode_half(dtype(), value);
+  } else if (dtype() == DType::boolean) {
+    data<uint8_t>()[index] = value != 0 ? 1 : 0;
+  } else {
+    with_storage_type(dtype(), [&]<class T>(T) { data<T>()[index] = saturated<T>(value); });
+  }
+}
+
+void Tensor::set_integer(int64_t index, int64_t value) {
+  if (is_half(dtype()) || dtype() == DType::boolean) {
+    set_real(index, static_cast<double>(value));
+  } else {
+    with_storage_type(dtype(), [&]<class T>(T) { data<T>()[index] = static_cast<T>(value); });
+  }
+}
+
+std::vector<double> Tensor::reals() const {
+  std::vector<double> values(size_);
+  for (int64_t i = 0; i < size_; ++i) {
+    values[i] = real(i);
+  }
+  return values;
+}
+
+std::vector<int64_t> Tensor::integers() const {
+  std::vector<int64_t> values(size_);
+  for (int64_t i = 0; i < size_; ++i) {
+    values[i] = integer(i);
+  }
+  return values;
+}
+
+}  // namespace opsweep

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/dtype.h"
+#include "core/shape.h"
+
+namespace opsweep {
+
+/// real = scale × (code − zero_point). Several scales mean one for each index along `axis`.
+struct Quantisation {
+  std::vector<float> scales{1.0F};
+  int32_t zero_point = 0;
+  int axis = 0;
+
+  float scale(int64_t channel = 0) const { return scales[per_channel() ? channel : 0]; }
+  bool per_channel() const { return scales.size() > 1; }
+  bool operator==(const Quantisation&) const = default;
+};
+
+struct TensorType {
+  DType dtype = DType::float32;
+  Shape shape;
+  std::optional<Quantisation> quantisation;
+
+  int64_t elements() const { return element_count(shape); }
+  int64_t bytes() const { return elements() * size_of(dtype); }
+  /// The type that the operator's ONNX definition sees: float32 if quantised.
+  DType real_dtype() const { return quantisation ? DType::float32 : dtype; }
+  /// The scale of a quantised tensor.
+  double scale(int64_t channel = 0) const { return quantisation.value().scale(channel); }
+  bool operator==(const TensorType&) const = default;
+};
+
+/// "int8 1x3x4x4"
+std::string to_string(const TensorType& type);
+
+/// A dense row-major array. Copies share their elements: write only to a tensor that you made.
+/// The accessors read and write what is stored, which for a quantised tensor is its codes.
+class Tensor {
+ public:
+  /// Filled with zeros.
+  explicit Tensor(TensorType type);
+
+  static Tensor of_reals(DType dtype, Shape shape, const std::vector<double>& values);
+  static Tensor of_integers(DType dtype, Shape shape, const std::vector<int64_t>& values);
+  /// A one-dimensional int64 tensor, as ONNX passes shapes and axes.
+  static Tensor of_list(const std::vector<int64_t>& values);
+  /// Throws InputError unless there are exactly as many bytes as the type needs.
+  static Tensor of_bytes(TensorType type, std::string_view bytes);
+
+  const TensorType& type() const { return type_; }
+  DType dtype() const { return type_.dtype; }
+  const Shape& shape() const { return type_.shape; }
+  int64_t size() const { return size_; }
+
+  /// The same bytes under another type of the same size.
+  Tensor viewed_as(TensorType type) const;
+
+  double real(int64_t index) const;
+  /// Truncates a float. uint64 values keep their bits.
+  int64_t integer(int64_t index) const;
+  /// Rounds once to a float type; truncates and saturates to an integer type, NaN giving 0.
+  void set_real(int64_t index, double value);
+  /// Wraps to an integer type; rounds to a float type.
+  void set_integer(int64_t index, int64_t value);
+
+  std::vector<double> reals() const;
+  std::vector<int64_t> integers() const;
+
+  std::span<std::byte> bytes() { return {storage_.get(), byte_count()}; }
+  std::span<const std::byte> bytes() const { return {storage_.get(), byte_count()}; }
+  std::string_view chars() const {
+    return {reinterpret_cast<const char*>(storage_.get()), byte_count()};
+  }
+
+  /// The elements as `T`, which must be the stored type.
+  template <class T>
+  T* data() {
+    return reinterpret_cast<T*>(storage_.get());
+  }
+  template <class T>
+  const T* data() const {
+    return reinterpret_cast<const T*>(storage_.get());
+  }
+
+ private:
+  size_t byte_count() const { return size_ * size_of(dtype()); }
+
+  TensorType type_;
+  int64_t size_;
+  std::shared_ptr<std::byte[]> storage_;
+};
+
+}  // namespace opsweep

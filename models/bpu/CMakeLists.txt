@@ -1,0 +1,1 @@
+opsweep_library(bpu USES opsweep::sim PRIVATE PkgConfig::mpfr)

@@ -1,0 +1,35 @@
+#include "models/bpu/bpu.h"
+
+#include "models/bpu/driver/lowering.h"
+#include "models/bpu/hw/units.h"
+
+namespace opsweep::bpu {
+
+Bpu::Bpu(const Config& config)
+    : config_(config),
+      platform_({config.sram_kib * 1024, config.bandwidth_gbps * 1000 / config.clock_mhz,
+                 config.dram_latency},
+                [&] { return make_units(config); }) {}
+
+std::optional<std::string> Bpu::declines(const NodeView& node, bool forced) const {
+  const Lowering* lowering = lowerings().find(node.node().op);
+  if (lowering == nullptr) {
+    return fmt::format("the BPU has no unit for {}", node.node().op);
+  }
+  try {
+    lowering->admit(Admission(node, config_, forced));
+  } catch (const Declined& declined) {
+    return declined.what();
+  }
+  return std::nullopt;
+}
+
+sim::Activity Bpu::run(Graph& graph, std::span<const Node* const> nodes) {
+  Job job(graph, nodes, config_);
+  while (const Node* node = job.next()) {
+    lowerings().find(node->op)->lower(NodeView(graph, *node), job);
+  }
+  return job.run(platform_, graph);
+}
+
+}  // namespace opsweep::bpu

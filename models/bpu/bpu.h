@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "core/ops/node_view.h"
+#include "models/bpu/config.h"
+#include "sim/platform.h"
+
+namespace opsweep::bpu {
+
+/// The BPU model: its driver, and the SystemC platform that the driver programs.
+class Bpu {
+ public:
+  explicit Bpu(const Config& config = {});
+
+  /// Why the driver cannot take a node, or nothing if it can. It needs types and no activations.
+  /// `forced` is the user's run_on_bpu.
+  std::optional<std::string> declines(const NodeView& node, bool forced) const;
+
+  /// Runs accepted nodes as one job. Their inputs hold data; afterwards so do their outputs,
+  /// except those that fusion kept out of memory.
+  sim::Activity run(Graph& graph, std::span<const Node* const> nodes);
+
+ private:
+  Config config_;
+  sim::Platform platform_;
+};
+
+}  // namespace opsweep::bpu

@@ -1,0 +1,22 @@
+#include "models/bpu/config.h"
+
+namespace opsweep::bpu {
+
+Config Config::from(const Settings& settings, const std::string& fault) {
+  Config config{.fault = {"bpu", fault}};
+  SettingsReader reader(settings);
+  reader.read("clock_mhz", config.clock_mhz, 1, 100'000);
+  // The least at which the largest averaging window still fits one buffer.
+  reader.read("sram_kib", config.sram_kib, 96, 1 << 20);
+  reader.read("bandwidth_gbps", config.bandwidth_gbps, 0.001, 10'000);
+  reader.read("dram_latency", config.dram_latency, 0, 1'000'000);
+  reader.read("array_inputs", config.array_inputs, 1, 1024);
+  reader.read("array_outputs", config.array_outputs, 1, 1024);
+  reader.read("array_pixels", config.array_pixels, 1, 1024);
+  reader.read("vector_bytes", config.vector_bytes, 1, 65536);
+  reader.read("pipeline_cycles", config.pipeline_cycles, 1, 1'000'000);
+  reader.finish("bpu");
+  return config;
+}
+
+}  // namespace opsweep::bpu

@@ -1,0 +1,110 @@
+#include "models/bpu/driver/encoding.h"
+#include "models/bpu/driver/product_layer.h"
+
+namespace opsweep::bpu {
+namespace {
+
+bool is_residual_add(const NodeView& node) {
+  return node.node().op == "Add" && node.shape(0) == node.shape(1) && !node.is_constant(0) &&
+         !node.is_constant(1);
+}
+
+bool feeds_residual_add(const NodeView& node) {
+  const std::string& name = node.node().outputs[0];
+  const auto readers = node.graph().consumers(name);
+  return readers.size() == 1 && !node.graph().is_output(name) &&
+         is_residual_add(NodeView(node.graph(), *readers[0]));
+}
+
+void admit_conv(const Admission& admission) {
+  const NodeView& node = admission.node();
+  admission.feature_maps();
+  admit_product(admission, node.shape(1)[1], node.shape(1)[0] / node.integer("group"));
+  admission.at_most("kernel volume", element_count(node.shape(1), 1, 4), (1 << 15) - 1);
+  const Window window = window_of(node);
+  const bool dilated = window[0].dilation > 1 || window[1].dilation > 1;
+  const int64_t longest_stride = dilated ? 1 : feeds_residual_add(node) ? 2 : 1 << 8;
+  for (const WindowAxis& axis : window) {
+    admission.at_most("kernel size", axis.kernel, (1 << 5) - 1);
+    admission.at_most("stride", axis.stride, longest_stride);
+    admission.at_most("dilation", axis.dilation, 1 << 4);
+    admission.at_most("padding", std::max(axis.pad_begin, axis.pad_end), 1 << 8);
+    admission.require(axis.input % axis.dilation == 0,
+                      "an input that divides into dilation phases");
+  }
+  admission.require(!dilated || node.output().dtype == DType::int8,
+                    "int8 output from a dilated Conv");
+}
+
+/// Narrows a convolution to the outputs whose index along an axis is `phase` modulo the dilation.
+/// They read one phase of the input, without dilation.
+void select_phase(Convolution& conv, size_t view_axis, int64_t phase) {
+  WindowAxis& axis = view_axis == 1 ? conv.rows : conv.columns;
+  const int64_t step = axis.dilation;
+  const int64_t lead = ceil_div(std::max<int64_t>(axis.pad_begin - phase, 0), step);
+  const int64_t first_input = phase - axis.pad_begin + lead * step;
+  axis.input /= step;
+  axis.output = ceil_div(axis.output - phase, step);
+  axis.pad_begin = lead;
+  axis.dilation = 1;
+  conv.input = conv.input.sliced(view_axis, first_input, axis.input, step);
+  conv.output = conv.output.sliced(view_axis, phase, axis.output, step);
+  if (conv.residual) {
+    conv.residual = conv.residual->sliced(view_axis, phase, axis.output, step);
+  }
+}
+
+/// Takes a following residual Add and Relu into the engine. Returns the node whose output remains.
+NodeView fuse_followers(const NodeView& node, Job& job, Convolution& conv) {
+  NodeView last = node;
+  if (const auto add = job.follower(last); add && is_residual_add(*add)) {
+    const size_t other = add->node().inputs[0] == node.node().outputs[0] ? 1 : 0;
+    const double step = add->output().scale();
+    conv.command.residual_blend =
+        encode_blend(node.output().scale() / step, add->input(other).scale() / step);
+    conv.residual = with_contiguous_rows(job, job.input(*add, other).permuted(channels_last))
+                        .split(3, node.integer("group"));
+    job.absorb(*add);
+    last = *add;
+  }
+  if (const auto relu = job.follower(last);
+      relu && relu->node().op == "Relu" && relu->output() == last.output()) {
+    conv.command.relu = true;
+    job.absorb(*relu);
+    last = *relu;
+  }
+  return last;
+}
+
+void lower_conv(const NodeView& node, Job& job) {
+  const Window window = window_of(node);
+  const int64_t groups = node.integer("group");
+  std::vector<ChannelParameters> channels = channel_scales(node, node.shape(1)[0]);
+  for (int64_t i = 0; i < std::ssize(channels) && node.has_input(2); ++i) {
+    channels[i].bias = bias_in_units(node, i, i);
+  }
+  Convolution conv{
+      .input =
+          with_contiguous_rows(job, job.input(node, 0).permuted(channels_last)).split(3, groups),
+      .weights =
+          with_contiguous_rows(job, job.input(node, 1).permuted(channels_last)).split(0, groups),
+      .parameters = job.table(channels).split(0, groups),
+      .rows = window[0],
+      .columns = window[1]};
+  conv.command.result_width = size_of(node.output().dtype);
+  conv.output =
+      job.output(fuse_followers(node, job, conv)).permuted(channels_last).split(3, groups);
+  for (int64_t row = 0; row < std::min(window[0].dilation, window[0].output); ++row) {
+    for (int64_t column = 0; column < std::min(window[1].dilation, window[1].output); ++column) {
+      Convolution phase = conv;
+      select_phase(phase, 1, row);
+      select_phase(phase, 2, column);
+      convolve(job, phase);
+    }
+  }
+}
+
+const bool registered = lowerings().add({{"Conv", {admit_conv, lower_conv}}});
+
+}  // namespace
+}  // namespace opsweep::bpu

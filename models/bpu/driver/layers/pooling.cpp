@@ -1,0 +1,109 @@
+#include "models/bpu/driver/encoding.h"
+#include "models/bpu/driver/passes.h"
+
+namespace opsweep::bpu {
+namespace {
+
+constexpr int64_t longest_window = 1 << 8;
+
+/// Tiles one pooling pass between two [images, rows, columns, channels] views.
+void pool(Job& job, PoolCommand command, const Window& window, bool counts_padding,
+          const View& input, const View& output) {
+  const Shape size = sim::fit_outer_first(output.shape, [&](const Shape& t) {
+    const int64_t inputs =
+        sim::longest_input_span(window[0], t[1]) * sim::longest_input_span(window[1], t[2]);
+    return t[0] * t[3] * std::max(inputs * input.width, t[1] * t[2] * output.width) <=
+           job.buffer_bytes();
+  });
+  const auto counted = [&](const WindowAxis& axis, const sim::InputSpan& span) {
+    const int64_t begin = counts_padding ? -axis.pad_begin : 0;
+    const int64_t end = axis.input + (counts_padding ? axis.pad_end : 0);
+    return std::array{static_cast<int32_t>(begin - span.start),
+                      static_cast<int32_t>(end - span.start)};
+  };
+  for (const Tile& tile : sim::tiles_of(output.shape, size)) {
+    const sim::InputSpan rows = sim::input_span(window[0], tile.start[1], tile.size[1]);
+    const sim::InputSpan columns = sim::input_span(window[1], tile.start[2], tile.size[2]);
+    const Buffer in =
+        job.load(input.tile({{tile.start[0], rows.start, columns.start, tile.start[3]},
+                             {tile.size[0], rows.size, columns.size, tile.size[3]}}));
+    const Buffer out = job.allocate(output.width, element_count(tile.size));
+    command.input = operand(in);
+    command.output = operand(out);
+    command.rows = slide_of(window[0], rows, tile.size[1]);
+    command.columns = slide_of(window[1], columns, tile.size[2]);
+    command.images = tile.size[0];
+    command.channels = tile.size[3];
+    command.counted_rows = counted(window[0], rows);
+    command.counted_columns = counted(window[1], columns);
+    job.emit(command, {in}, out);
+    job.store(out, output.tile(tile));
+  }
+}
+
+void admit_window(const Admission& admission, int64_t longest_padding) {
+  admission.feature_maps();
+  for (const WindowAxis& axis : window_of(admission.node())) {
+    admission.at_most("kernel size", axis.kernel, longest_window);
+    admission.at_most("stride", axis.stride, longest_window);
+    admission.at_most("padding", std::max(axis.pad_begin, axis.pad_end), longest_padding);
+    admission.at_most("dilation", axis.dilation, 1);
+  }
+}
+
+void admit_max_pool(const Admission& admission) {
+  admission.codes();
+  admit_window(admission, longest_window);
+}
+
+void lower_max_pool(const NodeView& node, Job& job) {
+  Window window = window_of(node);
+  View input = job.input(node, 0).permuted(channels_last);
+  if (window[0].kernel * window[1].kernel * input.width > job.buffer_bytes()) {
+    // One window does not fit a buffer, so take the maximum along the rows first.
+    Shape narrowed = input.shape;
+    narrowed[2] = window[1].output;
+    const View rows = job.scratch(input.width, narrowed, sim::row_major(4));
+    pool(job, {}, {{.input = narrowed[1], .output = narrowed[1]}, window[1]}, false, input, rows);
+    input = rows;
+    window[1] = {.input = narrowed[2], .output = narrowed[2]};
+  }
+  pool(job, {.scale = encode_rescale(node.input(0), node.output())}, window, false, input,
+       job.output(node).permuted(channels_last));
+}
+
+void admit_average_pool(const Admission& admission) {
+  admission.codes({DType::int8}, {DType::int8});
+  admit_window(admission, longest_window - 1);
+  admission.within("window size", element_count(admission.node().integers("kernel_shape")), 2,
+                   1 << 13);
+}
+
+void lower_average_pool(const NodeView& node, Job& job) {
+  const View input = job.input(node, 0).permuted(channels_last);
+  pool(job, {.scale = encode_rescale(node.input(0), node.output()), .reduction = Reduction::sum},
+       window_of(node), node.has("count_include_pad") && node.integer("count_include_pad") != 0,
+       input, job.output(node).permuted(channels_last));
+}
+
+void admit_global_pool(const Admission& admission) {
+  admission.codes();
+  admission.feature_maps();
+}
+
+void lower_global_average_pool(const NodeView& node, Job& job) {
+  const View input = job.input(node, 0);
+  reduce(job,
+         {.divisor = static_cast<uint32_t>(node.shape(0)[2] * node.shape(0)[3]),
+          .scale = encode_rescale(node.input(0), node.output())},
+         input, job.output(node));
+}
+
+const bool registered = lowerings().add({
+    {"MaxPool", {admit_max_pool, lower_max_pool}},
+    {"AveragePool", {admit_average_pool, lower_average_pool}},
+    {"GlobalAveragePool", {admit_global_pool, lower_global_average_pool}},
+});
+
+}  // namespace
+}  // namespace opsweep::bpu

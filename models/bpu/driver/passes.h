@@ -1,0 +1,52 @@
+#pragma once
+
+// Each function here tiles one pass of one unit over whole arrays in DRAM. Lowerings are built
+// from them.
+
+#include "models/bpu/driver/lowering.h"
+
+namespace opsweep::bpu {
+
+/// Copies between two views of one shape, rescaling on the way.
+void copy(Job& job, const View& from, const View& to, Scale scale = {});
+
+/// The view itself if its last axis is contiguous, or else a row-major copy.
+View with_contiguous_rows(Job& job, const View& view);
+
+/// The view itself if it is dense and row-major, or else such a copy.
+View as_row_major(Job& job, const View& view);
+
+/// `command` gives the arithmetic. The operands broadcast to the output.
+void combine(Job& job, ElementwiseCommand command, const View& a, const std::optional<View>& b,
+             const View& output);
+
+/// Reduces along the axes where `output`, of the same rank, has size 1. `command` gives the
+/// reduction, scale and divisor.
+void reduce(Job& job, ReduceCommand command, const View& input, const View& output);
+
+/// `command` gives the table's layout.
+void look_up(Job& job, LutCommand command, const std::vector<int32_t>& knots, const View& input,
+             const View& output);
+
+struct Convolution {
+  /// [images, rows, columns, groups, channels]
+  View input;
+  /// [groups, filters, kernel rows, kernel columns, channels]
+  View weights;
+  /// [groups, filters] of ChannelParameters.
+  View parameters;
+  /// [images, rows, columns, groups, filters], as are the next two.
+  View output;
+  /// 64-bit sums to start from.
+  std::optional<View> initial;
+  std::optional<View> residual;
+  /// Without dilation.
+  WindowAxis rows;
+  WindowAxis columns;
+  /// Gives the fused stages: result_width, residual_blend and relu.
+  ConvCommand command;
+};
+
+void convolve(Job& job, const Convolution& convolution);
+
+}  // namespace opsweep::bpu

@@ -1,0 +1,72 @@
+#include "models/bpu/hw/datapath.h"
+#include "models/bpu/hw/mac_array.h"
+
+namespace opsweep::bpu {
+namespace {
+
+/// The MAC array, followed by bias, requantisation, residual add and ReLU, which keep pace with it.
+///
+/// Each cycle the array takes one kernel tap for a block of pixels, input channels and output
+/// channels; a partial block costs a whole cycle. Depthwise work uses one input row of the array.
+/// A 16-bit operand doubles the time.
+class ConvEngine : public Datapath {
+ public:
+  ConvEngine(const sc_core::sc_module_name& name, const Config& config) : Datapath(name, config) {}
+
+ private:
+  Cycles duration(const sim::Descriptor& descriptor) const override {
+    const auto c = descriptor.as<ConvCommand>();
+    const int64_t channel_blocks = is_depthwise(c)
+                                       ? ceil_div(c.groups, config().array_outputs)
+                                       : c.groups * ceil_div(c.channels, config().array_inputs) *
+                                             ceil_div(c.filters, config().array_outputs);
+    return config().pipeline_cycles + ceil_div(output_pixels(c), config().array_pixels) *
+                                          kernel_taps(c) * channel_blocks * c.input_width *
+                                          c.weight_width;
+  }
+
+  uint32_t compute(const sim::Descriptor& descriptor, std::vector<std::byte>& result) override {
+    const auto c = descriptor.as<ConvCommand>();
+    const int64_t channels = int64_t{c.groups} * c.channels;
+    const int64_t count = output_pixels(c) * c.groups * c.filters;
+    Lanes sums = c.continues ? read({c.partial, 8}, count) : Lanes(count);
+    accumulate_products(
+        c,
+        sram.direct(c.input,
+                    channels * c.images * c.rows.inputs * c.columns.inputs * c.input_width),
+        sram.direct(c.weights, channels * c.filters * kernel_taps(c) * c.weight_width), sums);
+    if (c.output_width < 8) {
+      finish(c, sums);
+    }
+    return pack(sums, {c.output, c.output_width}, result);
+  }
+
+  void finish(const ConvCommand& c, Lanes& sums) {
+    const auto channels = records<ChannelParameters>(c.parameters, size_t{c.groups} * c.filters);
+    for (auto sum = sums.begin(); sum != sums.end();) {
+      for (const ChannelParameters& channel : channels) {
+        *sum = requantiser().scale(*sum + channel.bias, channel.scale, c.result_width);
+        ++sum;
+      }
+    }
+    if (c.residual_width != 0) {
+      const Lanes residual = read({c.residual, c.residual_width}, std::ssize(sums));
+      for (size_t i = 0; i < sums.size(); ++i) {
+        sums[i] = requantiser().blend(sums[i], residual[i], c.residual_blend, c.output_width);
+      }
+    }
+    if (c.relu) {
+      for (int64_t& sum : sums) {
+        sum = std::max<int64_t>(sum, 0);
+      }
+    }
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<sim::Unit> make_conv_engine(const Config& config) {
+  return std::make_unique<ConvEngine>("conv", config);
+}
+
+}  // namespace opsweep::bpu

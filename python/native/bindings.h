@@ -1,0 +1,21 @@
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+#include <pybind11/stl/filesystem.h>
+
+#include "core/registry.h"
+#include "core/tensor.h"
+
+namespace opsweep {
+
+namespace py = pybind11;
+
+/// Each file adds its own functions to the module.
+Registry<void (*)(py::module_&)>& bindings();
+
+/// A copy of the stored elements. bfloat16 needs the package ml_dtypes.
+py::array to_array(const Tensor& tensor);
+
+}  // namespace opsweep

@@ -1,0 +1,72 @@
+#include <nlohmann/json.hpp>
+
+#include "bindings.h"
+#include "conformance/cases/plan.h"
+#include "conformance/run/result.h"
+#include "core/formats/onnx_writer.h"
+#include "reference_ops/fixed/kernel.h"
+
+namespace opsweep {
+namespace {
+
+/// A plan together with the target that it refers to.
+class PlannedCases {
+ public:
+  PlannedCases(const std::string& target, const Selection& selection)
+      : target_(load_target(target)), seed_(selection.seed), plan_(make_plan(target_, selection)) {}
+
+  size_t size() const { return plan_.cases.size(); }
+  std::string describe(size_t index) const {
+    return to_text(describe_case(target_, plan_.cases.at(index)));
+  }
+  Case build(size_t index) const { return build_case(target_, plan_.cases.at(index), seed_); }
+  bool placement_only(size_t index) const { return plan_.cases.at(index).placement_only; }
+
+  std::vector<py::array> expected(size_t index) const {
+    const Case test = build(index);
+    const bool native = plan_.cases[index].documented == Placement::native;
+    std::vector<py::array> arrays;
+    for (const Tensor& output :
+         evaluate_fixed(test.graph, test.inputs, native ? target_.arithmetic : Arithmetic())) {
+      arrays.push_back(to_array(output));
+    }
+    return arrays;
+  }
+
+ private:
+  Target target_;
+  uint64_t seed_;
+  Plan plan_;
+};
+
+py::dict inputs_of(const Case& test) {
+  py::dict inputs;
+  for (size_t i = 0; i < test.inputs.size(); ++i) {
+    inputs[py::str(test.graph.inputs[i])] = to_array(test.inputs[i]);
+  }
+  return inputs;
+}
+
+void bind(py::module_& module) {
+  py::class_<Selection>(module, "Selection")
+      .def(py::init([](std::vector<std::string> ops, std::string filter, const std::string& level,
+                       uint64_t seed) {
+        return Selection{std::move(ops), std::move(filter), parse_level(level), seed};
+      }));
+  py::class_<Case>(module, "BuiltCase")
+      .def("model", [](const Case& test) { return py::bytes(write_onnx(test.graph)); })
+      .def("inputs", inputs_of)
+      .def_readonly("options", &Case::options);
+  py::class_<PlannedCases>(module, "Plan")
+      .def(py::init<const std::string&, const Selection&>())
+      .def("__len__", &PlannedCases::size)
+      .def("describe", &PlannedCases::describe)
+      .def("placement_only", &PlannedCases::placement_only)
+      .def("build", &PlannedCases::build)
+      .def("expected", &PlannedCases::expected);
+}
+
+const bool registered = bindings().add({{"cases", bind}});
+
+}  // namespace
+}  // namespace opsweep

@@ -1,0 +1,68 @@
+"""The cases that a target's rules give."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from opsweep import _native
+from opsweep._arguments import Level, StrPath, as_selection
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+class Case:
+    """One case. Its tensors are built each time they are asked for, and not kept."""
+
+    def __init__(self, plan: _native.Plan, index: int) -> None:
+        self._plan = plan
+        self._index = index
+        fields = json.loads(plan.describe(index))
+        self.id: str = fields["id"]
+        self.op: str = fields["op"]
+        self.params: dict[str, int | str] = fields["params"]
+        self.rule: str | None = fields["rule"]
+        self.dtype: str = fields["dtype"]
+        self.documented: str = fields["documented"]
+        self.placement_only: bool = plan.placement_only(index)
+
+    def __repr__(self) -> str:
+        return f"<Case {self.id}>"
+
+    @property
+    def model(self) -> bytes:
+        """The case as a standard ONNX model."""
+        return self._plan.build(self._index).model()
+
+    @property
+    def inputs(self) -> dict[str, NDArray[Any]]:
+        """The model's inputs by name; empty for a placement-only case."""
+        return self._plan.build(self._index).inputs()
+
+    @property
+    def options(self) -> dict[str, bool]:
+        """The switches that are on for the node under test, such as run_on_bpu."""
+        return dict.fromkeys(sorted(self._plan.build(self._index).options), True)
+
+    @property
+    def expected(self) -> list[NDArray[Any]]:
+        """The reference's outputs, in the target's arithmetic if the case is native."""
+        if self.placement_only:
+            raise _native.InputError(f"{self.id} has no values at this level")
+        return self._plan.expected(self._index)
+
+
+def cases(
+    target: StrPath,
+    *,
+    ops: str | Iterable[str] | None = None,
+    filter: str | None = None,
+    level: Level = "smoke",
+    seed: int = 0,
+) -> list[Case]:
+    """List the cases that a sweep with the same arguments would run."""
+    plan = _native.Plan(os.fspath(target), as_selection(ops, filter, level, seed))
+    return [Case(plan, index) for index in range(len(plan))]

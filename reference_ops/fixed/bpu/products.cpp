@@ -1,0 +1,108 @@
+#include <cmath>
+
+#include "core/ops/matrix.h"
+#include "reference_ops/fixed/bpu/requantiser.h"
+#include "reference_ops/patches.h"
+#include "reference_ops/quantisation.h"
+
+namespace opsweep {
+namespace {
+
+int64_t dot(const int16_t* a, const int16_t* b, int64_t length) {
+  int64_t sum = 0;
+  for (int64_t i = 0; i < length; ++i) {
+    sum += int64_t{a[i]} * b[i];
+  }
+  return sum;
+}
+
+/// The end of each output channel's sum: its unit, its bias and its requantiser.
+class Channels {
+ public:
+  Channels(const NodeView& node, const Arithmetic& arithmetic, int64_t count)
+      : bias_(node.has_input(2) ? &node.data(2) : nullptr),
+        beta_(node.has("beta") ? node.real("beta") : 1) {
+    const double alpha = node.has("alpha") ? node.real("alpha") : 1;
+    for (int64_t channel = 0; channel < count; ++channel) {
+      // Rounded to float32 first, as the scale of an int32 tensor is.
+      const auto unit = static_cast<float>(node.input(0).scale() * node.input(1).scale(channel));
+      units_.push_back(alpha * unit);
+      requantisers_.emplace_back(units_.back(), node.output(), arithmetic, channel);
+    }
+  }
+
+  /// An element of the bias, in the units of a channel's sum.
+  int64_t bias(int64_t index, int64_t channel) const {
+    if (bias_ == nullptr) {
+      return 0;
+    }
+    const double scale = bias_->type().scale(ChannelOf(bias_->type())(index));
+    const double units = std::nearbyint(bias_->real(index) * (beta_ * scale / units_[channel]));
+    return static_cast<int64_t>(std::clamp(units, -0x1p31, 0x1p31 - 1));
+  }
+
+  int64_t requantise(int64_t sum, int64_t channel) const { return requantisers_[channel](sum); }
+
+ private:
+  const Tensor* bias_;
+  double beta_;
+  std::vector<double> units_;
+  std::vector<Requantiser> requantisers_;
+};
+
+void conv(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {
+  const Channels channels(node, arithmetic, node.shape(1)[0]);
+  const std::vector<int64_t> codes = node.data(1).integers();
+  const std::vector<int16_t> weights(codes.begin(), codes.end());
+  const int64_t terms = node.op().terms(node);
+  const Tensor& input = node.data(0);
+  const auto multiply = [&](const Patches<int16_t>& patches) {
+    for (int64_t filter = 0; filter < patches.filters; ++filter) {
+      const int64_t channel = patches.first_filter + filter;
+      const int64_t bias = channels.bias(channel, channel);
+      for (int64_t row = 0; row < patches.count; ++row) {
+        const int64_t sum = dot(&patches.rows[row * terms], &weights[channel * terms], terms);
+        out[0].set_integer(patches.output_index(row, filter),
+                           channels.requantise(sum + bias, channel));
+      }
+    }
+  };
+  for_each_patches<int16_t>(node, 0, [&](int64_t i) { return input.integer(i); }, multiply);
+}
+
+void multiply(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {
+  const MatrixProduct p = matrix_product_of(node);
+  const Channels channels(node, arithmetic, p.n);
+  StridedWalk at_a = broadcast_walk(p.batch_a, p.batch);
+  StridedWalk at_b = broadcast_walk(p.batch_b, p.batch);
+  StridedWalk at_c = broadcast_walk(node.has_input(2) ? node.shape(2) : Shape{}, {p.m, p.n});
+  const Tensor& a = node.data(0);
+  const Tensor& b = node.data(1);
+  std::vector<int16_t> rows(p.m * p.k);
+  std::vector<int16_t> columns(p.n * p.k);
+  for (int64_t batch = 0; batch < element_count(p.batch); ++batch) {
+    const int64_t first_a = at_a.next() * p.m * p.k;
+    const int64_t first_b = at_b.next() * p.k * p.n;
+    for (int64_t i = 0; i < p.m * p.k; ++i) {
+      rows[i] = static_cast<int16_t>(a.integer(first_a + p.offset_a(i / p.k, i % p.k)));
+    }
+    for (int64_t i = 0; i < p.n * p.k; ++i) {
+      columns[i] = static_cast<int16_t>(b.integer(first_b + p.offset_b(i % p.k, i / p.k)));
+    }
+    for (int64_t i = 0; i < p.m * p.n; ++i) {
+      const int64_t column = i % p.n;
+      const int64_t sum = dot(&rows[i / p.n * p.k], &columns[column * p.k], p.k);
+      out[0].set_integer(batch * p.m * p.n + i,
+                         channels.requantise(sum + channels.bias(at_c.next(), column), column));
+    }
+  }
+}
+
+const bool registered = fixed_kernels().add({
+    {"bpu/Conv", conv},
+    {"bpu/Gemm", multiply},
+    {"bpu/MatMul", multiply},
+});
+
+}  // namespace
+}  // namespace opsweep

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "reference_ops/fixed/kernel.h"
+
+namespace opsweep {
+
+/// A function of an integer code as a table of knots 2^segment_bits apart, joined by lines.
+class Table {
+ public:
+  /// Maps a float32 tensor to the function's correctly rounded float32 values.
+  using Function = std::function<Tensor(const Tensor&)>;
+
+  /// Covers 2^(segments' and segment_bits) codes from `first_code` on. The knots hold the function
+  /// of code × input_scale, in steps of output_scale.
+  struct Layout {
+    int64_t first_code;
+    int segment_bits;
+    int64_t segments;
+    double input_scale;
+    double output_scale;
+  };
+
+  /// The layout that covers every code of a type: a knot for each code of an 8-bit one.
+  static Layout covering(const TensorType& input, double output_scale,
+                         const Arithmetic& arithmetic);
+
+  Table(const Layout& layout, const Function& function, Rounding rounding);
+
+  /// Not yet saturated.
+  int64_t operator()(int64_t code) const;
+
+ private:
+  Layout layout_;
+  Rounding rounding_;
+  int fraction_bits_;
+  std::vector<int64_t> knots_;
+};
+
+}  // namespace opsweep

@@ -1,0 +1,86 @@
+#include "core/ops/matrix.h"
+
+#include "reference_ops/float/products.h"
+#include "reference_ops/float/tolerance.h"
+
+namespace opsweep {
+namespace {
+
+/// One matrix of each operand, and where its product goes.
+struct Operands {
+  const MatrixProduct& product;
+  int64_t first_a;
+  int64_t first_b;
+  int64_t first_output;
+};
+
+double factor(const NodeView& node, std::string_view name) {
+  return node.has(name) ? node.real(name) : 1;
+}
+
+void multiply_integers(const NodeView& node, const Operands& at, Tensor& output) {
+  const MatrixProduct& p = at.product;
+  const Tensor& a = node.data(0);
+  const Tensor& b = node.data(1);
+  const auto alpha = static_cast<uint64_t>(static_cast<int64_t>(factor(node, "alpha")));
+  const auto beta = static_cast<uint64_t>(static_cast<int64_t>(factor(node, "beta")));
+  StridedWalk c = broadcast_walk(node.has_input(2) ? node.shape(2) : Shape{}, {p.m, p.n});
+  for (int64_t i = 0; i < p.m * p.n; ++i) {
+    uint64_t sum = 0;  // unsigned, so that overflow wraps
+    for (int64_t k = 0; k < p.k; ++k) {
+      sum += static_cast<uint64_t>(a.integer(at.first_a + p.offset_a(i / p.n, k))) *
+             static_cast<uint64_t>(b.integer(at.first_b + p.offset_b(k, i % p.n)));
+    }
+    sum = alpha * sum + (node.has_input(2) ? beta * node.data(2).integer(c.next()) : 0);
+    output.set_integer(at.first_output + i, static_cast<int64_t>(sum));
+  }
+}
+
+void multiply_floats(const NodeView& node, const Operands& at, Tensor& output) {
+  // alpha·a is exact in binary64, and beta·c is one more term, so the whole is rounded once.
+  const MatrixProduct& p = at.product;
+  const int64_t width = p.k + (node.has_input(2) ? 1 : 0);
+  const double alpha = factor(node, "alpha");
+  std::vector<double> rows(p.m * width, factor(node, "beta"));
+  std::vector<double> columns(p.n * width);
+  const Tensor& a = node.data(0);
+  const Tensor& b = node.data(1);
+  for (int64_t k = 0; k < p.k; ++k) {
+    for (int64_t row = 0; row < p.m; ++row) {
+      rows[row * width + k] = alpha * a.real(at.first_a + p.offset_a(row, k));
+    }
+    for (int64_t column = 0; column < p.n; ++column) {
+      columns[column * width + k] = b.real(at.first_b + p.offset_b(k, column));
+    }
+  }
+  const auto c_strides = broadcast_strides(node.has_input(2) ? node.shape(2) : Shape{}, {p.m, p.n});
+  const int64_t rows_at_once = c_strides[0] == 0 ? p.m : 1;
+  for (int64_t row = 0; row < p.m; row += rows_at_once) {
+    for (int64_t column = 0; column < p.n && node.has_input(2); ++column) {
+      columns[column * width + p.k] = node.data(2).real(row * c_strides[0] + column * c_strides[1]);
+    }
+    const std::vector<double> results = rounded_products(
+        output.dtype(), {&rows[row * width], rows_at_once, width}, {columns.data(), p.n, width});
+    for (int64_t i = 0; i < std::ssize(results); ++i) {
+      output.set_real(at.first_output + row * p.n + i, results[i]);
+    }
+  }
+}
+
+void multiply(const NodeView& node, Outputs out) {
+  const MatrixProduct p = matrix_product_of(node);
+  StridedWalk a = broadcast_walk(p.batch_a, p.batch);
+  StridedWalk b = broadcast_walk(p.batch_b, p.batch);
+  for (int64_t i = 0; i < element_count(p.batch); ++i) {
+    const Operands at{p, a.next() * p.m * p.k, b.next() * p.k * p.n, i * p.m * p.n};
+    (is_float(out[0].dtype()) ? multiply_floats : multiply_integers)(node, at, out[0]);
+  }
+}
+
+const bool registered = float_kernels().add({
+    {"Gemm", {multiply, sum_tolerance}},
+    {"MatMul", {multiply, sum_tolerance}},
+});
+
+}  // namespace
+}  // namespace opsweep

@@ -1,0 +1,95 @@
+#include "reference_ops/float/tolerance.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/float_format.h"
+
+namespace opsweep {
+namespace {
+
+bool is_whole(double value) { return value == std::floor(value); }
+
+bool has_only_integers(const NodeView& node) {
+  for (size_t i = 0; i < node.input_count(); ++i) {
+    if (node.has_input(i) && !std::ranges::all_of(node.data(i).reals(), is_whole)) {
+      return false;
+    }
+  }
+  return std::ranges::all_of(node.node().attributes, [](const auto& attribute) {
+    const float* factor = std::get_if<float>(&attribute.second);
+    return factor == nullptr || is_whole(*factor);
+  });
+}
+
+std::vector<double> proportional(const NodeView& node, const Tensor& expected, bool may_be_exact) {
+  const FloatFormat format = format_of(expected.dtype());
+  const int64_t terms = node.op().terms(node);
+  const double relative = summation_error(expected.dtype(), terms);
+  const double exact_below = may_be_exact ? std::ldexp(1.0, format.precision) : 0;
+  std::vector<double> bounds = on_magnitudes(node).reals();
+  for (int64_t i = 0; i < expected.size(); ++i) {
+    // Each product may also underflow by one subnormal step.
+    bounds[i] = bounds[i] < exact_below ? 0
+                                        : relative * bounds[i] + format.ulp(expected.real(i)) +
+                                              static_cast<double>(terms) * format.ulp(0);
+  }
+  return bounds;
+}
+
+}  // namespace
+
+Tolerance within_ulps(double ulps, double floor_ulps) {
+  return [=](const NodeView&, const Tensor& expected) {
+    const FloatFormat format = format_of(expected.dtype());
+    std::vector<double> bounds = expected.reals();
+    for (double& bound : bounds) {
+      bound = ulps * format.ulp(bound) + floor_ulps * format.ulp(1);
+    }
+    return bounds;
+  };
+}
+
+std::vector<double> exact_but_for_nan(const NodeView& /*node*/, const Tensor& expected) {
+  std::vector<double> bounds = expected.reals();
+  for (double& bound : bounds) {
+    bound = std::isnan(bound) ? INFINITY : 0;
+  }
+  return bounds;
+}
+
+double summation_error(DType type, int64_t terms) {
+  // The worst case is one rounding a term. In long sums the errors add like a random walk.
+  const auto count = static_cast<double>(terms);
+  return (std::min(count, 4 * std::sqrt(count)) + 2) * format_of(type).ulp(1) / 2;
+}
+
+Tensor on_magnitudes(const NodeView& node) {
+  Graph graph = isolated(node);
+  for (size_t i = 0; i < node.input_count(); ++i) {
+    if (node.has_input(i) && node.op().operand(i).kind != OperandKind::parameter) {
+      Tensor magnitudes(node.input(i));
+      const Tensor& values = node.data(i);
+      for (int64_t j = 0; j < values.size(); ++j) {
+        magnitudes.set_real(j, std::abs(values.real(j)));
+      }
+      graph.value(node.node().inputs[i]).data = magnitudes;
+    }
+  }
+  for (auto& [name, attribute] : graph.nodes[0].attributes) {
+    if (float* factor = std::get_if<float>(&attribute)) {
+      *factor = std::abs(*factor);
+    }
+  }
+  return evaluate_isolated(graph);
+}
+
+std::vector<double> sum_tolerance(const NodeView& node, const Tensor& expected) {
+  return proportional(node, expected, has_only_integers(node));
+}
+
+std::vector<double> mean_tolerance(const NodeView& node, const Tensor& expected) {
+  return proportional(node, expected, false);
+}
+
+}  // namespace opsweep

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "reference_ops/float/kernel.h"
+
+namespace opsweep {
+
+/// `ulps` units in the last place of the result, plus `floor_ulps` units in the last place of 1.
+/// The floor serves functions that implementations compute as a difference of terms near 1.
+Tolerance within_ulps(double ulps, double floor_ulps = 0);
+
+/// Exact, except that anything may stand for a NaN, where ONNX leaves the result open.
+std::vector<double> exact_but_for_nan(const NodeView& node, const Tensor& expected);
+
+/// Proportional to Σ|x·w|. It is zero where the operands are integers so small that every order of
+/// summation is exact.
+std::vector<double> sum_tolerance(const NodeView& node, const Tensor& expected);
+
+/// The same for a sum that is then divided, which is never exact.
+std::vector<double> mean_tolerance(const NodeView& node, const Tensor& expected);
+
+/// The relative error allowed to a sum of `terms` terms accumulated in `type`.
+double summation_error(DType type, int64_t terms);
+
+/// The node's first output with every data input and float attribute made non-negative.
+Tensor on_magnitudes(const NodeView& node);
+
+}  // namespace opsweep

@@ -1,0 +1,47 @@
+"""Run clang-tidy on every C++ source of the build, or on those that are named."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / "build"
+# clang cannot read g++'s precompiled header, nor these options.
+GCC_ONLY = re.compile(
+    r"-include \S+cmake_pch\.hxx|-fpch-preprocess|-fvect-cost-model=\S+"
+    r"|-Wno-restrict|-Wno-maybe-uninitialized"
+)
+
+
+def write_database() -> list[str]:
+    """Write a compilation database that clang accepts, and return its sources."""
+    entries = [
+        {**entry, "command": GCC_ONLY.sub("", entry["command"])}
+        for entry in json.loads((BUILD / "compile_commands.json").read_text())
+        if BUILD not in Path(entry["file"]).parents
+    ]
+    (BUILD / "tidy").mkdir(exist_ok=True)
+    (BUILD / "tidy" / "compile_commands.json").write_text(json.dumps(entries))
+    return sorted({entry["file"] for entry in entries})
+
+
+def is_clean(source: str) -> bool:
+    command = ["clang-tidy-22", "--quiet", "-p", str(BUILD / "tidy"), source]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        print(result.stdout or result.stderr, flush=True)
+    return result.returncode == 0
+
+
+def main() -> int:
+    sources = write_database()
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return 0 if all(list(pool.map(is_clean, sys.argv[1:] or sources))) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <type_traits>
+
+namespace opsweep::sim {
+
+/// A sequencer has a queue for each unit. The first two units are the DMA engines.
+constexpr size_t max_queues = 7;
+constexpr uint8_t load_queue = 0;
+constexpr uint8_t store_queue = 1;
+
+/// For each queue, how many of its commands have finished.
+using Progress = std::array<uint32_t, max_queues>;
+
+/// One command as it lies in DRAM.
+struct Descriptor {
+  uint8_t queue = 0;
+  /// Tells a unit's kinds of command apart.
+  uint8_t opcode = 0;
+  /// The command starts once every queue has come this far.
+  Progress after{};
+  std::array<std::byte, 96> body{};
+
+  template <class Command>
+  static Descriptor of(const Command& command) {
+    static_assert(sizeof(Command) <= sizeof(body) && std::is_trivially_copyable_v<Command>);
+    Descriptor descriptor{.queue = Command::queue, .opcode = Command::opcode};
+    std::memcpy(descriptor.body.data(), &command, sizeof command);
+    return descriptor;
+  }
+
+  template <class Command>
+  Command as() const {
+    Command command;
+    std::memcpy(static_cast<void*>(&command), body.data(), sizeof command);
+    return command;
+  }
+};
+
+static_assert(sizeof(Descriptor) == 128);
+
+/// Moves runs of bytes between strided places in DRAM and one dense block of SRAM.
+struct Transfer {
+  static constexpr uint8_t queue = load_queue;
+  static constexpr uint8_t opcode = 0;
+  static constexpr size_t levels = 5;
+
+  uint64_t dram_address = 0;
+  uint32_t sram_address = 0;
+  uint32_t run_bytes = 0;
+  /// Nested loops around the run, outermost first.
+  std::array<uint32_t, levels> counts{1, 1, 1, 1, 1};
+  std::array<int64_t, levels> strides{};
+};
+
+/// The sequencer's registers.
+namespace registers {
+constexpr uint64_t list_address = 0x00;  // write
+constexpr uint64_t doorbell = 0x08;      // write the number of descriptors
+constexpr uint64_t interrupt = 0x10;     // read; write 1 to clear
+}  // namespace registers
+
+}  // namespace opsweep::sim

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+
+#include "sim/descriptor.h"
+
+namespace opsweep::sim {
+
+struct Range {
+  int64_t begin;
+  int64_t end;
+};
+
+/// Remembers which commands last touched each part of a memory, so that a driver can write its
+/// commands in serial order and have their dependencies derived.
+class Hazards {
+ public:
+  /// Command `number` (counted from 1) of `queue` reads the range; raises `after` to its writers.
+  void read(Range range, uint8_t queue, uint32_t number, Progress& after);
+  /// The same for a write, which must also follow the readers.
+  void write(Range range, uint8_t queue, uint32_t number, Progress& after);
+
+ private:
+  struct Use {
+    Progress written{};
+    Progress touched{};
+  };
+  using Uses = std::map<int64_t, Use>;
+
+  Uses::iterator cut_at(int64_t address);
+
+  /// Each entry holds up to the next one's address.
+  Uses uses_{{0, {}}};
+};
+
+}  // namespace opsweep::sim

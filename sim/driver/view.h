@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "core/tensor.h"
+
+namespace opsweep::sim {
+
+/// An order of axes, outermost first.
+using AxisOrder = std::vector<size_t>;
+
+AxisOrder row_major(size_t rank);
+
+/// A box of elements: its first index and its size along each axis.
+struct Tile {
+  std::vector<int64_t> start;
+  Shape size;
+};
+
+/// A strided array in DRAM. Strides are in bytes, and may be zero or negative.
+struct View {
+  int64_t address = 0;
+  int width = 1;
+  Shape shape;
+  std::vector<int64_t> strides;
+
+  /// A dense array whose axes lie in memory in the given order.
+  static View dense(int64_t address, int width, const Shape& shape, const AxisOrder& order);
+
+  size_t rank() const { return shape.size(); }
+  int64_t bytes() const { return element_count(shape) * width; }
+  /// The axes from the largest stride to the smallest.
+  AxisOrder memory_order() const;
+
+  View permuted(const AxisOrder& order) const;
+  View sliced(size_t axis, int64_t start, int64_t count, int64_t step = 1) const;
+  View tile(const Tile& tile) const;
+  /// With a new axis of `count` repeats before `axis`.
+  View with_axis(size_t axis, int64_t count = 1) const;
+  /// With `axis` fixed at an index and removed.
+  View without_axis(size_t axis, int64_t index = 0) const;
+  /// With `axis` cut into `outer` equal parts, which become an axis before it.
+  View split(size_t axis, int64_t outer) const;
+  View with_rank(size_t rank) const;
+  View broadcast_to(const Shape& wider) const;
+  /// The same elements in the same order, with as few axes as possible.
+  View merged() const;
+
+  bool operator==(const View&) const = default;
+};
+
+/// The host's copies between a tensor and its place in DRAM.
+void scatter(const Tensor& tensor, const View& view, std::span<std::byte> dram);
+void gather(std::span<const std::byte> dram, const View& view, Tensor& tensor);
+
+}  // namespace opsweep::sim

@@ -1,0 +1,84 @@
+#include "sim/sequencer.h"
+
+#include <algorithm>
+
+#include "sim/simulation.h"
+
+namespace opsweep::sim {
+
+Sequencer::Sequencer(const sc_core::sc_module_name& name, const std::vector<Unit*>& units,
+                     Cycles dram_latency)
+    : RegisterFile(name), dram_latency_(dram_latency) {
+  declare(registers::list_address, {.write = [this](uint64_t value) { list_address_ = value; }});
+  declare(registers::doorbell, {.write = [this](uint64_t value) {
+            list_length_ = value;
+            doorbell_.notify(sc_core::SC_ZERO_TIME);
+          }});
+  declare(registers::interrupt, {.read = [this] { return interrupt.read() ? 1 : 0; },
+                                 .write = [this](uint64_t) { acknowledged_.notify(); }});
+  for (size_t index = 0; index < units.size(); ++index) {
+    queues_.emplace_back().unit.bind(units[index]->socket);
+    sc_core::sc_spawn([this, index] { issue(index); });
+  }
+  sc_core::sc_spawn([this] { serve(); });
+}
+
+void Sequencer::serve() {
+  for (;;) {
+    wait(doorbell_);
+    progress_ = {};
+    unfinished_ = list_length_;
+    for (uint64_t first = 0; first < list_length_; first += descriptors_per_fetch) {
+      std::vector<Descriptor> fetched(std::min(descriptors_per_fetch, list_length_ - first));
+      sc_core::sc_time delay;
+      bus.read(list_address_ + first * sizeof(Descriptor),
+               std::as_writable_bytes(std::span(fetched)), delay);
+      wait(delay + duration_of(static_cast<double>(dram_latency_)));
+      for (const Descriptor& descriptor : fetched) {
+        enqueue(descriptor);
+      }
+    }
+    while (unfinished_ > 0) {
+      wait(progressed_);
+    }
+    interrupt.write(true);
+    wait(acknowledged_);
+    interrupt.write(false);
+  }
+}
+
+void Sequencer::enqueue(const Descriptor& descriptor) {
+  Queue& queue = queues_.at(descriptor.queue);
+  while (queue.waiting.size() == queue_depth) {
+    wait(progressed_);
+  }
+  queue.waiting.push_back(descriptor);
+  queue.filled.notify();
+}
+
+bool Sequencer::is_ready(const Descriptor& descriptor) const {
+  return std::ranges::equal(descriptor.after, progress_, std::less_equal());
+}
+
+void Sequencer::issue(size_t index) {
+  Queue& queue = queues_[index];
+  for (;;) {
+    while (queue.waiting.empty()) {
+      wait(queue.filled);
+    }
+    while (!is_ready(queue.waiting.front())) {
+      wait(progressed_);
+    }
+    // Units that start at the same instant go in queue order, whatever order the kernel woke them
+    // in.
+    wait(sc_core::sc_time::from_value(index + 1));
+    sc_core::sc_time delay;
+    queue.unit.write(0, std::as_bytes(std::span(&queue.waiting.front(), 1)), delay);
+    queue.waiting.pop_front();
+    ++progress_[index];
+    --unfinished_;
+    progressed_.notify();
+  }
+}
+
+}  // namespace opsweep::sim

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "sim/registers.h"
+#include "sim/unit.h"
+
+namespace opsweep::sim {
+
+/// On a doorbell, fetches a list of descriptors from DRAM and feeds each unit's queue. A queue
+/// issues in order, each command once those it depends on have finished, so the units overlap.
+/// The interrupt rises when all are done.
+class Sequencer : public RegisterFile {
+ public:
+  static constexpr size_t queue_depth = 32;
+  static constexpr size_t descriptors_per_fetch = 16;
+
+  Sequencer(const sc_core::sc_module_name& name, const std::vector<Unit*>& units,
+            Cycles dram_latency);
+
+  Initiator bus{"bus"};
+  sc_core::sc_out<bool> interrupt{"interrupt"};
+
+ private:
+  struct Queue {
+    Initiator unit{sc_core::sc_gen_unique_name("queue")};
+    std::deque<Descriptor> waiting;
+    sc_core::sc_event filled;
+  };
+
+  void serve();
+  void enqueue(const Descriptor& descriptor);
+  void issue(size_t index);
+  bool is_ready(const Descriptor& descriptor) const;
+
+  Cycles dram_latency_;
+  std::deque<Queue> queues_;
+  uint64_t list_address_ = 0;
+  uint64_t list_length_ = 0;
+  uint64_t unfinished_ = 0;
+  Progress progress_{};
+  sc_core::sc_event doorbell_;
+  sc_core::sc_event progressed_;
+  sc_core::sc_event acknowledged_;
+};
+
+}  // namespace opsweep::sim
