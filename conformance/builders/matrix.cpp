@@ -20,7 +20,7 @@ Knobs gemm_knobs(const Operator& /*op*/) {
                Knob::choice("beta", {"1", "2", "0", "-0.7"}),
                Knob::choice("c", {"vector", "none", "scalar", "row", "column", "matrix"}),
                Knob::flag("constant_c", true),
-               Knob::choice("next", {"none", "Sigmoid"})};
+               Knob::choice("next", {"none", "Transpose"})};
 }
 
 void build_gemm(Draft& draft) {

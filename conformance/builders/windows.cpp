@@ -28,6 +28,10 @@ WindowAxis read_window_axis(Draft& draft, const AxisNames& names, const std::str
   }
   const int64_t covered = axis.span() + (axis.stride > 1 ? axis.stride : 0);
   axis.input = draft.at_least(names.size, covered - axis.pad_begin - axis.pad_end);
+  // The standard's formula gives negative padding here. Some runtimes crop, and others use none.
+  if (auto_pad.starts_with("SAME") && (axis.input - 1) % axis.stride >= axis.span()) {
+    draft.mark_unusual();
+  }
   return axis;
 }
 

@@ -90,7 +90,7 @@ Quantisation choose_scales(DataSet data, const Source& source, const Graph& grap
   const double filling = reach / static_cast<double>(highest_of(value.type.dtype));
   for (float& scale : quantisation.scales) {
     if (data == DataSet::ties) {
-      scale = static_cast<float>(std::min(power_of_two_above(reach / 8), 0.5));
+      scale = static_cast<float>(power_of_two_above(filling));
     } else if (data != DataSet::sparse) {
       // Unequal scales, so that operands and channels that were mixed up show.
       scale = static_cast<float>(filling * random.real(0.5, 1));

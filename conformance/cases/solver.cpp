@@ -157,10 +157,11 @@ class Search {
     if (trial.acceptable && (!best_ || merit(trial) < merit(*best_))) {
       best_ = trial;
     }
-    // A setting that is no nearer or further in any respect is worth expanding only if far cheaper.
-    const auto [seen, is_new] = cheapest_.try_emplace({trial.misses, trial.gap}, probe->cost);
-    if (is_new || 2 * probe->cost < seen->second) {
-      seen->second = probe->cost;
+    // Settings that are alike in every distance lie on a plateau, so a few of them are enough:
+    // those that got there by enlarging different sizes.
+    constexpr int kept_on_a_plateau = 3;
+    if (alike_[{trial.misses, trial.gap}].size() < kept_on_a_plateau &&
+        alike_[{trial.misses, trial.gap}].insert(enlarged_extents(probe->params)).second) {
       const double edge_first = (trial.at_edge() ? 0 : 2.5 + trial.off_edge()) + trial.broken();
       queues_[0].emplace(
           std::tuple(4 * trial.broken() + trial.off_edge(), probe->cost, probe->params), trial);
@@ -243,6 +244,14 @@ class Search {
     }
   }
 
+  std::vector<bool> enlarged_extents(const Params& params) const {
+    std::vector<bool> enlarged;
+    for (size_t i = 0; i < params.size(); ++i) {
+      enlarged.push_back(space_.knobs()[i].is_extent && params[i] > 8 * start_[i]);
+    }
+    return enlarged;
+  }
+
   Params with_least_extents() const {
     Params params = start_;
     for (size_t i = 0; i < params.size(); ++i) {
@@ -286,7 +295,7 @@ class Search {
   int budget_;
   Random random_{1};
   std::array<Queue, 2> queues_;
-  std::map<std::pair<std::vector<double>, double>, double> cheapest_;
+  std::map<std::pair<std::vector<double>, double>, std::set<std::vector<bool>>> alike_;
   std::set<Params> expanded_;
   std::optional<Trial> best_;
 };

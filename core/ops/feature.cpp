@@ -110,7 +110,7 @@ Feature over_maps(std::string name, std::string meaning, Reader read, double lea
               }
             };
             for (size_t i = 0; i < node.input_count(); ++i) {
-              if (node.has_input(i) && !node.is_constant(i)) {
+              if (node.is_feature_map(i)) {
                 offer(node.input(i));
               }
             }

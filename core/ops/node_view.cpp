@@ -16,6 +16,10 @@ const Value& NodeView::input_value(size_t i) const {
   return graph_->value(node_->inputs[i]);
 }
 
+bool NodeView::is_feature_map(size_t i) const {
+  return has_input(i) && !is_constant(i) && op_->operand(i).kind != OperandKind::parameter;
+}
+
 const Tensor& NodeView::data(size_t i) const {
   const Value& value = input_value(i);
   require(value.data.has_value(), "input '{}' must be known before execution", node_->inputs[i]);

@@ -27,6 +27,8 @@ class NodeView {
   const Shape& shape(size_t i) const { return input(i).shape; }
   int64_t rank(size_t i) const { return std::ssize(shape(i)); }
   bool is_constant(size_t i) const { return input_value(i).constant; }
+  /// An input that is neither a constant nor a parameter.
+  bool is_feature_map(size_t i) const;
   bool has_data(size_t i) const { return has_input(i) && input_value(i).data.has_value(); }
   const Tensor& data(size_t i) const;
   /// The value of a one-element input, or `absent`.

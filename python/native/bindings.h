@@ -17,5 +17,7 @@ Registry<void (*)(py::module_&)>& bindings();
 
 /// A copy of the stored elements. bfloat16 needs the package ml_dtypes.
 py::array to_array(const Tensor& tensor);
+/// Throws InputError for an element type that opsweep does not have.
+Tensor to_tensor(const py::handle& values);
 
 }  // namespace opsweep

@@ -47,6 +47,15 @@ py::dict inputs_of(const Case& test) {
   return inputs;
 }
 
+std::optional<std::string> mismatch_in(const Case& test, const py::list& outputs) {
+  std::vector<Tensor> actual;
+  for (const py::handle output : outputs) {
+    actual.push_back(to_tensor(output));
+  }
+  const std::optional<Mismatch> mismatch = compare_within(envelopes_of(test), actual).mismatch;
+  return mismatch ? std::optional(mismatch->message) : std::nullopt;
+}
+
 void bind(py::module_& module) {
   py::class_<Selection>(module, "Selection")
       .def(py::init([](std::vector<std::string> ops, std::string filter, const std::string& level,
@@ -55,6 +64,7 @@ void bind(py::module_& module) {
       }));
   py::class_<Case>(module, "BuiltCase")
       .def("model", [](const Case& test) { return py::bytes(write_onnx(test.graph)); })
+      .def("mismatch", mismatch_in)
       .def("inputs", inputs_of)
       .def_readonly("options", &Case::options);
   py::class_<PlannedCases>(module, "Plan")

@@ -16,6 +16,19 @@ py::array to_array(const Tensor& tensor) {
   return {py::dtype(std::string(name_of(tensor.dtype()))), tensor.shape(), tensor.bytes().data()};
 }
 
+Tensor to_tensor(const py::handle& values) {
+  const py::array array =
+      py::module_::import("numpy").attr("asarray")(values, py::arg("order") = "C");
+  const std::string name = py::str(array.dtype());
+  const std::optional<DType> dtype = parse_dtype(name);
+  if (!dtype) {
+    throw InputError("an array of {} is not a tensor that opsweep knows", name);
+  }
+  return Tensor::of_bytes(
+      {*dtype, {array.shape(), array.shape() + array.ndim()}},
+      {static_cast<const char*>(array.data()), static_cast<size_t>(array.nbytes())});
+}
+
 }  // namespace opsweep
 
 PYBIND11_MODULE(_native, module) {

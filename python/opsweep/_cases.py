@@ -54,6 +54,10 @@ class Case:
             raise _native.InputError(f"{self.id} has no values at this level")
         return self._plan.expected(self._index)
 
+    def mismatch(self, outputs: Iterable[NDArray[Any]]) -> str | None:
+        """How outputs miss the float reference's bounds, or None if they meet them."""
+        return self._plan.build(self._index).mismatch(list(outputs))
+
 
 def cases(
     target: StrPath,

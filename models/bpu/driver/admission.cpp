@@ -44,7 +44,7 @@ void Admission::codes(TypeSet inputs, TypeSet outputs) const {
 std::vector<const TensorType*> Admission::maps() const {
   std::vector<const TensorType*> types;
   for (size_t i = 0; i < node_.input_count(); ++i) {
-    if (node_.has_input(i) && !node_.is_constant(i)) {
+    if (node_.is_feature_map(i)) {
       types.push_back(&node_.input(i));
     }
   }
