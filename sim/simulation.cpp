@@ -13,10 +13,10 @@ void kill_processes(const std::vector<sc_core::sc_object*>& objects) {
   // Copied, since a process leaves its parent's list as it ends.
   for (sc_core::sc_object* object : std::vector(objects)) {
     sc_core::sc_process_handle process(object);
-    if (process.valid()) {
-      process.kill();
-    } else {
+    if (!process.valid()) {
       kill_processes(object->get_child_objects());
+    } else if (process != sc_core::sc_get_current_process_handle()) {
+      process.kill();
     }
   }
 }
@@ -57,7 +57,9 @@ void Simulation::stop() {
   activate();
   if (sc_core::sc_get_status() == sc_core::SC_PAUSED &&
       context_->sim_status() == sc_core::SC_SIM_OK) {
-    kill_processes(sc_core::sc_get_top_level_objects());
+    // Only a process may kill another.
+    sc_core::sc_spawn([] { kill_processes(sc_core::sc_get_top_level_objects()); });
+    sc_core::sc_start();
   }
 }
 

@@ -117,8 +117,12 @@ void calibrate_results(DataSet data, Graph& graph, std::span<const Tensor> input
         if (!real) {
           real = evaluate_float(graph, inputs);
         }
-        type.quantisation = {{static_cast<float>(
-            calibrated_scale(data, real->value(name).data.value(), type.dtype))}};
+        const auto scale =
+            static_cast<float>(calibrated_scale(data, real->value(name).data.value(), type.dtype));
+        // A bias is rounded to the unit of the sums, so a finer step would hold nothing but that.
+        const float finest =
+            view.op().weight_axis ? std::ranges::max(sum_scales(view, 1).scales) : 0;
+        type.quantisation = {{std::max(scale, finest)}};
       }
     }
   }

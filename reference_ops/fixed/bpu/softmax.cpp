@@ -11,10 +11,10 @@
 namespace opsweep {
 namespace {
 
-constexpr int exponential_bits = 22;
-constexpr int reciprocal_bits = 52;
+constexpr int exponential_bits = 21;
+constexpr int reciprocal_bits = 51;
 
-/// A table of e^x in Q22 for x = code − largest code, which is never positive.
+/// A table of e^x in Q21 for x = code − largest code, which is never positive.
 Table exponential_table(const TensorType& input, const Arithmetic& arithmetic) {
   Table::Layout layout = Table::covering(input, std::ldexp(1.0, -exponential_bits), arithmetic);
   layout.first_code = lowest_of(input.dtype) - highest_of(input.dtype);
@@ -28,7 +28,7 @@ Table exponential_table(const TensorType& input, const Arithmetic& arithmetic) {
   return {layout, exponential, arithmetic.rounding};
 }
 
-/// About 2^52 / sum: the sum's leading 21 bits index a table of 1/x over [1, 2].
+/// About 2^51 / sum: the sum's leading 21 bits index a table of 1/x over [1, 2].
 int64_t reciprocal(int64_t sum, Rounding rounding) {
   constexpr int64_t segments = 1024;
   const auto knot = [](int64_t i) {

@@ -17,9 +17,9 @@ void admit_softmax(const Admission& admission) {
   admission.require(first > 0 && last == first + 1, "a softmax along one axis inside the batch");
 }
 
-/// ReduceMax, Sub, an exp table in Q22, ReduceSum, a reciprocal table and Mul.
+/// ReduceMax, Sub, an exp table in Q21, ReduceSum, a reciprocal table and Mul.
 void lower_softmax(const NodeView& node, Job& job) {
-  constexpr int product_bits = 52;
+  constexpr int product_bits = 51;
   const TensorType& type = node.input(0);
   const View input = job.input(node, 0);
   const AxisOrder order = input.memory_order();
@@ -33,7 +33,7 @@ void lower_softmax(const NodeView& node, Job& job) {
 
   const FunctionTable exp =
       tabulate([](mpfr_ptr x) { mpfr_exp(x, x, MPFR_RNDN); }, type,
-               static_cast<int32_t>(lowest_of(type.dtype) - highest_of(type.dtype)), 0x1p-22);
+               static_cast<int32_t>(lowest_of(type.dtype) - highest_of(type.dtype)), 0x1p-21);
   const View exponentials = job.scratch(4, type.shape, order);
   look_up(job, exp.command, exp.knots, differences, exponentials);
 
