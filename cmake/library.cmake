@@ -5,6 +5,15 @@ function(opsweep_precompile target)
   set_target_properties(${target} PROPERTIES DEFINE_SYMBOL "" POSITION_INDEPENDENT_CODE OFF)
 endfunction()
 
+# Includes each .cmake file below the current folder, with `library` naming the target. A format or
+# a device thereby keeps its dependencies and generated code beside its sources.
+function(opsweep_include_fragments library)
+  file(GLOB_RECURSE fragments CONFIGURE_DEPENDS *.cmake)
+  foreach(fragment IN LISTS fragments)
+    include("${fragment}")
+  endforeach()
+endfunction()
+
 # Builds the current folder as the library opsweep::<name>.
 #
 # Each library gets an include root that holds its own folder alone, so a header of a library that
@@ -12,7 +21,7 @@ endfunction()
 # devices can register themselves from their own files.
 function(opsweep_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;PRIVATE")
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
   add_library(opsweep_${name} SHARED ${sources})
   add_library(opsweep::${name} ALIAS opsweep_${name})
 
@@ -26,6 +35,12 @@ function(opsweep_library name)
   target_link_libraries(opsweep_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
   opsweep_precompile(opsweep_${name})
   install(TARGETS opsweep_${name} LIBRARY DESTINATION lib)
+  set_property(GLOBAL APPEND PROPERTY OPSWEEP_LIBRARIES opsweep::${name})
+
+  # These never loop over a tensor's elements, and -O1 compiles them a quarter faster.
+  list(FILTER sources INCLUDE REGEX "(^|/)(ops|formats|builders|layers|devices)/")
+  set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -O1)
+  opsweep_include_fragments(opsweep_${name})
 endfunction()
 
 # Compiles files into a target, as `std::map<std::string, std::string_view> opsweep::<function>()`

@@ -26,6 +26,7 @@ endif()
 find_program(OPSWEEP_CCACHE ccache)
 if(OPSWEEP_CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" CCACHE_NOHASHDIR=1
+      CCACHE_PCH_EXTSUM=1
       CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
       "${OPSWEEP_CCACHE}")
 endif()
@@ -41,10 +42,17 @@ find_package(Protobuf REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET mpfr)
 
+# g++ never writes the same precompiled header twice, so ccache gets a checksum of its contents.
+function(opsweep_precompile_headers target)
+  target_precompile_headers(${target} PRIVATE ${ARGN})
+  file(CONFIGURE OUTPUT "CMakeFiles/${target}.dir/cmake_pch.hxx.gch.sum" CONTENT
+       "${ARGN} ${CMAKE_CXX_COMPILER_VERSION} ${fmt_VERSION} ${GTest_VERSION} ${pybind11_VERSION}")
+endfunction()
+
 # One precompiled header of standard and fmt headers serves every target.
 file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/empty.cpp" CONTENT "")
 add_library(opsweep_headers OBJECT "${PROJECT_BINARY_DIR}/empty.cpp")
 target_link_libraries(opsweep_headers PRIVATE fmt::fmt)
-target_precompile_headers(opsweep_headers PRIVATE
+opsweep_precompile_headers(opsweep_headers
   <algorithm> <array> <cmath> <filesystem> <fstream> <functional> <map> <memory> <numeric>
   <optional> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/format.h>)

@@ -23,7 +23,7 @@ std::string read_file(const std::filesystem::path& path) {
 
 void write_file(const std::filesystem::path& path, std::string_view bytes) {
   const std::filesystem::path draft = path.string() + ".part";
-  if (!std::ofstream(draft, std::ios::binary).write(bytes.data(), std::ssize(bytes)).flush()) {
+  if (!(std::ofstream(draft, std::ios::binary) << bytes).flush()) {
     throw Error("cannot write {}: {}", path.string(), std::strerror(errno));
   }
   std::filesystem::rename(draft, path);

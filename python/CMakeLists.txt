@@ -8,7 +8,9 @@ find_package(pybind11 3 REQUIRED CONFIG)
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 pybind11_add_module(_native NO_EXTRAS ${sources})
 target_link_libraries(_native PRIVATE opsweep::reports)
-target_compile_options(_native PRIVATE -O1)
+target_compile_options(_native PRIVATE -Og)
+opsweep_precompile_headers(_native <pybind11/pybind11.h> <pybind11/numpy.h> <pybind11/stl.h>
+                           <fmt/format.h>)
 install(TARGETS _native LIBRARY DESTINATION .)
 
 # The build folder holds an importable package, laid out like the installed one.

@@ -1,8 +1,10 @@
 find_package(GTest REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/*.cpp)
+get_property(libraries GLOBAL PROPERTY OPSWEEP_LIBRARIES)
 add_executable(opsweep_tests ${sources})
-target_link_libraries(opsweep_tests PRIVATE opsweep::reports opsweep::bpu PkgConfig::mpfr GTest::gtest_main)
+target_link_libraries(opsweep_tests PRIVATE ${libraries} PkgConfig::mpfr GTest::gtest_main)
 target_include_directories(opsweep_tests PRIVATE cpp)
 target_compile_options(opsweep_tests PRIVATE -O0)
-target_precompile_headers(opsweep_tests PRIVATE <gtest/gtest.h> <filesystem> <fmt/format.h>)
+opsweep_precompile_headers(opsweep_tests <gtest/gtest.h> <filesystem> <fmt/format.h>)
+opsweep_include_fragments(opsweep_tests)

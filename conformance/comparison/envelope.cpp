@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/ops/composite.h"
 #include "reference_ops/float/kernel.h"
 #include "reference_ops/quantisation.h"
 
@@ -68,16 +69,17 @@ bool keeps_codes(const NodeView& node, const TensorType& output) {
 }  // namespace
 
 std::vector<Envelope> envelopes_of(const Case& test) {
-  const Graph real = evaluate_float(test.graph, test.inputs);
+  const Graph graph = expand_composites(test.graph, is_made_of_parts);
+  const Graph real = evaluate_float(graph, test.inputs);
   Envelopes envelopes;
-  for (const Node& node : test.graph.nodes) {
+  for (const Node& node : graph.nodes) {
     const NodeView view(real, node);
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       if (!view.has_output(i)) {
         continue;
       }
       const std::string& name = node.outputs[i];
-      Envelope envelope{test.graph.value(name).type, real.value(name).data.value()};
+      Envelope envelope{graph.value(name).type, real.value(name).data.value()};
       if (is_float(envelope.expected.dtype())) {
         add_inherited_error(view, i, envelopes, envelope);
         if (const Tolerance& tolerance = float_kernel(view).tolerance) {
@@ -89,7 +91,7 @@ std::vector<Envelope> envelopes_of(const Case& test) {
       if (std::ranges::none_of(envelope.bounds, [](double bound) { return bound > 0; })) {
         envelope.bounds.clear();
       }
-      const bool exact = envelope.bounds.empty() && keeps_codes({test.graph, node}, envelope.type);
+      const bool exact = envelope.bounds.empty() && keeps_codes({graph, node}, envelope.type);
       envelope.steps = envelope.type.quantisation && !exact ? 1 : 0;
       envelope.copies_bits = view.op().effect == Effect::moves && envelope.bounds.empty();
       envelopes.emplace(name, std::move(envelope));

@@ -16,6 +16,8 @@ class BpuDevice : public HostedModel {
     return bpu_.declines(node, options.contains("run_on_bpu"));
   }
 
+  bool lowers(const NodeView& node) override { return bpu::Bpu::lowers(node.node().op); }
+
   Cycles accelerate(Graph& graph, std::span<const Node* const> nodes) override {
     return bpu_.run(graph, nodes).cycles;
   }

@@ -16,8 +16,8 @@ bool must_be_exact(const Judge& judge, const CaseSpec& spec, const Case& test,
   const Arithmetic& arithmetic = judge.target.arithmetic;
   const NodeView subject = test.subject_view();
   return (judge.required.exact || judge.device_arithmetic == arithmetic.profile) &&
-         outcome.placed.value_or(spec.documented) == Placement::native && is_quantised(subject) &&
-         find_fixed_kernel(subject, arithmetic) != nullptr;
+         outcome.placed.value_or(spec.documented) == Placement::native &&
+         has_fixed_point_definition(subject, arithmetic);
 }
 
 /// In ONNX's test-data layout, with the device's outputs beside the expected ones.

@@ -1,5 +1,6 @@
 #include "core/formats/model_file.h"
 
+#include <algorithm>
 #include <charconv>
 
 #include "core/error.h"

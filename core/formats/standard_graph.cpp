@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/ops/operator.h"
+#include "core/ops/composite.h"
 
 namespace opsweep {
 namespace {
@@ -112,6 +112,10 @@ class Rewriter {
 
 }  // namespace
 
-Graph to_standard_graph(const Graph& graph) { return Rewriter(graph).rewrite(); }
+Graph to_standard_graph(const Graph& graph) {
+  const Graph expanded = expand_composites(
+      graph, [](const NodeView& node) { return node.node().op.find('.') != std::string::npos; });
+  return Rewriter(expanded).rewrite();
+}
 
 }  // namespace opsweep

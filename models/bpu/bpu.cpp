@@ -24,6 +24,8 @@ std::optional<std::string> Bpu::declines(const NodeView& node, bool forced) cons
   return std::nullopt;
 }
 
+bool Bpu::lowers(std::string_view op) { return lowerings().find(op) != nullptr; }
+
 sim::Activity Bpu::run(Graph& graph, std::span<const Node* const> nodes) {
   Job job(graph, nodes, config_);
   while (const Node* node = job.next()) {

@@ -19,6 +19,9 @@ class Bpu {
   /// `forced` is the user's run_on_bpu.
   std::optional<std::string> declines(const NodeView& node, bool forced) const;
 
+  /// Whether the driver has a lowering for an operator.
+  static bool lowers(std::string_view op);
+
   /// Runs accepted nodes as one job. Their inputs hold data; afterwards so do their outputs,
   /// except those that fusion kept out of memory.
   sim::Activity run(Graph& graph, std::span<const Node* const> nodes);

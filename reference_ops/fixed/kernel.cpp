@@ -1,5 +1,9 @@
 #include "reference_ops/fixed/kernel.h"
 
+#include <algorithm>
+
+#include "core/ops/composite.h"
+
 namespace opsweep {
 
 Registry<FixedKernel>& fixed_kernels() {
@@ -9,7 +13,7 @@ Registry<FixedKernel>& fixed_kernels() {
 
 const FixedKernel* find_fixed_kernel(const NodeView& node, const Arithmetic& arithmetic) {
   const FixedKernel* own = fixed_kernels().find(arithmetic.profile + "/" + node.node().op);
-  return own == nullptr && node.op().effect == Effect::moves
+  return own == nullptr && node.op().effect == Effect::moves && !is_composite(node)
              ? fixed_kernels().find(arithmetic.profile + "/*")
              : own;
 }
@@ -23,9 +27,29 @@ bool is_quantised(const NodeView& node) {
   return false;
 }
 
+bool has_fixed_point_definition(const NodeView& node, const Arithmetic& arithmetic) {
+  if (!is_quantised(node)) {
+    return false;
+  }
+  const bool has_kernel = find_fixed_kernel(node, arithmetic) != nullptr;
+  if (has_kernel || !is_composite(node)) {
+    return has_kernel;
+  }
+  const Graph parts = parts_of(node);
+  return std::ranges::all_of(parts.nodes, [&](const Node& part) {
+    return has_fixed_point_definition({parts, part}, arithmetic);
+  });
+}
+
 void evaluate_node_fixed(Graph& graph, const Node& node, const Arithmetic& arithmetic) {
   const NodeView view(graph, node);
   const FixedKernel* kernel = is_quantised(view) ? find_fixed_kernel(view, arithmetic) : nullptr;
+  if (kernel == nullptr && has_fixed_point_definition(view, arithmetic)) {
+    evaluate_parts(graph, node, [&](Graph& parts, const Node& part) {
+      evaluate_node_fixed(parts, part, arithmetic);
+    });
+    return;
+  }
   if (kernel == nullptr) {
     evaluate_node_dequantised(graph, node);
     return;

@@ -18,6 +18,9 @@ const FixedKernel* find_fixed_kernel(const NodeView& node, const Arithmetic& ari
 /// Whether the node's first data operand holds quantised codes.
 bool is_quantised(const NodeView& node);
 
+/// Whether the node is quantised, and the profile has a kernel for it or for each of its parts.
+bool has_fixed_point_definition(const NodeView& node, const Arithmetic& arithmetic);
+
 /// Runs a node of a typed graph: in fixed point if it is quantised and the profile has a kernel
 /// for it, otherwise on dequantised values.
 void evaluate_node_fixed(Graph& graph, const Node& node, const Arithmetic& arithmetic);

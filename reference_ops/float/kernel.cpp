@@ -1,5 +1,6 @@
 #include "reference_ops/float/kernel.h"
 
+#include "core/ops/composite.h"
 #include "reference_ops/quantisation.h"
 
 namespace opsweep {
@@ -26,9 +27,17 @@ const FloatKernel& float_kernel(const NodeView& node) {
   return *kernel;
 }
 
+bool is_made_of_parts(const NodeView& node) {
+  return is_composite(node) && float_kernels().find(node.node().op) == nullptr;
+}
+
 void evaluate_node(Graph& graph, const Node& node) {
   define_outputs(graph, node);
   const NodeView view(graph, node);
+  if (is_made_of_parts(view)) {
+    evaluate_parts(graph, node, evaluate_node);
+    return;
+  }
   std::vector<Tensor> outputs;
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     outputs.emplace_back(view.has_output(i) ? view.output(i) : TensorType{.shape = {0}});

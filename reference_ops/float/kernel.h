@@ -27,6 +27,9 @@ Registry<FloatKernel>& float_kernels();
 /// Throws InputError for an operator that has no kernel.
 const FloatKernel& float_kernel(const NodeView& node);
 
+/// Whether the node is a composite with no kernel of its own.
+bool is_made_of_parts(const NodeView& node);
+
 /// Runs a node whose inputs hold data. Its outputs get their types and data.
 void evaluate_node(Graph& graph, const Node& node);
 

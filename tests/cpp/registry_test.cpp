@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "conformance/cases/draft.h"
+#include "core/ops/composite.h"
 #include "models/bpu/driver/lowering.h"
 #include "reference_ops/fixed/kernel.h"
 
@@ -10,7 +11,8 @@ namespace {
 TEST(Registries, EveryOperatorHasABuilderAndAFloatKernel) {
   for (const auto& [name, op] : operators().entries()) {
     EXPECT_NE(builders().find(op.family), nullptr) << name;
-    EXPECT_NE(float_kernels().find(name), nullptr) << name;
+    EXPECT_TRUE(float_kernels().find(name) != nullptr || expansions().find(name) != nullptr)
+        << name;
   }
 }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "reference_ops/fixed/bpu/requantiser.h"
