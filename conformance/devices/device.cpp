@@ -1,5 +1,7 @@
 #include "conformance/devices/device.h"
 
+#include "conformance/devices/paired_device.h"
+
 namespace opsweep {
 
 Registry<DeviceKind>& device_kinds() {
@@ -8,6 +10,9 @@ Registry<DeviceKind>& device_kinds() {
 }
 
 const DeviceKind& kind_of(const DeviceChoice& choice) {
+  if (choice.unlisted) {
+    return *choice.unlisted;
+  }
   const DeviceKind* kind = device_kinds().find(choice.kind());
   if (kind == nullptr) {
     const std::vector<std::string> names = device_kinds().names();
@@ -15,6 +20,15 @@ const DeviceKind& kind_of(const DeviceChoice& choice) {
                      suggestion(choice.kind(), names));
   }
   return *kind;
+}
+
+std::unique_ptr<Device> open_device(const DeviceChoice& choice, const Target& target) {
+  if (choice.reference.empty()) {
+    return kind_of(choice).open(choice, target);
+  }
+  const DeviceChoice reference{choice.reference};
+  return pair_with_reference(kind_of(choice).open(choice, target),
+                             kind_of(reference).open(reference, target));
 }
 
 }  // namespace opsweep

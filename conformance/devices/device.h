@@ -15,7 +15,14 @@ struct Outcome {
   std::optional<Cycles> cycles;
   /// Why it refused or fell back.
   std::string message;
+  /// The case is skipped, which is not a refusal, for the reason in `message`.
+  bool skipped = false;
+  /// The device left outputs that cannot be read, which fails the case. `message` says why.
+  bool unreadable = false;
+  /// What the `--reference` device computed, to be expected in place of the references' results.
+  std::optional<std::vector<Tensor>> expected;
 
+  static Outcome skip(std::string why) { return {.message = std::move(why), .skipped = true}; }
   static Outcome refusal(std::string why) {
     return {.placed = Placement::refused, .message = std::move(why)};
   }
@@ -34,7 +41,15 @@ class Device {
   virtual std::optional<std::string> skips(const Case& /*test*/) { return std::nullopt; }
   /// The arithmetic profile that its native results follow bit for bit, if any.
   virtual std::string arithmetic() const { return {}; }
+  /// How many may be open at once, if there is a limit: a board is one.
+  virtual std::optional<int> max_copies() const { return std::nullopt; }
+  /// What it says that it is, for the report: "ONNX Runtime 1.26, CPUExecutionProvider".
+  virtual std::string description() const { return {}; }
+  /// Called before the first case, on a device that replaces one that crashed or hung.
+  virtual void reset() {}
 };
+
+struct DeviceKind;
 
 /// A device as the user named it.
 struct DeviceChoice {
@@ -42,6 +57,10 @@ struct DeviceChoice {
   std::string name;
   Settings settings;
   std::string fault;
+  /// The name of another device that supplies the expected values, if any.
+  std::string reference;
+  /// Set for a device that no name can find, such as a Python class. `name` then only labels it.
+  std::shared_ptr<const DeviceKind> unlisted;
 
   std::string kind() const { return name.substr(0, name.find(':')); }
   std::string argument() const { return name.substr(std::min(kind().size() + 1, name.size())); }
@@ -60,5 +79,8 @@ Registry<DeviceKind>& device_kinds();
 
 /// Throws InputError for an unknown kind.
 const DeviceKind& kind_of(const DeviceChoice& choice);
+
+/// Opens the device, paired with its reference if it has one.
+std::unique_ptr<Device> open_device(const DeviceChoice& choice, const Target& target);
 
 }  // namespace opsweep
