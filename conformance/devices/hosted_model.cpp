@@ -5,23 +5,8 @@
 
 namespace opsweep {
 
-std::optional<std::string> HostedModel::declines_in_any_form(const NodeView& node,
-                                                             const Options& options) {
-  std::optional<std::string> reason = declines(node, options);
-  if (!reason || !is_composite(node) || lowers(node)) {
-    return reason;
-  }
-  const Graph parts = parts_of(node);
-  for (const Node& part : parts.nodes) {
-    if ((reason = declines_in_any_form({parts, part}, options))) {
-      return reason;
-    }
-  }
-  return std::nullopt;
-}
-
 Outcome HostedModel::place_node(const NodeView& node, const Options& options) {
-  const std::optional<std::string> reason = declines_in_any_form(node, options);
+  const std::optional<std::string> reason = declines(node, options);
   if (!reason) {
     return {.placed = Placement::native};
   }
@@ -48,7 +33,7 @@ Outcome HostedModel::run(const Case& test) {
   Graph graph = test.graph;
   graph.bind_inputs(test.inputs);
   graph = expand_composites(std::move(graph), [&](const NodeView& node) {
-    return !lowers(node) && !declines_in_any_form(node, test.options);
+    return !lowers(node) && !declines(node, test.options);
   });
   std::vector<const Node*> job;
   const auto run_job = [&] {

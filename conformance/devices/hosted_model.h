@@ -16,14 +16,13 @@ class HostedModel : public Device {
 
   /// Why the accelerator will not take the node, or nothing if it will.
   virtual std::optional<std::string> declines(const NodeView& node, const Options& options) = 0;
-  /// Whether the driver has a lowering for the operator itself. If it has none for a composite, it
-  /// is offered the parts.
+  /// Whether the driver lowers the operator whole. A composite that it accepts and does not lower
+  /// reaches it as parts.
   virtual bool lowers(const NodeView& node) = 0;
   /// Runs accepted nodes as one job, and gives their outputs data.
   virtual Cycles accelerate(Graph& graph, std::span<const Node* const> nodes) = 0;
 
  private:
-  std::optional<std::string> declines_in_any_form(const NodeView& node, const Options& options);
   Outcome place_node(const NodeView& node, const Options& options);
 
   const Target& target_;

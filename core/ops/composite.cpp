@@ -74,6 +74,25 @@ std::string Parts::scalar(double value) {
   return constant(Tensor::of_reals(whole_.input(0).real_dtype(), {}, {value}));
 }
 
+std::string Parts::derived(Shape shape, const std::vector<std::string>& sources,
+                           const std::function<std::vector<double>()>& values) {
+  Value value{{whole_.input(0).real_dtype(), std::move(shape)}, true};
+  if (std::ranges::all_of(sources,
+                          [&](auto& name) { return graph_.value(name).data.has_value(); })) {
+    value.data = Tensor::of_reals(value.type.dtype, value.type.shape, values());
+  }
+  return graph_.values.emplace(fresh_name(), std::move(value)).first->first;
+}
+
+std::string Parts::held_in(const std::string& name, DType codes, double largest) {
+  if (whole_.input(0).quantisation) {
+    TensorType& held = graph_.value(name).type;
+    held.dtype = codes;
+    held.quantisation = {{static_cast<float>(largest / static_cast<double>(highest_of(codes)))}};
+  }
+  return name;
+}
+
 void Parts::give_codes(const Node& node) {
   const Effect effect = find_operator(node.op).effect;
   if (effect != Effect::moves && effect != Effect::selects) {

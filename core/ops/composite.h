@@ -34,6 +34,12 @@ class Parts {
   std::string reshape(const std::string& name, const Shape& shape);
   std::string transpose(const std::string& name, const std::vector<int64_t>& order);
 
+  /// An unquantised constant like `scalar`'s. `values` is called only if every source has its data.
+  std::string derived(Shape shape, const std::vector<std::string>& sources,
+                      const std::function<std::vector<double>()>& values);
+  /// In a quantised composite, gives an intermediate symmetric codes that reach `largest`.
+  std::string held_in(const std::string& name, DType codes, double largest);
+
   /// For what the functions above cannot build, such as an intermediate with its own scale.
   Graph& graph() { return graph_; }
 

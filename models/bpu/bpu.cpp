@@ -24,7 +24,10 @@ std::optional<std::string> Bpu::declines(const NodeView& node, bool forced) cons
   return std::nullopt;
 }
 
-bool Bpu::lowers(std::string_view op) { return lowerings().find(op) != nullptr; }
+bool Bpu::lowers(std::string_view op) {
+  const Lowering* lowering = lowerings().find(op);
+  return lowering != nullptr && lowering->lower;
+}
 
 sim::Activity Bpu::run(Graph& graph, std::span<const Node* const> nodes) {
   Job job(graph, nodes, config_);

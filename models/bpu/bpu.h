@@ -19,7 +19,7 @@ class Bpu {
   /// `forced` is the user's run_on_bpu.
   std::optional<std::string> declines(const NodeView& node, bool forced) const;
 
-  /// Whether the driver has a lowering for an operator.
+  /// Whether the driver lowers an operator whole. It runs other composites as their parts.
   static bool lowers(std::string_view op);
 
   /// Runs accepted nodes as one job. Their inputs hold data; afterwards so do their outputs,

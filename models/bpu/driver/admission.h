@@ -28,6 +28,8 @@ class Admission {
 
   const NodeView& node() const { return node_; }
   const Config& config() const { return config_; }
+  /// The same request for another node, such as a part of this one.
+  Admission about(const NodeView& other) const { return {other, config_, forced_}; }
 
   void require(bool condition, std::string_view what_is_needed) const;
   void at_most(std::string_view what, int64_t value, int64_t most) const;

@@ -37,6 +37,7 @@ class Job : public sim::Program {
 /// How the driver handles one operator.
 struct Lowering {
   std::function<void(const Admission&)> admit;
+  /// Unset for a composite that runs as its parts.
   std::function<void(const NodeView&, Job&)> lower;
 };
 
