@@ -1,3 +1,5 @@
+include("${CMAKE_CURRENT_LIST_DIR}/package.cmake")
+
 # Gives a target the shared precompiled header.
 function(opsweep_precompile target)
   target_precompile_headers(${target} REUSE_FROM opsweep_headers)
@@ -31,10 +33,15 @@ function(opsweep_library name)
   file(MAKE_DIRECTORY "${root}/${parent}")
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${root}/${folder}" SYMBOLIC)
 
-  target_include_directories(opsweep_${name} PUBLIC "$<BUILD_INTERFACE:${root}>")
+  target_include_directories(opsweep_${name} PUBLIC "$<BUILD_INTERFACE:${root}>"
+                             "$<INSTALL_INTERFACE:include/opsweep>")
+  target_compile_features(opsweep_${name} INTERFACE cxx_std_20)
   target_link_libraries(opsweep_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
   opsweep_precompile(opsweep_${name})
-  install(TARGETS opsweep_${name} LIBRARY DESTINATION lib)
+  set_target_properties(opsweep_${name} PROPERTIES EXPORT_NAME ${name})
+  install(TARGETS opsweep_${name} EXPORT opsweep LIBRARY DESTINATION lib)
+  install(DIRECTORY ./ DESTINATION "include/opsweep/${folder}" COMPONENT development
+          FILES_MATCHING PATTERN *.h)
   set_property(GLOBAL APPEND PROPERTY OPSWEEP_LIBRARIES opsweep::${name})
 
   # These never loop over a tensor's elements, and -O1 compiles them a quarter faster.

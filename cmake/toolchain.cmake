@@ -23,6 +23,15 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-fpch-preprocess -fvect-cost-model=dynamic)
 endif()
 
+option(OPSWEEP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+if(OPSWEEP_SANITIZE)
+  # SystemC's coroutines switch stacks, which AddressSanitizer would report as overflows.
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1
+                      "$<$<CXX_COMPILER_ID:GNU>:--param=asan-stack=0>"
+                      "$<$<CXX_COMPILER_ID:Clang>:SHELL:-mllvm -asan-stack=0>")
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
 find_program(OPSWEEP_CCACHE ccache)
 if(OPSWEEP_CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" CCACHE_NOHASHDIR=1

@@ -1,0 +1,8 @@
+# The libraries that opsweep's headers include.
+include(CMakeFindDependencyMacro)
+find_dependency(fmt)
+find_dependency(nlohmann_json)
+find_dependency(PkgConfig)
+pkg_check_modules(systemc REQUIRED IMPORTED_TARGET systemc)
+
+include("${CMAKE_CURRENT_LIST_DIR}/opsweep-targets.cmake")
