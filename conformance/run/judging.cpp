@@ -1,5 +1,7 @@
 #include "conformance/run/judging.h"
 
+#include <algorithm>
+
 #include "core/digest.h"
 #include "core/files.h"
 #include "core/formats/onnx_writer.h"
@@ -18,6 +20,34 @@ bool must_be_exact(const Judge& judge, const CaseSpec& spec, const Case& test,
   return (judge.required.exact || judge.device_arithmetic == arithmetic.profile) &&
          outcome.placed.value_or(spec.documented) == Placement::native &&
          has_fixed_point_definition(subject, arithmetic);
+}
+
+/// Integers must equal those of the reference device. Floats may lie as far from its values as they
+/// may from ours.
+ComparisonResult compare_with_device(const Case& test, const Outcome& outcome, bool exact) {
+  const std::vector<Tensor>& expected = outcome.expected.value();
+  std::vector<Envelope> envelopes = exact ? std::vector<Envelope>() : envelopes_of(test);
+  const auto is_same_float = [](const Envelope& envelope, const Tensor& tensor) {
+    return is_float(tensor.dtype()) && tensor.type() == envelope.expected.type();
+  };
+  if (!std::ranges::equal(envelopes, expected, is_same_float)) {
+    return compare_exactly(expected, outcome.outputs);
+  }
+  for (size_t i = 0; i < envelopes.size(); ++i) {
+    envelopes[i].expected = expected[i];
+  }
+  return compare_within(envelopes, outcome.outputs);
+}
+
+ComparisonResult compare(const Judge& judge, const CaseSpec& spec, const Case& test,
+                         const Outcome& outcome) {
+  const bool exact = must_be_exact(judge, spec, test, outcome);
+  if (outcome.expected) {
+    return compare_with_device(test, outcome, exact || judge.required.exact);
+  }
+  return exact ? compare_exactly(evaluate_fixed(test.graph, test.inputs, judge.target.arithmetic),
+                                 outcome.outputs)
+               : compare_within(envelopes_of(test), outcome.outputs);
 }
 
 /// In ONNX's test-data layout, with the device's outputs beside the expected ones.
@@ -41,12 +71,13 @@ void keep_tensors(const std::filesystem::path& folder, const Case& test,
 
 Result Judge::operator()(const CaseSpec& spec, const Case& test, const Outcome& outcome) const {
   Result result{.placed = outcome.placed, .cycles = outcome.cycles, .message = outcome.message};
+  if (outcome.skipped || outcome.unreadable) {
+    result.decision = outcome.skipped ? Decision{Verdict::skipped, "cannot_run"}
+                                      : Decision{Verdict::fail, "unreadable_output"};
+    return result;
+  }
   if (!spec.placement_only && outcome.placed != Placement::refused) {
-    const ComparisonResult compared =
-        must_be_exact(*this, spec, test, outcome)
-            ? compare_exactly(evaluate_fixed(test.graph, test.inputs, target.arithmetic),
-                              outcome.outputs)
-            : compare_within(envelopes_of(test), outcome.outputs);
+    const ComparisonResult compared = compare(*this, spec, test, outcome);
     result.comparison = compared.kind;
     result.mismatch = compared.mismatch;
     if (compared.mismatch) {
