@@ -1,44 +1,59 @@
 #include "conformance/comparison/compare.h"
 
 #include <cmath>
+#include <map>
 
 #include "reference_ops/quantisation.h"
 
 namespace opsweep {
 namespace {
 
-/// Counts the wrong elements of one output and keeps the worst.
+/// Marks the wrong elements of one output and keeps the worst.
 class Tally {
  public:
   explicit Tally(const Tensor& actual) : actual_(actual) {}
 
   void wrong(int64_t index, double expected, double bound) {
+    constexpr size_t most_kept = 8;
+    ++found_.elements;
+    found_.wrong.resize(actual_.size());
+    found_.wrong[index] = true;
     const double error = std::abs(actual_.real(index) - expected);
     const double excess = std::isnan(error) ? INFINITY : error - bound;
-    if (worst_.elements++ == 0 || excess > worst_excess_) {
-      worst_excess_ = excess;
-      worst_.worst_index = unravel(index, actual_.shape());
-      worst_.expected = expected;
-      worst_.actual = actual_.real(index);
-      worst_.bound = bound;
+    if (worst_.size() == most_kept && excess <= worst_.rbegin()->first) {
+      return;
+    }
+    worst_.emplace(excess, WrongElement{unravel(index, actual_.shape()), expected,
+                                        actual_.real(index), bound});
+    if (worst_.size() > most_kept) {
+      worst_.erase(std::prev(worst_.end()));
     }
   }
 
   std::optional<Mismatch> finish() {
-    if (worst_.elements == 0) {
+    if (found_.elements == 0) {
       return std::nullopt;
     }
-    worst_.message =
-        fmt::format("{} of {} elements are wrong; the worst, at [{}], is {} for {} (bound {})",
-                    worst_.elements, actual_.size(), fmt::join(worst_.worst_index, ", "),
-                    worst_.actual, worst_.expected, worst_.bound);
-    return worst_;
+    for (const auto& [excess, element] : worst_) {
+      found_.worst.push_back(element);
+    }
+    const WrongElement& worst = found_.worst.front();
+    found_.shape = actual_.shape();
+    found_.worst_index = worst.index;
+    found_.expected = worst.expected;
+    found_.actual = worst.actual;
+    found_.bound = worst.bound;
+    found_.message = fmt::format(
+        "{} of {} elements are wrong; the worst, at [{}], is {} for {} (bound {})", found_.elements,
+        actual_.size(), fmt::join(worst.index, ", "), worst.actual, worst.expected, worst.bound);
+    return found_;
   }
 
  private:
   const Tensor& actual_;
-  Mismatch worst_;
-  double worst_excess_ = 0;
+  Mismatch found_;
+  /// By how far each is beyond its bound.
+  std::multimap<double, WrongElement, std::greater<>> worst_;
 };
 
 bool same_bits(const Tensor& a, const Tensor& b, int64_t index) {

@@ -9,6 +9,13 @@ namespace opsweep {
 
 enum class Comparison { exact, bound };
 
+struct WrongElement {
+  std::vector<int64_t> index;
+  double expected = 0;
+  double actual = 0;
+  double bound = 0;
+};
+
 /// How one output is wrong. Quantised values are given as codes.
 struct Mismatch {
   size_t output = 0;
@@ -19,6 +26,11 @@ struct Mismatch {
   double expected = 0;
   double actual = 0;
   double bound = 0;
+  /// The output's shape, and which of its elements are wrong. Both are empty if none is.
+  Shape shape;
+  std::vector<bool> wrong;
+  /// Up to eight of them, the worst first.
+  std::vector<WrongElement> worst;
 };
 
 struct ComparisonResult {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "conformance/cases/case.h"
@@ -18,6 +21,8 @@ struct Envelope {
   int steps = 0;
   /// Whether a zero must keep its sign.
   bool copies_bits = false;
+  /// Set for a random result: judges the dequantised output in place of the bounds.
+  std::function<std::optional<std::string>(const Tensor& actual)> objection;
 };
 
 /// One for each output. A node's error reaches the output through its followers, which builders
