@@ -26,6 +26,7 @@ constexpr auto descriptions = std::to_array<Description>({
     {"uint32", 4},
     {"uint64", 8},
     {"bool", 1},
+    {"string", 1},
 });
 
 }  // namespace

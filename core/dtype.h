@@ -22,6 +22,7 @@ enum class DType : uint8_t {
   uint32,
   uint64,
   boolean,
+  string,  // types a value of a graph; no tensor holds one
 };
 
 std::string_view name_of(DType type);
@@ -48,6 +49,11 @@ class TypeSet {
     return other;
   }
 
+  constexpr TypeSet operator&(TypeSet other) const {
+    other.bits_ &= bits_;
+    return other;
+  }
+
   constexpr bool contains(DType type) const {
     return ((bits_ >> static_cast<unsigned>(type)) & 1U) != 0;
   }
@@ -65,6 +71,8 @@ constexpr TypeSet bfloat{DType::bfloat16};
 constexpr TypeSet wide_integers{DType::int32, DType::int64, DType::uint32, DType::uint64};
 constexpr TypeSet narrow_integers{DType::int8, DType::int16, DType::uint8, DType::uint16};
 constexpr TypeSet signed_integers{DType::int8, DType::int16, DType::int32, DType::int64};
+constexpr TypeSet unsigned_integers{DType::uint8, DType::uint16, DType::uint32, DType::uint64};
+constexpr TypeSet indices{DType::int32, DType::int64};
 constexpr TypeSet integers = wide_integers | narrow_integers;
 constexpr TypeSet boolean{DType::boolean};
 constexpr TypeSet classic = ieee | integers | boolean;

@@ -14,6 +14,28 @@ bool contains(const std::vector<std::string>& names, std::string_view name) {
 
 }  // namespace
 
+std::vector<std::string> Node::captures() const {
+  std::vector<std::string> names;
+  for (const auto& attribute : attributes) {
+    const auto* body = std::get_if<Subgraph>(&attribute.second);
+    if (body == nullptr) {
+      continue;
+    }
+    const Graph& graph = *body->graph;
+    const auto offer = [&](const std::string& used) {
+      if (!used.empty() && !graph.values.contains(used) && graph.producer(used) == nullptr) {
+        names.push_back(used);
+      }
+    };
+    for (const Node& node : graph.nodes) {
+      std::ranges::for_each(node.inputs, offer);
+      std::ranges::for_each(node.captures(), offer);
+    }
+    std::ranges::for_each(graph.outputs, offer);
+  }
+  return names;
+}
+
 const Value& Graph::value(std::string_view name) const {
   const auto found = values.find(name);
   if (found == values.end()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -10,8 +11,15 @@
 
 namespace opsweep {
 
+struct Graph;
+
+/// The body of a control-flow node. It may read the values of the graphs around it.
+struct Subgraph {
+  std::shared_ptr<const Graph> graph;
+};
+
 using Attribute = std::variant<int64_t, float, std::string, std::vector<int64_t>,
-                               std::vector<float>, std::vector<std::string>, Tensor>;
+                               std::vector<float>, std::vector<std::string>, Tensor, Subgraph>;
 using Attributes = std::map<std::string, Attribute, std::less<>>;
 
 struct Node {
@@ -22,6 +30,9 @@ struct Node {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   Attributes attributes;
+
+  /// The values of the enclosing graph that its bodies read.
+  std::vector<std::string> captures() const;
 };
 
 /// A named tensor of a graph. A constant may lack its data where only shapes matter, and any

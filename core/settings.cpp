@@ -1,5 +1,6 @@
 #include "core/settings.h"
 
+#include <algorithm>
 #include <charconv>
 
 #include "core/error.h"
@@ -40,6 +41,17 @@ void SettingsReader::read(const std::string& key, int64_t& value, int64_t least,
 
 void SettingsReader::read(const std::string& key, double& value, double least, double most) {
   read_number(key, value, least, most);
+}
+
+void SettingsReader::read(const std::string& key, std::string& value,
+                          const std::vector<std::string>& choices) {
+  known_.push_back(key);
+  if (const auto setting = unread_.extract(key)) {
+    value = setting.mapped();
+    if (!choices.empty() && std::ranges::find(choices, value) == choices.end()) {
+      throw InputError("setting {} is '{}', not one of {}", key, value, fmt::join(choices, ", "));
+    }
+  }
 }
 
 void SettingsReader::finish(std::string_view device) const {

@@ -20,6 +20,9 @@ class SettingsReader {
   /// Leaves `value` alone if the setting is absent.
   void read(const std::string& key, int64_t& value, int64_t least, int64_t most);
   void read(const std::string& key, double& value, double least, double most);
+  /// Any text is allowed if there are no choices.
+  void read(const std::string& key, std::string& value,
+            const std::vector<std::string>& choices = {});
   void finish(std::string_view device) const;
 
  private:

@@ -1,5 +1,6 @@
 #include "core/tensor.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -57,10 +58,17 @@ T saturated(double value) {
   return static_cast<T>(value);
 }
 
+void require_count(const TensorType& type, size_t count) {
+  if (type.elements() != static_cast<int64_t>(count)) {
+    throw Error("{} needs {} values, not {}", to_string(type), type.elements(), count);
+  }
+}
+
 }  // namespace
 
 std::string to_string(const TensorType& type) {
-  return fmt::format("{} {}", name_of(type.dtype), to_string(type.shape));
+  return fmt::format("{}{} {}", type.sequence_length ? "a sequence of " : "", name_of(type.dtype),
+                     to_string(type.shape));
 }
 
 Tensor::Tensor(TensorType type)
@@ -139,20 +147,53 @@ void Tensor::set_integer(int64_t index, int64_t value) {
   }
 }
 
+void Tensor::copy_element(int64_t index, const Tensor& source, int64_t source_index) {
+  const size_t width = size_of(dtype());
+  std::memcpy(data<char>() + index * width, source.data<char>() + source_index * width, width);
+}
+
 std::vector<double> Tensor::reals() const {
   std::vector<double> values(size_);
-  for (int64_t i = 0; i < size_; ++i) {
-    values[i] = real(i);
+  if (is_half(dtype())) {
+    std::transform(data<uint16_t>(), data<uint16_t>() + size_, values.begin(),
+                   [&](uint16_t bits) { return decode_half(dtype(), bits); });
+  } else {
+    with_storage_type(dtype(), [&]<class T>(T) { std::copy_n(data<T>(), size_, values.begin()); });
   }
   return values;
 }
 
 std::vector<int64_t> Tensor::integers() const {
   std::vector<int64_t> values(size_);
-  for (int64_t i = 0; i < size_; ++i) {
-    values[i] = integer(i);
+  if (is_float(dtype())) {
+    std::ranges::transform(reals(), values.begin(), saturated<int64_t>);
+  } else {
+    with_storage_type(dtype(), [&]<class T>(T) { std::copy_n(data<T>(), size_, values.begin()); });
   }
   return values;
+}
+
+void Tensor::set_reals(std::span<const double> values) {
+  require_count(type_, values.size());
+  if (is_half(dtype()) || dtype() == DType::boolean) {
+    for (int64_t i = 0; i < size_; ++i) {
+      set_real(i, values[i]);
+    }
+  } else {
+    with_storage_type(
+        dtype(), [&]<class T>(T) { std::ranges::transform(values, data<T>(), saturated<T>); });
+  }
+}
+
+void Tensor::set_integers(std::span<const int64_t> values) {
+  require_count(type_, values.size());
+  if (is_half(dtype()) || dtype() == DType::boolean) {
+    for (int64_t i = 0; i < size_; ++i) {
+      set_integer(i, values[i]);
+    }
+  } else {
+    with_storage_type(dtype(), [&]<class T>(T) { std::ranges::copy(values, data<T>()); });
+  }
 }
 
 }  // namespace opsweep

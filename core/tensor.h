@@ -27,6 +27,8 @@ struct TensorType {
   DType dtype = DType::float32;
   Shape shape;
   std::optional<Quantisation> quantisation;
+  /// If set, the value is a sequence of this many such tensors, and never holds data.
+  std::optional<int64_t> sequence_length;
 
   int64_t elements() const { return element_count(shape); }
   int64_t bytes() const { return elements() * size_of(dtype); }
@@ -70,8 +72,14 @@ class Tensor {
   /// Wraps to an integer type; rounds to a float type.
   void set_integer(int64_t index, int64_t value);
 
+  /// Copies the bits of an element of another tensor of this type.
+  void copy_element(int64_t index, const Tensor& source, int64_t source_index);
+
   std::vector<double> reals() const;
   std::vector<int64_t> integers() const;
+  /// Sets every element, as set_real and set_integer do.
+  void set_reals(std::span<const double> values);
+  void set_integers(std::span<const int64_t> values);
 
   std::span<std::byte> bytes() { return {storage_.get(), byte_count()}; }
   std::span<const std::byte> bytes() const { return {storage_.get(), byte_count()}; }

@@ -16,7 +16,7 @@ constexpr std::array onnx_types{TensorProto::FLOAT,  TensorProto::FLOAT16, Tenso
                                 TensorProto::DOUBLE, TensorProto::INT8,    TensorProto::INT16,
                                 TensorProto::INT32,  TensorProto::INT64,   TensorProto::UINT8,
                                 TensorProto::UINT16, TensorProto::UINT32,  TensorProto::UINT64,
-                                TensorProto::BOOL};
+                                TensorProto::BOOL,   TensorProto::STRING};
 
 /// Narrows each value of a typed field to the tensor's width; fp16 values are stored as bits.
 template <class Field>
@@ -67,6 +67,9 @@ Tensor read_external(const TensorProto& proto, const std::filesystem::path& fold
 }
 
 Tensor read_values(const TensorProto& proto, const std::filesystem::path& folder) {
+  if (proto.data_type() == TensorProto::STRING) {
+    throw InputError("strings are not supported");
+  }
   if (proto.data_location() == TensorProto::EXTERNAL) {
     return read_external(proto, folder);
   }

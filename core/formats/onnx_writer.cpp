@@ -23,6 +23,8 @@ int ir_version_for(int opset) {
   return 4;  // the first where weights need not be listed among the inputs
 }
 
+void write_graph(const Graph& graph, onnx::GraphProto& proto);
+
 struct AttributeWriter {
   AttributeProto& proto;
 
@@ -53,6 +55,10 @@ struct AttributeWriter {
   void operator()(const Tensor& value) const {
     proto.set_type(AttributeProto::TENSOR);
     write_tensor(value, *proto.mutable_t());
+  }
+  void operator()(const Subgraph& value) const {
+    proto.set_type(AttributeProto::GRAPH);
+    write_graph(*value.graph, *proto.mutable_g());
   }
 };
 

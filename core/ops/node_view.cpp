@@ -76,6 +76,10 @@ const Tensor& NodeView::tensor(std::string_view name) const {
   return attribute<Tensor>(name, "a tensor");
 }
 
+const Graph& NodeView::subgraph(std::string_view name) const {
+  return *attribute<Subgraph>(name, "a graph").graph;
+}
+
 std::optional<std::vector<int64_t>> NodeView::list(std::string_view name, size_t i) const {
   if (has_input(i)) {
     return data(i).integers();

@@ -49,6 +49,7 @@ class NodeView {
   const std::vector<float>& reals(std::string_view name) const;
   const std::vector<std::string>& texts(std::string_view name) const;
   const Tensor& tensor(std::string_view name) const;
+  const Graph& subgraph(std::string_view name) const;
   /// A list that is an attribute in early opsets and input `i` in later ones.
   std::optional<std::vector<int64_t>> list(std::string_view name, size_t i) const;
 

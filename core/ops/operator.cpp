@@ -21,8 +21,14 @@ void check_operands(const NodeView& node) {
     }
     node.require(operand.since <= node.opset(), "has no input '{}' before opset {}", operand.name,
                  operand.since);
-    if (operand.kind != OperandKind::parameter) {
-      const DType type = node.input(i).real_dtype();
+    node.require(node.input(i).sequence_length.has_value() == operand.is_sequence,
+                 "input '{}' must be a {}", operand.name,
+                 operand.is_sequence ? "sequence" : "tensor");
+    const DType type = node.input(i).real_dtype();
+    if (operand.own_types) {
+      node.require(operand.own_types->contains(type), "input '{}' cannot be {}", operand.name,
+                   name_of(type));
+    } else if (operand.kind != OperandKind::parameter) {
       node.require(allowed.contains(type), "does not take {} at opset {}", name_of(type),
                    node.opset());
       node.require(shared.value_or(type) == type, "mixes {} and {}", name_of(shared.value_or(type)),

@@ -29,6 +29,10 @@ enum class Arity { required, optional, variadic };
 struct Domain {
   double low = -4;
   double high = 4;
+  /// Outside it the result is undefined, so every data set stays inside.
+  bool binding = false;
+  /// An integer or a code never stands for zero.
+  bool excludes_zero = false;
 };
 
 struct Operand {
@@ -37,6 +41,9 @@ struct Operand {
   Arity arity = Arity::required;
   int since = 1;
   Domain domain;
+  /// Set where the operand has a type constraint of its own, apart from the operator's `types`.
+  std::optional<TypeSet> own_types;
+  bool is_sequence = false;
 };
 
 struct AttributeSpec {
@@ -85,6 +92,14 @@ struct Operator {
   /// Nodes that mean at a later opset what this one means at its own; unset if it is unchanged.
   /// It may add constants and values to `into`.
   std::function<std::vector<Node>(const NodeView&, Graph& into)> upgrade;
+  /// Without its inputs' data, `infer` gives only the largest shapes that the outputs can have.
+  bool data_dependent_shape = false;
+  /// The outputs depend on the inputs' types alone, so its kernel needs no data.
+  bool reads_only_shapes = false;
+  /// It draws random numbers, so it is never folded.
+  bool random = false;
+  /// No reference computes it. Its cases show only whether a device takes it.
+  bool declared_only = false;
 
   TypeSet types_at(int opset) const;
   /// The declaration behind input `index`, which for a variadic operand is the last.

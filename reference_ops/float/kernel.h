@@ -15,11 +15,22 @@ using Outputs = std::span<Tensor>;
 /// An infinite bound accepts any value; a NaN counts as zero.
 using Tolerance = std::function<std::vector<double>(const NodeView&, const Tensor& expected)>;
 
+/// The same for an operator whose outputs need different bounds.
+using OutputTolerance =
+    std::function<std::vector<double>(const NodeView&, size_t output, const Tensor& expected)>;
+
+/// Says what is wrong with an output that has many right values, or nothing if it is one of them.
+using Objection = std::function<std::optional<std::string>(const Tensor& actual)>;
+
 /// An operator on unquantised tensors of any type.
 struct FloatKernel {
   std::function<void(const NodeView&, Outputs)> run;
   /// Unset where every implementation must give the same values.
   Tolerance tolerance;
+  /// If set, it is used in place of `tolerance`.
+  OutputTolerance output_tolerance;
+  /// Where it gives an Objection, that judges the output in place of a comparison of values.
+  std::function<Objection(const NodeView&, size_t output)> objection;
 };
 
 Registry<FloatKernel>& float_kernels();
