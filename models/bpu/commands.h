@@ -4,6 +4,7 @@
 // arrays of signed integers in SRAM, with the last dimension innermost.
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 
 namespace opsweep::bpu {
@@ -116,12 +117,54 @@ struct ReduceCommand {
   Reduction reduction = Reduction::sum;
 };
 
+/// What a ranking writes. A key is a 16-bit value above a 16-bit index, coded so that the better
+/// element has the greater key.
+enum class Ranked : uint8_t { keys, values, indices };
+
+/// Merges [lanes, length] elements with the [lanes, kept] best keys so far, and writes the
+/// [lanes, count] best, in order.
+struct RankCommand {
+  static constexpr uint8_t queue = pool_queue;
+  static constexpr uint8_t opcode = 2;
+
+  Operand input;
+  Operand best;
+  /// [lanes, taken] keys. Only elements that rank after the last of these compete.
+  Operand earlier;
+  Operand output;
+  uint32_t lanes = 1;
+  uint32_t length = 0;
+  uint32_t kept = 0;
+  uint32_t taken = 0;
+  uint32_t count = 1;
+  /// The index of the input's first element.
+  uint16_t first_index = 0;
+  Scale scale;
+  Ranked result = Ranked::keys;
+  bool smallest = false;
+  /// Among equal values.
+  bool last_wins = false;
+};
+
 enum class Combination : uint8_t {
   blend,    // a × first + b × second, or a × first alone
   product,  // a × b × first
+  maximum,  // the greater of a × first and b × second
+  minimum,  // the lesser
+  greater,  // 1 if a × first > b × second, or else 0
+  equal,    // 1 if they are equal, or else 0
+  leaky,    // a × first if a is positive, or else a × b × second
+  affine,   // a × b.multiplier + b.offset × second, where b is an Affine record
+  floor,    // a × first, and the shift rounds down
 };
 
-/// Combines two operands over four nested loops, shifts, saturates and clamps.
+struct Affine {
+  int32_t multiplier = 0;
+  int32_t offset = 0;
+};
+
+/// Combines two operands over four nested loops, shifts, saturates and clamps. A 64-bit output is
+/// a sum for a later command to continue, and is not clamped.
 struct ElementwiseCommand {
   static constexpr uint8_t queue = elementwise_queue;
   static constexpr uint8_t opcode = 0;
@@ -156,7 +199,8 @@ struct LutCommand {
   uint8_t segment_bits = 0;
   /// The result is shifted right by this much more.
   int8_t shift = 0;
-  /// Shifts the input until its leading one is bit 20, and the result right by that one's position.
+  /// Shifts the input's magnitude until its leading one is bit 20, and the result right by that
+  /// one's position. The result takes the input's sign, and zero gives the highest value.
   bool normalise = false;
 };
 
@@ -206,6 +250,58 @@ struct ResizeCommand {
   Scale scale;
   int32_t outside = 0;
   bool interpolates = false;
+};
+
+/// Picks [outer, count, inner] from [outer, length, inner], a stretch of a longer axis. Where an
+/// index lies outside that stretch, the element comes from `partial`.
+struct GatherCommand {
+  static constexpr uint8_t queue = layout_queue;
+  static constexpr uint8_t opcode = 2;
+
+  Operand input;
+  Operand indices;
+  Operand partial;
+  Operand output;
+  uint32_t outer = 1;
+  uint32_t count = 1;
+  uint32_t inner = 1;
+  uint32_t length = 1;
+  /// Where the stretch begins, and the whole axis's length, from which negative indices count.
+  uint32_t first = 0;
+  uint32_t axis_length = 1;
+  Scale scale;
+  /// The indices are [outer, count, inner], not [count].
+  bool index_for_each_element = false;
+};
+
+/// Samples [rows, columns, channels], a band of an image, at [points, 2] coordinates (x, then y).
+/// It gives [points, channels], starting from the 64-bit sums in `partial` if those are given.
+struct SampleCommand {
+  static constexpr uint8_t queue = layout_queue;
+  static constexpr uint8_t opcode = 3;
+  static constexpr int fraction_bits = 20;
+
+  struct Axis {
+    /// From a coordinate's code to its distance from the image's centre, in fractions of a pixel.
+    Scale reach;
+    uint16_t pixels = 1;
+  };
+
+  Operand input;
+  Operand grid;
+  Operand partial;
+  /// A 64-bit output takes the raw sums.
+  Operand output;
+  Axis rows;
+  Axis columns;
+  uint16_t first_row = 0;
+  uint16_t band_rows = 1;
+  uint32_t channels = 1;
+  uint32_t points = 1;
+  Scale scale;
+  bool interpolates = false;
+  /// A point outside the image moves to its border. Otherwise the outside is zero.
+  bool clamps = false;
 };
 
 }  // namespace opsweep::bpu
