@@ -44,6 +44,20 @@ const TensorType& typed_tensor(const NodeView& node) {
   return node.output();
 }
 
+/// The row with its features read from another operator. Those that it lacks are missing, so that
+/// comparisons with them do not apply.
+Row as_row_of(const std::string& op, Row row, const Target& target) {
+  row.op = op;
+  row.equivalents.clear();
+  const std::vector<Feature> available = features_of(row, target);
+  for (Feature& feature : row.features) {
+    const auto found = std::ranges::find(available, feature.name, &Feature::name);
+    feature.read =
+        found != available.end() ? found->read : [](const NodeView&) { return FeatureValue(); };
+  }
+  return row;
+}
+
 class RowReader {
  public:
   RowReader(const TomlNode& entry, const TomlNode& file, const Target& target)
@@ -51,7 +65,8 @@ class RowReader {
 
   Row read() && {
     std::vector<std::string> keys = file_.at("columns").texts();
-    keys.insert(keys.end(), {"row", "operator", "builder", "note", "opsets", "matches"});
+    keys.insert(keys.end(),
+                {"row", "operator", "builder", "note", "opsets", "matches", "equivalents"});
     entry_.allow_only(keys);
     row_.key = entry_.key();
     row_.name = entry_.text_or("row", row_.key);
@@ -71,6 +86,10 @@ class RowReader {
     }
     row_.backend = read_column(target_.backend, "");
     row_.fallback = read_column(target_.fallback, target_.fallback + ".");
+    for (const std::string& name : entry_.texts_at("equivalents")) {
+      row_.equivalents.push_back(
+          at_line(entry_.at("equivalents"), [&] { return as_row_of(name, row_, target_); }));
+    }
     return std::move(row_);
   }
 
@@ -151,9 +170,10 @@ class RowReader {
       guards.push_back(group_guard->text());
     }
     if (node.is_table()) {
-      node.allow_only({"holds", "when", "note", "implied_by"});
+      node.allow_only({"holds", "when", "note", "implied_by", "always_met"});
       holds = &node.at("holds");
       rule.note = node.text_or("note", "");
+      rule.always_met = node.text_or("always_met", "");
       for (const std::string& name : node.texts_at("implied_by")) {
         rule.implied_by.push_back(prefix + name);
       }

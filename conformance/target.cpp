@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/ops/composite.h"
+
 namespace opsweep {
 namespace {
 
@@ -42,6 +44,27 @@ void add_violations(const Column& column, const Facts& facts, std::vector<Violat
   }
 }
 
+bool describes(const Row& row, const NodeView& node) {
+  return row.op == node.node().op && (!row.matches || row.matches->is_met(row.facts(node, {})));
+}
+
+Judgement judge_parts(const Target& target, const NodeView& node, const Options& options) {
+  const Graph parts = parts_of(node);
+  Judgement worst{Placement::folded};
+  for (const Node& part : parts.nodes) {
+    Judgement own = target.judge({parts, part}, options);
+    if (worst.documented == Placement::folded ||
+        standing(own.documented) > standing(worst.documented)) {
+      worst = std::move(own);
+    }
+  }
+  return worst;
+}
+
+Placement placement_by(const Column& column, Placement unless_folded) {
+  return column.folded ? Placement::folded : unless_folded;
+}
+
 }  // namespace
 
 double Rule::distance(bool wanted, const Facts& facts, Override override) const {
@@ -75,7 +98,8 @@ Placement Row::documented(const Facts& facts) const {
   if (backend && backend->accepts(facts)) {
     return best();
   }
-  return fallback && fallback->accepts(facts) ? Placement::fallback : Placement::refused;
+  return fallback && fallback->accepts(facts) ? placement_by(*fallback, Placement::fallback)
+                                              : Placement::refused;
 }
 
 Judgement Row::judge(const Facts& facts) const {
@@ -91,9 +115,9 @@ Judgement Row::judge(const Facts& facts) const {
 
 Placement Row::best() const {
   if (backend) {
-    return backend->folded ? Placement::folded : Placement::native;
+    return placement_by(*backend, Placement::native);
   }
-  return fallback ? Placement::fallback : Placement::refused;
+  return fallback ? placement_by(*fallback, Placement::fallback) : Placement::refused;
 }
 
 std::vector<std::string> Row::options() const {
@@ -107,14 +131,23 @@ std::vector<std::string> Row::options() const {
 }
 
 const Row* Target::row_for(const NodeView& node) const {
-  const auto found = std::ranges::find_if(rows, [&](const Row& row) {
-    return row.op == node.node().op && (!row.matches || row.matches->is_met(row.facts(node, {})));
-  });
-  return found == rows.end() ? nullptr : &*found;
+  const Row* equivalent = nullptr;
+  for (const Row& row : rows) {
+    if (describes(row, node)) {
+      return &row;
+    }
+    for (const Row& other : row.equivalents) {
+      equivalent = equivalent == nullptr && describes(other, node) ? &other : equivalent;
+    }
+  }
+  return equivalent;
 }
 
 Judgement Target::judge(const NodeView& node, const Options& options) const {
   const Row* row = row_for(node);
+  if (row == nullptr && is_composite(node)) {
+    return judge_parts(*this, node, options);
+  }
   Judgement judgement =
       row != nullptr ? row->judge(row->facts(node, options)) : Judgement{Placement::refused};
   if (row == nullptr || !row->backend) {

@@ -26,6 +26,8 @@ struct Rule {
   std::string note;
   /// Rules that the target says imply this one. The sweep tries to refute that.
   std::vector<std::string> implied_by;
+  /// Why the target says that no valid node breaks this rule. The sweep tries to refute that too.
+  std::string always_met;
 
   /// 0 if the rule gives that outcome; see opsweep::distance.
   double distance(bool wanted, const Facts& facts, Override override = {}) const;
@@ -82,6 +84,8 @@ struct Row {
   std::optional<Column> fallback;
   /// What the rules name, by slot. An option is a feature without a reader.
   std::vector<Feature> features;
+  /// The same entry for each other operator that it stands for in a model. These are never swept.
+  std::vector<Row> equivalents;
 
   Facts facts(const NodeView& node, const Options& options) const;
   Placement documented(const Facts& facts) const;
@@ -113,14 +117,20 @@ struct Target {
   std::optional<DType> weight_type;
   Arithmetic arithmetic;
   std::vector<Row> rows;
+  /// What load_target was given, and the text of each file that it read from disk, by path.
+  std::string origin;
+  std::map<std::string, std::string> files;
 
-  /// Null if the list has no entry for the node.
+  /// Null if the list has no entry for the node, nor one that it is equivalent to.
   const Row* row_for(const NodeView& node) const;
+  /// A composite that the list lacks fares as its worst part does.
   Judgement judge(const NodeView& node, const Options& options = {}) const;
 };
 
 /// A built-in target's name, or a path. Throws InputError with the file, line and cause.
 Target load_target(const std::string& name_or_path);
+/// Loads a target again from its `origin` and `files`, without the disk.
+Target load_target(const std::string& origin, const std::map<std::string, std::string>& files);
 
 std::vector<std::string> built_in_targets();
 

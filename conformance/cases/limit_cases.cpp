@@ -60,8 +60,13 @@ class RuleSweeper {
 
   SidePlan reach(const Side& side) {
     SidePlan planned{side.text(), side.inside, side.is_required()};
+    planned.subject = side.subject().text;
     if (const auto reason = why_impossible(side, plan_.row())) {
       planned.impossible = *reason;
+      return planned;
+    }
+    if (!side.inside && !rule_.always_met.empty() && !search(side, 2 * brief_search)) {
+      planned.impossible = rule_.always_met;
       return planned;
     }
     const bool has_this_way = std::ranges::any_of(result_.sides, [&](const SidePlan& other) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
+#include <deque>
 #include <future>
 
 #include <fnmatch.h>
@@ -64,24 +64,30 @@ bool RulePlan::counts() const {
                              [](auto& side) { return !side.inside && side.impossible.empty(); });
 }
 
-Plan make_plan(const Target& target, const Selection& selection) {
-  const std::vector<const Row*> rows = selected_rows(target, selection.ops);
-  std::vector<Plan> parts(rows.size());
-  std::atomic<size_t> next = 0;
-  std::vector<std::future<void>> threads;
-  for (int i = 0; i < available_cores(); ++i) {
-    threads.push_back(std::async(std::launch::async, [&] {
-      for (size_t row = next++; row < rows.size(); row = next++) {
-        parts[row] = plan_row(target, *rows[row], selection);
-      }
-    }));
+void plan_rows(const Target& target, const Selection& selection,
+               const std::function<void(Plan)>& take) {
+  // Rows differ widely in cost, so more are under way than there are cores.
+  const size_t most_under_way = size_t{4} * available_cores();
+  std::deque<std::future<Plan>> under_way;
+  const auto drain_to = [&](size_t count) {
+    for (; under_way.size() > count; under_way.pop_front()) {
+      take(under_way.front().get());
+    }
+  };
+  for (const Row* row : selected_rows(target, selection.ops)) {
+    drain_to(most_under_way - 1);
+    under_way.push_back(
+        std::async(std::launch::async, [&, row] { return plan_row(target, *row, selection); }));
   }
-  std::ranges::for_each(threads, &std::future<void>::get);
+  drain_to(0);
+}
+
+Plan make_plan(const Target& target, const Selection& selection) {
   Plan plan;
-  for (Plan& part : parts) {
+  plan_rows(target, selection, [&](Plan part) {
     std::ranges::move(part.cases, std::back_inserter(plan.cases));
     std::ranges::move(part.rules, std::back_inserter(plan.rules));
-  }
+  });
   return plan;
 }
 

@@ -28,6 +28,8 @@ struct SidePlan {
   /// What the limited expression is in that case.
   FeatureValue actual;
   std::string impossible;
+  /// The limited expression, as the rule writes it.
+  std::string subject;
 };
 
 struct RulePlan {
@@ -48,5 +50,9 @@ struct Plan {
 /// Derives the cases from the target's rules. The plan refers to the target. Throws InputError for
 /// an operator that the target does not list.
 Plan make_plan(const Target& target, const Selection& selection);
+
+/// The same, but hands over each row's plan in the rows' order, and keeps none.
+void plan_rows(const Target& target, const Selection& selection,
+               const std::function<void(Plan)>& take);
 
 }  // namespace opsweep
