@@ -16,7 +16,7 @@ bool Bus::transport(Payload& payload, sc_core::sc_time& delay) {
   free_at_ =
       std::max(free_at_, current + delay) + sc_core::sc_time::from_value(beat_.value() * beats);
   delay = free_at_ - current;
-  bytes_carried_ += payload.get_data_length();
+  bytes_carried_ += beats * beat_bytes;
   memory->b_transport(payload, delay);
   return payload.is_response_ok();
 }

@@ -9,10 +9,21 @@
 
 namespace opsweep::sim {
 
-/// A sequencer has a queue for each unit. The first two units are the DMA engines.
-constexpr size_t max_queues = 7;
+/// A sequencer has a queue for each unit. The first two units and the last are DMA engines, and the
+/// compute units lie between.
+constexpr size_t max_queues = 10;
 constexpr uint8_t load_queue = 0;
 constexpr uint8_t store_queue = 1;
+/// Loads constants ahead of their use.
+constexpr uint8_t prefetch_queue = max_queues - 1;
+constexpr size_t queue_depth = 64;
+
+constexpr bool is_dma_queue(uint8_t queue) {
+  return queue == load_queue || queue == store_queue || queue == prefetch_queue;
+}
+
+/// The DMA engines see SRAM at this address as well, beyond any DRAM.
+constexpr uint64_t sram_window = uint64_t{1} << 56U;
 
 /// For each queue, how many of its commands have finished.
 using Progress = std::array<uint32_t, max_queues>;
@@ -24,7 +35,7 @@ struct Descriptor {
   uint8_t opcode = 0;
   /// The command starts once every queue has come this far.
   Progress after{};
-  std::array<std::byte, 96> body{};
+  std::array<std::byte, 116> body{};
 
   template <class Command>
   static Descriptor of(const Command& command) {
@@ -42,7 +53,7 @@ struct Descriptor {
   }
 };
 
-static_assert(sizeof(Descriptor) == 128);
+static_assert(sizeof(Descriptor) == 160);
 
 /// Moves runs of bytes between strided places in DRAM and one dense block of SRAM.
 struct Transfer {
@@ -56,6 +67,15 @@ struct Transfer {
   /// Nested loops around the run, outermost first.
   std::array<uint32_t, levels> counts{1, 1, 1, 1, 1};
   std::array<int64_t, levels> strides{};
+
+  int64_t runs() const {
+    int64_t runs = 1;
+    for (const uint32_t count : counts) {
+      runs *= count;
+    }
+    return runs;
+  }
+  int64_t bytes() const { return runs() * run_bytes; }
 };
 
 /// The sequencer's registers.

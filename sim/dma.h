@@ -1,26 +1,30 @@
 #pragma once
 
+#include "sim/platform.h"
 #include "sim/unit.h"
 
 namespace opsweep::sim {
 
 /// Executes Transfer commands in one direction. A command costs DRAM's latency once, then the bus
-/// time of its bursts.
+/// time of its bursts. One that addresses the SRAM window stays on the chip, at SRAM's own rate.
 class Dma : public Unit {
  public:
   enum class Direction { load, store };
-  static constexpr size_t burst_bytes = 4096;
+  static constexpr int64_t burst_bytes = 4096;
 
-  Dma(const sc_core::sc_module_name& name, Direction direction, Cycles latency)
-      : Unit(name), direction_(direction), latency_(latency) {}
+  Dma(const sc_core::sc_module_name& name, Direction direction, const MemorySystem& memory)
+      : Unit(name), direction_(direction), memory_(memory) {}
 
   Initiator bus{"bus"};
+  Initiator* bus_port() override { return &bus; }
 
  private:
   void execute(const Descriptor& descriptor) override;
+  void move_within_sram(const Transfer& transfer);
+  void move_over_bus(const Transfer& transfer);
 
   Direction direction_;
-  Cycles latency_;
+  MemorySystem memory_;
 };
 
 }  // namespace opsweep::sim

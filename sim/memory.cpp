@@ -16,6 +16,9 @@ void Memory::reset(size_t size) {
 }
 
 bool Memory::transport(Payload& payload, sc_core::sc_time& /*delay*/) {
+  if (payload.get_command() == tlm::TLM_IGNORE_COMMAND) {
+    return true;
+  }
   const std::span<std::byte> data = bytes_of(payload);
   if (payload.get_address() > bytes_.size() ||
       bytes_.size() - payload.get_address() < data.size()) {

@@ -64,16 +64,18 @@ struct Platform::Parts {
   Parts(const MemorySystem& memory, const UnitFactory& make_units)
       : sram("sram", memory.sram_bytes),
         bus("bus", memory.dram_bytes_per_cycle),
-        load("load", Dma::Direction::load, memory.dram_latency),
-        store("store", Dma::Direction::store, memory.dram_latency),
+        load("load", Dma::Direction::load, memory),
+        store("store", Dma::Direction::store, memory),
+        prefetch("prefetch", Dma::Direction::load, memory),
         compute(make_units()),
         sequencer("sequencer", units(), memory.dram_latency) {
     bus.memory.bind(dram.socket);
-    for (Initiator* initiator : {&load.bus, &store.bus, &sequencer.bus}) {
-      initiator->bind(bus.socket);
-    }
-    for (Unit* unit : units()) {
+    sequencer.bus.bind(bus.socket);
+    for (const auto& [queue, unit] : units()) {
       unit->sram.bind(sram.socket);
+      if (Initiator* port = unit->bus_port()) {
+        port->bind(bus.socket);
+      }
     }
     host.control.bind(sequencer.socket);
     host.interrupt.bind(interrupt);
@@ -81,10 +83,12 @@ struct Platform::Parts {
     simulation.run();
   }
 
-  std::vector<Unit*> units() {
-    std::vector<Unit*> all{&load, &store};
-    for (const auto& unit : compute) {
-      all.push_back(unit.get());
+  /// By queue.
+  std::map<uint8_t, Unit*> units() {
+    std::map<uint8_t, Unit*> all{
+        {load_queue, &load}, {store_queue, &store}, {prefetch_queue, &prefetch}};
+    for (size_t i = 0; i < compute.size(); ++i) {
+      all[store_queue + 1 + i] = compute[i].get();
     }
     return all;
   }
@@ -95,6 +99,7 @@ struct Platform::Parts {
   Bus bus;
   Dma load;
   Dma store;
+  Dma prefetch;
   std::vector<std::unique_ptr<Unit>> compute;
   Sequencer sequencer;
   Host host{"host"};
@@ -112,20 +117,21 @@ std::span<std::byte> Platform::reset(size_t size) {
   return parts_->dram.direct();
 }
 
-Activity Platform::run(uint64_t list_address, size_t list_length) {
-  Activity activity;
-  const auto count = [&](int sign) {
-    activity.dram_bytes += sign * parts_->bus.bytes_carried();
-    for (const Unit* unit : parts_->units()) {
-      activity.units[unit->name()].commands += sign * unit->commands();
-      activity.units[unit->name()].busy_cycles += sign * unit->busy_cycles();
-    }
-  };
-  count(-1);
+Activity Platform::run(uint64_t list_address, size_t list_length, Fidelity fidelity) {
   parts_->simulation.activate();
+  const std::map<uint8_t, Unit*> units = parts_->units();
+  Activity activity;
+  for (const auto& [queue, unit] : units) {
+    unit->begin_job(fidelity == Fidelity::timing_only);
+  }
+  const int64_t bytes_before = parts_->bus.bytes_carried();
   parts_->host.submit(list_address, list_length);
   parts_->simulation.run();
-  count(1);
+  activity.dram_bytes = parts_->bus.bytes_carried() - bytes_before;
+  for (const auto& [queue, unit] : units) {
+    UnitActivity& record = activity.units[unit->name()] = unit->end_job();
+    record.queue = queue;
+  }
   const std::optional<Cycles> elapsed = parts_->host.elapsed();
   if (!elapsed) {
     throw Hang("the accelerator went idle without raising its interrupt");

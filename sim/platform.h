@@ -1,12 +1,10 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <memory>
-#include <string>
 #include <vector>
 
-#include "core/cycles.h"
+#include "sim/activity.h"
 #include "sim/descriptor.h"
 
 namespace opsweep::sim {
@@ -17,21 +15,14 @@ struct MemorySystem {
   int64_t sram_bytes;
   double dram_bytes_per_cycle;
   Cycles dram_latency;
+  /// The rate of a DMA transfer from one part of SRAM to another.
+  int64_t sram_bytes_per_cycle = 256;
 };
 
-struct UnitActivity {
-  int64_t commands = 0;
-  Cycles busy_cycles = 0;
-};
+/// A timing-only job moves and computes no data, and takes the same cycles.
+enum class Fidelity { values, timing_only };
 
-/// What one job cost.
-struct Activity {
-  Cycles cycles = 0;
-  int64_t dram_bytes = 0;
-  std::map<std::string, UnitActivity> units;
-};
-
-/// A host, DRAM and an accelerator: its sequencer, two DMA engines, SRAM and the given units.
+/// A host, DRAM and an accelerator: its sequencer, three DMA engines, SRAM and the given units.
 class Platform {
  public:
   /// Builds the compute units, in the order of their queues.
@@ -45,7 +36,7 @@ class Platform {
   /// Wipes both memories for a new job, and returns `size` bytes of DRAM for the host to fill.
   std::span<std::byte> reset(size_t size);
   /// Rings the doorbell for descriptors in DRAM, and waits for the interrupt.
-  Activity run(uint64_t list_address, size_t list_length);
+  Activity run(uint64_t list_address, size_t list_length, Fidelity fidelity = Fidelity::values);
 
  private:
   struct Parts;

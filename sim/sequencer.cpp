@@ -6,7 +6,7 @@
 
 namespace opsweep::sim {
 
-Sequencer::Sequencer(const sc_core::sc_module_name& name, const std::vector<Unit*>& units,
+Sequencer::Sequencer(const sc_core::sc_module_name& name, const std::map<uint8_t, Unit*>& units,
                      Cycles dram_latency)
     : RegisterFile(name), dram_latency_(dram_latency) {
   declare(registers::list_address, {.write = [this](uint64_t value) { list_address_ = value; }});
@@ -16,8 +16,9 @@ Sequencer::Sequencer(const sc_core::sc_module_name& name, const std::vector<Unit
           }});
   declare(registers::interrupt, {.read = [this] { return interrupt.read() ? 1 : 0; },
                                  .write = [this](uint64_t) { acknowledged_.notify(); }});
-  for (size_t index = 0; index < units.size(); ++index) {
-    queues_.emplace_back().unit.bind(units[index]->socket);
+  for (const auto& entry : units) {
+    const size_t index = entry.first;
+    queues_[index].unit.bind(entry.second->socket);
     sc_core::sc_spawn([this, index] { issue(index); });
   }
   sc_core::sc_spawn([this] { serve(); });

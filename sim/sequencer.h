@@ -1,7 +1,7 @@
 #pragma once
 
 #include <deque>
-#include <memory>
+#include <map>
 
 #include "sim/registers.h"
 #include "sim/unit.h"
@@ -13,10 +13,9 @@ namespace opsweep::sim {
 /// The interrupt rises when all are done.
 class Sequencer : public RegisterFile {
  public:
-  static constexpr size_t queue_depth = 32;
   static constexpr size_t descriptors_per_fetch = 16;
 
-  Sequencer(const sc_core::sc_module_name& name, const std::vector<Unit*>& units,
+  Sequencer(const sc_core::sc_module_name& name, const std::map<uint8_t, Unit*>& units,
             Cycles dram_latency);
 
   Initiator bus{"bus"};
@@ -35,7 +34,7 @@ class Sequencer : public RegisterFile {
   bool is_ready(const Descriptor& descriptor) const;
 
   Cycles dram_latency_;
-  std::deque<Queue> queues_;
+  std::map<size_t, Queue> queues_;
   uint64_t list_address_ = 0;
   uint64_t list_length_ = 0;
   uint64_t unfinished_ = 0;

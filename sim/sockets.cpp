@@ -32,6 +32,12 @@ void Initiator::write(uint64_t address, std::span<const std::byte> from, sc_core
             delay);
 }
 
+void Initiator::occupy(uint64_t bytes, sc_core::sc_time& delay) {
+  // TLM-2.0 wants a data pointer even where it is ignored.
+  std::byte unused{};
+  transport(tlm::TLM_IGNORE_COMMAND, 0, {&unused, bytes}, delay);
+}
+
 std::span<std::byte> Initiator::direct(uint64_t address, uint64_t size) {
   tlm::tlm_dmi dmi;
   payload_.set_address(address);

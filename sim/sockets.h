@@ -20,6 +20,8 @@ class Initiator : public tlm::tlm_initiator_socket<>, private tlm::tlm_bw_transp
   /// These add the time taken to `delay`, and throw if the target reports an error.
   void read(uint64_t address, std::span<std::byte> into, sc_core::sc_time& delay);
   void write(uint64_t address, std::span<const std::byte> from, sc_core::sc_time& delay);
+  /// Takes the time of a transfer of so many bytes, and moves none.
+  void occupy(uint64_t bytes, sc_core::sc_time& delay);
   /// The target's own bytes. Throws if they are not all there.
   std::span<std::byte> direct(uint64_t address, uint64_t size);
 

@@ -1,8 +1,18 @@
 #include "sim/unit.h"
 
+#include <utility>
+
 #include "sim/simulation.h"
 
 namespace opsweep::sim {
+
+void Unit::begin_job(bool timing_only) {
+  timing_only_ = timing_only;
+  job_start_ = now();
+  activity_ = {};
+}
+
+UnitActivity Unit::end_job() { return std::exchange(activity_, {}); }
 
 bool Unit::transport(Payload& payload, sc_core::sc_time& /*delay*/) {
   Descriptor descriptor;
@@ -10,18 +20,22 @@ bool Unit::transport(Payload& payload, sc_core::sc_time& /*delay*/) {
     return false;
   }
   std::memcpy(&descriptor, payload.get_data_ptr(), sizeof descriptor);
-  const Cycles start = now();
+  activity_.spans.push_back({.start = now() - job_start_});
   execute(descriptor);
-  ++commands_;
-  busy_cycles_ += now() - start;
+  CommandSpan& span = activity_.spans.back();
+  span.end = now() - job_start_;
+  ++activity_.commands;
+  activity_.busy_cycles += span.end - span.start;
   return true;
 }
 
 void ComputeUnit::execute(const Descriptor& descriptor) {
-  const uint32_t address = compute(descriptor, result_);
+  const uint32_t address = timing_only() ? 0 : compute(descriptor, result_);
   wait(duration_of(static_cast<double>(duration(descriptor))));
-  sc_core::sc_time delay;
-  sram.write(address, result_, delay);
+  if (!timing_only()) {
+    sc_core::sc_time delay;
+    sram.write(address, result_, delay);
+  }
 }
 
 }  // namespace opsweep::sim

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/cycles.h"
+#include "sim/activity.h"
 #include "sim/descriptor.h"
 #include "sim/sockets.h"
 
@@ -13,8 +13,12 @@ class Unit : public Target {
  public:
   Initiator sram{"sram"};
 
-  int64_t commands() const { return commands_; }
-  Cycles busy_cycles() const { return busy_cycles_; }
+  /// For a unit that reaches DRAM itself: the socket that the platform binds to the bus.
+  virtual Initiator* bus_port() { return nullptr; }
+
+  void begin_job(bool timing_only);
+  /// What it has done since begin_job.
+  UnitActivity end_job();
 
  protected:
   using Target::Target;
@@ -22,11 +26,17 @@ class Unit : public Target {
   /// Runs in a SystemC thread, and waits for as long as the command takes.
   virtual void execute(const Descriptor& descriptor) = 0;
 
+  /// The job has no data: the unit must take the same time, and touch no memory.
+  bool timing_only() const { return timing_only_; }
+  /// Charges traffic to the running command.
+  void count_dram_bytes(int64_t bytes) { activity_.spans.back().dram_bytes += bytes; }
+
  private:
   bool transport(Payload& payload, sc_core::sc_time& delay) override;
 
-  int64_t commands_ = 0;
-  Cycles busy_cycles_ = 0;
+  bool timing_only_ = false;
+  Cycles job_start_ = 0;
+  UnitActivity activity_;
 };
 
 /// A unit that reads its operands as a command starts and writes its result as it ends, so a

@@ -7,8 +7,8 @@ namespace opsweep::bpu {
 
 Bpu::Bpu(const Config& config)
     : config_(config),
-      platform_({config.sram_kib * 1024, config.bandwidth_gbps * 1000 / config.clock_mhz,
-                 config.dram_latency},
+      platform_({config.sram_kib * 1024, config.dram_bytes_per_cycle(), config.dram_latency,
+                 config.sram_bytes_per_cycle},
                 [&] { return make_units(config); }) {}
 
 std::optional<std::string> Bpu::declines(const NodeView& node, bool forced) const {
@@ -35,6 +35,11 @@ sim::Activity Bpu::run(Graph& graph, std::span<const Node* const> nodes) {
     lowerings().find(node->op)->lower(NodeView(graph, *node), job);
   }
   return job.run(platform_, graph);
+}
+
+sim::Ratings Bpu::ratings() const {
+  return {config_.clock_mhz, static_cast<double>(config_.macs_per_cycle()),
+          config_.dram_bytes_per_cycle(), "conv"};
 }
 
 }  // namespace opsweep::bpu

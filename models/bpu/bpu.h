@@ -22,9 +22,11 @@ class Bpu {
   /// Whether the driver lowers an operator whole. It runs other composites as their parts.
   static bool lowers(std::string_view op);
 
-  /// Runs accepted nodes as one job. Their inputs hold data; afterwards so do their outputs,
-  /// except those that fusion kept out of memory.
+  /// Runs accepted nodes as one job. Their inputs hold data; afterwards so do the outputs
+  /// that the host or a later job reads. Without data the job is only timed.
   sim::Activity run(Graph& graph, std::span<const Node* const> nodes);
+
+  sim::Ratings ratings() const;
 
  private:
   Config config_;

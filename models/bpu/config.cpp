@@ -12,7 +12,10 @@ Config Config::from(const Settings& settings, const std::string& fault) {
   reader.read("dram_latency", config.dram_latency, 0, 1'000'000);
   reader.read("array_inputs", config.array_inputs, 1, 1024);
   reader.read("array_outputs", config.array_outputs, 1, 1024);
-  reader.read("array_pixels", config.array_pixels, 1, 1024);
+  reader.read("array_rows", config.array_rows, 1, 1024);
+  reader.read("array_columns", config.array_columns, 1, 1024);
+  reader.read("drain_cycles", config.drain_cycles, 0, 1024);
+  reader.read("sram_bytes_per_cycle", config.sram_bytes_per_cycle, 1, 65536);
   reader.read("vector_bytes", config.vector_bytes, 1, 65536);
   reader.read("pipeline_cycles", config.pipeline_cycles, 1, 1'000'000);
   reader.finish("bpu");

@@ -13,16 +13,27 @@ struct Config {
   /// DRAM bandwidth, in gigabytes a second.
   double bandwidth_gbps = 12.8;
   Cycles dram_latency = 100;
-  /// In one cycle the MAC array takes this many input channels, output channels and pixels.
+  /// The rate of a transfer between a tile buffer and an activation that stays in SRAM.
+  int64_t sram_bytes_per_cycle = 256;
+  /// In one cycle the MAC array takes this many input channels and output channels, for a block of
+  /// so many rows and columns of pixels.
   int64_t array_inputs = 16;
   int64_t array_outputs = 32;
-  int64_t array_pixels = 4;
+  int64_t array_rows = 1;
+  int64_t array_columns = 4;
+  /// Cycles for which the array stands still while a block of sums leaves its accumulators.
+  Cycles drain_cycles = 0;
   /// Bytes that each of the other units takes in a cycle.
   int64_t vector_bytes = 128;
   /// Cycles to decode a command and fill a unit's pipeline.
   Cycles pipeline_cycles = 16;
 
   sim::ActiveFault fault;
+
+  double dram_bytes_per_cycle() const { return bandwidth_gbps * 1000 / clock_mhz; }
+  int64_t macs_per_cycle() const {
+    return array_inputs * array_outputs * array_rows * array_columns;
+  }
 
   /// Throws InputError for a setting or fault that the model does not have.
   static Config from(const Settings& settings, const std::string& fault = {});

@@ -1,11 +1,13 @@
 #include "sim/driver/program.h"
 
 #include <algorithm>
+#include <array>
+
+#include "sim/driver/buffer_pool.h"
+#include "sim/driver/schedule.h"
 
 namespace opsweep::sim {
 namespace {
-
-constexpr int64_t alignment = 64;
 
 Range range_of(const Buffer& buffer) { return {buffer.address, buffer.address + buffer.bytes}; }
 
@@ -21,16 +23,29 @@ Range range_of(const View& view) {
 }  // namespace
 
 Program::Program(const Graph& graph, int64_t sram_bytes)
-    : graph_(graph), buffer_bytes_(sram_bytes / buffer_count / alignment * alignment) {
-  for (int64_t i = 0; i < buffer_count; ++i) {
-    free_buffers_.push_back(i * buffer_bytes_);
-  }
+    : graph_(graph), buffers_(std::make_unique<BufferPool>(sram_bytes)) {}
+
+Program::~Program() = default;
+
+int64_t Program::buffer_bytes() const { return buffers_->buffer_bytes(); }
+
+void Program::begin_node(const Node& node) {
+  nodes_.push_back({.name = node.name});
+  lowered_.insert(&node);
 }
+
+void Program::join_node(const Node& node) {
+  nodes_.back().absorbed.push_back(node.name);
+  lowered_.insert(&node);
+}
+
+Region& Program::region_of(const View& view) { return regions_[region_at(regions_, view.address)]; }
 
 View Program::scratch(int width, const Shape& shape, const std::optional<AxisOrder>& order) {
   const AxisOrder usual = shape.size() == 4 ? AxisOrder{0, 2, 3, 1} : row_major(shape.size());
   View view = View::dense(dram_bytes_, width, shape, order.value_or(usual));
-  dram_bytes_ += align_up(view.bytes(), alignment);
+  dram_bytes_ += align_up(std::max<int64_t>(view.bytes(), 1), alignment);
+  regions_.push_back({{view.address, dram_bytes_}});
   return view;
 }
 
@@ -46,6 +61,8 @@ View Program::input(const NodeView& node, size_t index, const std::optional<Axis
   }
   if (!inputs_.contains(name)) {
     inputs_[name] = place(name, node.is_constant(index) ? order : std::nullopt);
+    regions_.back().movable = false;
+    regions_.back().constant = node.is_constant(index);
   }
   return inputs_.at(name);
 }
@@ -58,30 +75,36 @@ View Program::output(const NodeView& node, size_t index, const std::optional<Axi
   return outputs_.at(name);
 }
 
+void Program::alias(const NodeView& node, size_t index, const View& view) {
+  outputs_[node.node().outputs.at(index)] = view;
+}
+
 View Program::upload(std::span<const std::byte> bytes, int width) {
   View view = scratch(width, {std::ssize(bytes) / width});
   tables_[view.address].assign(bytes.begin(), bytes.end());
+  regions_.back().movable = false;
+  regions_.back().constant = true;
   return view;
 }
 
 Buffer Program::allocate(int width, int64_t elements) {
-  if (free_buffers_.empty() || width * elements > buffer_bytes_) {
-    throw Error("no SRAM buffer is free for {} bytes", width * elements);
-  }
-  const uint32_t address = free_buffers_.front();
-  free_buffers_.pop_front();
-  return {address, width, width * elements, std::shared_ptr<void>(nullptr, [this, address](void*) {
-            free_buffers_.push_back(address);
-          })};
+  return buffers_->allocate(width, elements);
 }
 
 Buffer Program::load(const View& view) {
+  if (region_of(view).constant) {
+    if (const auto ahead = buffers_->allocate_in_ring(view.width, element_count(view.shape))) {
+      transfer(prefetch_queue, view, ahead->address);
+      return *ahead;
+    }
+  }
   Buffer buffer = allocate(view.width, element_count(view.shape));
   transfer(load_queue, view, buffer.address);
   return buffer;
 }
 
 void Program::store(const Buffer& buffer, const View& view) {
+  region_of(view).constant = false;
   transfer(store_queue, view, buffer.address);
 }
 
@@ -108,44 +131,113 @@ void Program::transfer(uint8_t queue, const View& view, uint32_t sram_address) {
   std::ranges::copy(loops.shape, command.counts.begin());
   std::ranges::copy(loops.strides, command.strides.begin());
 
-  Descriptor descriptor = Descriptor::of(command);
-  descriptor.queue = queue;
-  const uint32_t number = ++emitted_[queue];
-  const Range block{sram_address, sram_address + view.bytes()};
-  const bool loads = queue == load_queue;
-  (loads ? dram_hazards_ : sram_hazards_)
-      .read(loads ? range_of(view) : block, queue, number, descriptor.after);
-  (loads ? sram_hazards_ : dram_hazards_)
-      .write(loads ? block : range_of(view), queue, number, descriptor.after);
-  descriptor.after[queue] = 0;  // a queue is in order already
-  commands_.push_back(descriptor);
+  Step& step = add_step(Descriptor::of(command));
+  step.descriptor.queue = queue;
+  const bool stores = queue == store_queue;
+  (stores ? step.sram_reads : step.sram_writes) = {{sram_address, sram_address + view.bytes()}};
+  (stores ? step.dram_writes : step.dram_reads) = {range_of(view)};
+}
+
+Step& Program::add_step(const Descriptor& descriptor) {
+  if (nodes_.empty()) {
+    nodes_.emplace_back();
+  }
+  return steps_.emplace_back(Step{descriptor, static_cast<uint32_t>(nodes_.size() - 1)});
 }
 
 void Program::emit(Descriptor descriptor, const std::vector<Buffer>& reads, const Buffer& written) {
-  const uint32_t number = ++emitted_[descriptor.queue];
+  Step& step = add_step(descriptor);
   for (const Buffer& buffer : reads) {
-    sram_hazards_.read(range_of(buffer), descriptor.queue, number, descriptor.after);
+    if (buffer.bytes > 0) {
+      step.sram_reads.push_back(range_of(buffer));
+    }
   }
-  sram_hazards_.write(range_of(written), descriptor.queue, number, descriptor.after);
-  descriptor.after[descriptor.queue] = 0;
-  commands_.push_back(descriptor);
+  step.sram_writes = {range_of(written)};
 }
 
-Activity Program::run(Platform& platform, Graph& graph) const {
-  const auto list = std::as_bytes(std::span(commands_));
-  const std::span<std::byte> dram = platform.reset(dram_bytes_ + list.size());
-  for (const auto& [name, view] : inputs_) {
-    scatter(graph.value(name).data.value(), view, dram);
+void Program::emit_on_dram(Descriptor descriptor, const std::vector<View>& reads,
+                           const std::vector<View>& writes) {
+  Step& step = add_step(descriptor);
+  const auto touch = [&](const std::vector<View>& views, std::vector<Range>& ranges) {
+    for (const View& view : views) {
+      if (view.bytes() > 0) {
+        region_of(view).movable = false;
+        ranges.push_back(range_of(view));
+      }
+    }
+  };
+  touch(reads, step.dram_reads);
+  touch(writes, step.dram_writes);
+}
+
+void Program::settle_host_arrays() {
+  std::set<std::string_view> read_inside;
+  std::set<std::string_view> read_outside(graph_.outputs.begin(), graph_.outputs.end());
+  for (const Node& node : graph_.nodes) {
+    (lowered_.contains(&node) ? read_inside : read_outside)
+        .insert(node.inputs.begin(), node.inputs.end());
   }
-  for (const auto& [address, bytes] : tables_) {
-    std::ranges::copy(bytes, dram.begin() + address);
-  }
-  std::ranges::copy(list, dram.begin() + dram_bytes_);
-  Activity activity = platform.run(dram_bytes_, commands_.size());
+  std::erase_if(outputs_, [&](const auto& output) {
+    return read_inside.contains(output.first) && !read_outside.contains(output.first);
+  });
   for (const auto& [name, view] : outputs_) {
-    Value& value = graph.value(name);
-    gather(dram, view, value.data.emplace(value.type));
+    region_of(view).movable = false;
   }
+}
+
+void Program::charge_nodes(Activity& activity) const {
+  activity.nodes = nodes_;
+  std::array<std::vector<uint32_t>, max_queues> owners;
+  for (const Step& step : steps_) {
+    owners[step.descriptor.queue].push_back(step.node);
+  }
+  std::vector<Cycles> ends(nodes_.size());
+  for (auto& [name, unit] : activity.units) {
+    for (size_t i = 0; i < unit.spans.size(); ++i) {
+      CommandSpan& span = unit.spans[i];
+      span.node = owners[unit.queue].at(i);
+      activity.nodes[span.node].dram_bytes += span.dram_bytes;
+      activity.nodes[span.node].busy_cycles[name] += span.end - span.start;
+      ends[span.node] = std::max(ends[span.node], span.end);
+    }
+  }
+  Cycles charged = 0;
+  for (size_t i = 0; i < ends.size(); ++i) {
+    const Cycles end = i + 1 == ends.size() ? activity.cycles : std::max(ends[i], charged);
+    activity.nodes[i].cycles = end - charged;
+    charged = end;
+  }
+}
+
+Activity Program::run(Platform& platform, Graph& graph) {
+  settle_host_arrays();
+  keep_in_sram(steps_, regions_, buffers_->activation_space());
+  derive_dependencies(steps_);
+  const std::vector<Descriptor> commands = list_with_early_prefetches(steps_);
+  const auto list = std::as_bytes(std::span(commands));
+
+  const bool has_data = std::ranges::all_of(
+      inputs_, [&](const auto& input) { return graph.value(input.first).data.has_value(); });
+  const int64_t list_address = has_data ? dram_bytes_ : 0;
+  const std::span<std::byte> dram = platform.reset(list_address + list.size());
+  if (has_data) {
+    for (const auto& [name, view] : inputs_) {
+      scatter(graph.value(name).data.value(), view, dram);
+    }
+    for (const auto& [address, bytes] : tables_) {
+      std::ranges::copy(bytes, dram.begin() + address);
+    }
+  }
+  std::ranges::copy(list, dram.begin() + list_address);
+  Activity activity = platform.run(list_address, commands.size(),
+                                   has_data ? Fidelity::values : Fidelity::timing_only);
+  if (has_data) {
+    for (const auto& [name, view] : outputs_) {
+      Value& value = graph.value(name);
+      gather(dram, view, value.data.emplace(value.type));
+    }
+  }
+  charge_nodes(activity);
   return activity;
 }
 

@@ -5,7 +5,7 @@
 
 #include "models/bpu/commands.h"
 #include "models/bpu/driver/admission.h"
-#include "sim/driver/program.h"
+#include "sim/driver/job.h"
 #include "sim/driver/tiling.h"
 
 namespace opsweep::bpu {
@@ -15,23 +15,15 @@ using sim::Buffer;
 using sim::Tile;
 using sim::View;
 
-/// A program, and the nodes that are still to be lowered into it.
-class Job : public sim::Program {
+class Job : public sim::Job {
  public:
-  Job(const Graph& graph, std::span<const Node* const> nodes, const Config& config);
+  Job(const Graph& graph, std::span<const Node* const> nodes, const Config& config)
+      : sim::Job(graph, nodes, config.sram_kib * 1024), config_(config) {}
 
   const Config& config() const { return config_; }
 
-  /// Takes the next node to lower; null at the end.
-  const Node* next();
-  /// The node that alone reads this one's output, if it could be lowered now in the same commands.
-  std::optional<NodeView> follower(const NodeView& node) const;
-  /// Marks a follower as lowered.
-  void absorb(const NodeView& follower);
-
  private:
   const Config& config_;
-  std::vector<const Node*> pending_;
 };
 
 /// How the driver handles one operator.

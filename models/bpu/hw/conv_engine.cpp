@@ -20,7 +20,7 @@ class ConvEngine : public Datapath {
                                        ? ceil_div(c.groups, config().array_outputs)
                                        : c.groups * ceil_div(c.channels, config().array_inputs) *
                                              ceil_div(c.filters, config().array_outputs);
-    return config().pipeline_cycles + ceil_div(output_pixels(c), config().array_pixels) *
+    return config().pipeline_cycles + ceil_div(output_pixels(c), config().array_columns) *
                                           kernel_taps(c) * channel_blocks * c.input_width *
                                           c.weight_width;
   }

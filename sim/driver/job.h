@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+
+#include "sim/driver/program.h"
+
+namespace opsweep::sim {
+
+/// A program, and the nodes that are still to be lowered into it.
+class Job : public Program {
+ public:
+  Job(const Graph& graph, std::span<const Node* const> nodes, int64_t sram_bytes)
+      : Program(graph, sram_bytes), pending_(nodes.rbegin(), nodes.rend()) {}
+
+  /// Takes the next node to lower, and charges the commands that follow to it. Null at the end.
+  const Node* next();
+  /// The node that alone reads this one's output, if it could be lowered now in the same commands.
+  std::optional<NodeView> follower(const NodeView& node) const;
+  /// Marks a follower as lowered.
+  void absorb(const NodeView& follower);
+
+ private:
+  std::vector<const Node*> pending_;
+};
+
+}  // namespace opsweep::sim
