@@ -78,7 +78,9 @@ struct ConvCommand {
   /// 8 writes the raw sums, for a later command to continue.
   uint8_t output_width = 1;
   bool continues = false;
-  bool relu = false;
+  /// The final clamp: a Relu or a Clip.
+  int32_t low = INT32_MIN;
+  int32_t high = INT32_MAX;
 };
 
 enum class Reduction : uint8_t { maximum, sum };

@@ -43,7 +43,7 @@ struct Convolution {
   /// Without dilation.
   WindowAxis rows;
   WindowAxis columns;
-  /// Gives the fused stages: result_width, residual_blend and relu.
+  /// Gives the fused stages: result_width, residual_blend, low and high.
   ConvCommand command;
 };
 

@@ -55,10 +55,8 @@ class ConvEngine : public Datapath {
         sums[i] = requantiser().blend(sums[i], residual[i], c.residual_blend, c.output_width);
       }
     }
-    if (c.relu) {
-      for (int64_t& sum : sums) {
-        sum = std::max<int64_t>(sum, 0);
-      }
+    for (int64_t& sum : sums) {
+      sum = std::min<int64_t>(std::max<int64_t>(sum, c.low), c.high);
     }
   }
 };

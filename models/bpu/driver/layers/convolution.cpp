@@ -69,7 +69,7 @@ NodeView fuse_followers(const NodeView& node, Job& job, Convolution& conv) {
   }
   if (const auto relu = job.follower(last);
       relu && relu->node().op == "Relu" && relu->output() == last.output()) {
-    conv.command.relu = true;
+    conv.command.low = 0;
     job.absorb(*relu);
     last = *relu;
   }
