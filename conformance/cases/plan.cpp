@@ -15,27 +15,6 @@ namespace {
 
 constexpr std::array<std::string_view, 3> level_names{"smoke", "nightly", "full"};
 
-std::vector<const Row*> selected_rows(const Target& target, const std::vector<std::string>& ops) {
-  const auto is_named = [](const Row& row, const std::string& op) {
-    return row.name == op || row.key == op;
-  };
-  for (const std::string& op : ops) {
-    if (std::ranges::none_of(target.rows, [&](const Row& row) { return is_named(row, op); })) {
-      std::vector<std::string> names;
-      std::ranges::transform(target.rows, std::back_inserter(names), &Row::name);
-      throw InputError("target {} lists no operator '{}'{}", target.name, op,
-                       suggestion(op, names));
-    }
-  }
-  std::vector<const Row*> rows;
-  for (const Row& row : target.rows) {
-    if (ops.empty() || std::ranges::any_of(ops, [&](auto& op) { return is_named(row, op); })) {
-      rows.push_back(&row);
-    }
-  }
-  return rows;
-}
-
 Plan plan_row(const Target& target, const Row& row, const Selection& selection) {
   RowPlan row_plan(target, row, selection);
   add_limit_cases(row_plan);
@@ -62,6 +41,27 @@ Level parse_level(std::string_view name) {
 bool RulePlan::counts() const {
   return std::ranges::any_of(sides,
                              [](auto& side) { return !side.inside && side.impossible.empty(); });
+}
+
+std::vector<const Row*> selected_rows(const Target& target, const std::vector<std::string>& ops) {
+  const auto is_named = [](const Row& row, const std::string& op) {
+    return row.name == op || row.key == op;
+  };
+  for (const std::string& op : ops) {
+    if (std::ranges::none_of(target.rows, [&](const Row& row) { return is_named(row, op); })) {
+      std::vector<std::string> names;
+      std::ranges::transform(target.rows, std::back_inserter(names), &Row::name);
+      throw InputError("target {} lists no operator '{}'{}", target.name, op,
+                       suggestion(op, names));
+    }
+  }
+  std::vector<const Row*> rows;
+  for (const Row& row : target.rows) {
+    if (ops.empty() || std::ranges::any_of(ops, [&](auto& op) { return is_named(row, op); })) {
+      rows.push_back(&row);
+    }
+  }
+  return rows;
 }
 
 void plan_rows(const Target& target, const Selection& selection,
