@@ -96,7 +96,7 @@ Tensor read_values(const TensorProto& proto, const std::filesystem::path& folder
 
 int onnx_type(DType type) { return onnx_types.at(static_cast<size_t>(type)); }
 
-DType dtype_from_onnx(int type) {
+DType dtype_from_onnx(int64_t type) {
   for (size_t i = 0; i < onnx_types.size(); ++i) {
     if (onnx_types[i] == type) {
       return static_cast<DType>(i);

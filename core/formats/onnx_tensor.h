@@ -4,13 +4,10 @@
 
 #include <onnx/onnx_pb.h>
 
+#include "core/formats/onnx_types.h"
 #include "core/tensor.h"
 
 namespace opsweep {
-
-int onnx_type(DType type);
-/// Throws InputError for a type that opsweep does not have.
-DType dtype_from_onnx(int type);
 
 void write_tensor(const Tensor& tensor, onnx::TensorProto& proto);
 
