@@ -9,20 +9,20 @@ namespace opsweep::bpu {
 /// The model's physical parameters. They change cycles and never values.
 struct Config {
   double clock_mhz = 1000;
-  int64_t sram_kib = 2048;
+  int64_t sram_kib = 4096;
   /// DRAM bandwidth, in gigabytes a second.
-  double bandwidth_gbps = 12.8;
+  double bandwidth_gbps = 8;
   Cycles dram_latency = 100;
   /// The rate of a transfer between a tile buffer and an activation that stays in SRAM.
   int64_t sram_bytes_per_cycle = 256;
   /// In one cycle the MAC array takes this many input channels and output channels, for a block of
   /// so many rows and columns of pixels.
-  int64_t array_inputs = 16;
-  int64_t array_outputs = 32;
-  int64_t array_rows = 1;
-  int64_t array_columns = 4;
+  int64_t array_inputs = 8;
+  int64_t array_outputs = 64;
+  int64_t array_rows = 2;
+  int64_t array_columns = 2;
   /// Cycles for which the array stands still while a block of sums leaves its accumulators.
-  Cycles drain_cycles = 0;
+  Cycles drain_cycles = 4;
   /// Bytes that each of the other units takes in a cycle.
   int64_t vector_bytes = 128;
   /// Cycles to decode a command and fill a unit's pipeline.

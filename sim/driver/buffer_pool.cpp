@@ -22,6 +22,8 @@ BufferPool::BufferPool(int64_t sram_bytes)
   activation_space_ = {ring_.end, sram_bytes};
 }
 
+int64_t BufferPool::largest_in_ring() const { return aligned_down((ring_.end - ring_.begin) / 3); }
+
 Buffer BufferPool::allocate(int width, int64_t elements) {
   if (free_buffers_.empty() || width * elements > buffer_bytes_) {
     throw Error("no SRAM buffer is free for {} bytes", width * elements);
@@ -35,8 +37,7 @@ Buffer BufferPool::allocate(int width, int64_t elements) {
 
 std::optional<Buffer> BufferPool::allocate_in_ring(int width, int64_t elements) {
   const int64_t bytes = align_up(std::max<int64_t>(width * elements, 1), Program::alignment);
-  // With room for only one, a load would wait for the work before it.
-  if (2 * bytes > ring_.end - ring_.begin) {
+  if (bytes > largest_in_ring()) {
     return std::nullopt;
   }
   for (int64_t address : {ring_head_, ring_.begin}) {

@@ -15,6 +15,8 @@ class BufferPool {
   explicit BufferPool(int64_t sram_bytes);
 
   int64_t buffer_bytes() const { return buffer_bytes_; }
+  /// A third of the ring, so that a stretch never lands on the one before it.
+  int64_t largest_in_ring() const;
   Range activation_space() const { return activation_space_; }
 
   /// The tile buffer that has been free the longest.

@@ -103,6 +103,20 @@ Buffer Program::load(const View& view) {
   return buffer;
 }
 
+int64_t Program::largest_load(const View& view) const {
+  const bool constant = regions_[region_at(regions_, view.address)].constant;
+  return std::max(buffer_bytes(), constant ? buffers_->largest_in_ring() : 0);
+}
+
+Buffer Program::reload(Buffer buffer, const View& view) {
+  if (view.bytes() > buffer.bytes) {
+    throw Error("{} bytes do not fit an SRAM buffer of {}", view.bytes(), buffer.bytes);
+  }
+  buffer.width = view.width;
+  transfer(region_of(view).constant ? prefetch_queue : load_queue, view, buffer.address);
+  return buffer;
+}
+
 void Program::store(const Buffer& buffer, const View& view) {
   region_of(view).constant = false;
   transfer(store_queue, view, buffer.address);

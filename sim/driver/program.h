@@ -62,6 +62,10 @@ class Program {
   Buffer allocate(int width, int64_t elements);
   /// Gathers a view into a new buffer, in row-major order.
   Buffer load(const View& view);
+  /// The most that one load from the view's array may take: for a constant, often more than a tile.
+  int64_t largest_load(const View& view) const;
+  /// Loads a view over a buffer that is at least as large, once the commands that read it are done.
+  Buffer reload(Buffer buffer, const View& view);
   void store(const Buffer& buffer, const View& view);
 
   /// Buffers that hold nothing may stand among `reads`.

@@ -45,6 +45,11 @@ struct Convolution {
   WindowAxis columns;
   /// Gives the fused stages: result_width, residual_blend, low and high.
   ConvCommand command;
+  /// If there are knots, each tile passes through the table unit on its way to `output`.
+  LutCommand table;
+  std::vector<int32_t> knots;
+  /// The width of the engine's own result, where a table follows.
+  int table_input_width = 0;
 };
 
 void convolve(Job& job, const Convolution& convolution);

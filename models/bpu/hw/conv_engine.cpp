@@ -4,11 +4,12 @@
 namespace opsweep::bpu {
 namespace {
 
-/// The MAC array, followed by bias, requantisation, residual add and ReLU, which keep pace with it.
+/// The MAC array, followed by bias, requantisation, residual add and a clamp.
 ///
-/// Each cycle the array takes one kernel tap for a block of pixels, input channels and output
-/// channels; a partial block costs a whole cycle. Depthwise work uses one input row of the array.
-/// A 16-bit operand doubles the time.
+/// The array holds the sums of a block of pixels and output channels, which may belong to several
+/// groups. Each cycle it takes `array_inputs` terms of one kernel row, whose columns and channels
+/// lie end to end. It then waits while the block's sums drain. A partial block or step costs as
+/// much as a whole one, and a 16-bit operand doubles the steps.
 class ConvEngine : public Datapath {
  public:
   ConvEngine(const sc_core::sc_module_name& name, const Config& config) : Datapath(name, config) {}
@@ -16,13 +17,13 @@ class ConvEngine : public Datapath {
  private:
   Cycles duration(const sim::Descriptor& descriptor) const override {
     const auto c = descriptor.as<ConvCommand>();
-    const int64_t channel_blocks = is_depthwise(c)
-                                       ? ceil_div(c.groups, config().array_outputs)
-                                       : c.groups * ceil_div(c.channels, config().array_inputs) *
-                                             ceil_div(c.filters, config().array_outputs);
-    return config().pipeline_cycles + ceil_div(output_pixels(c), config().array_columns) *
-                                          kernel_taps(c) * channel_blocks * c.input_width *
-                                          c.weight_width;
+    const int64_t blocks = c.images * ceil_div(c.rows.outputs, config().array_rows) *
+                           ceil_div(c.columns.outputs, config().array_columns) *
+                           ceil_div(int64_t{c.groups} * c.filters, config().array_outputs);
+    const int64_t steps = c.rows.kernel *
+                          ceil_div(int64_t{c.columns.kernel} * c.channels, config().array_inputs) *
+                          c.input_width * c.weight_width;
+    return config().pipeline_cycles + blocks * (steps + config().drain_cycles);
   }
 
   uint32_t compute(const sim::Descriptor& descriptor, std::vector<std::byte>& result) override {
