@@ -1,9 +1,23 @@
 """Sweep a vendor's documented operator limits on a device, against bit-exact references."""
 
-from opsweep._cases import Case, cases
+from opsweep._case import Case
+from opsweep._cases import PlannedCase, cases
 from opsweep._check import check
+from opsweep._device import Device, Outcome, Refused
 from opsweep._native import InputError
 from opsweep._native import version as __version__
 from opsweep._sweep import Run, sweep
 
-__all__ = ["Case", "InputError", "Run", "__version__", "cases", "check", "sweep"]
+__all__ = [
+    "Case",
+    "Device",
+    "InputError",
+    "Outcome",
+    "PlannedCase",
+    "Refused",
+    "Run",
+    "__version__",
+    "cases",
+    "check",
+    "sweep",
+]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 def main() -> None:
     program = Path(__file__).parent / "bin" / "opsweep"
+    os.environ.setdefault("OPSWEEP_PYTHON", sys.executable)
     os.execv(program, ["opsweep", *sys.argv[1:]])
 
 

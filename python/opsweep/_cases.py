@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 from opsweep import _native
 from opsweep._arguments import Level, StrPath, as_selection
+from opsweep._case import Case
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 
-class Case:
-    """One case. Its tensors are built each time they are asked for, and not kept."""
+class PlannedCase(Case):
+    """A case with what is expected of it. Its tensors are built on request, and not kept."""
 
     def __init__(self, plan: _native.Plan, index: int) -> None:
         self._plan = plan
@@ -29,22 +30,16 @@ class Case:
         self.documented: str = fields["documented"]
         self.placement_only: bool = plan.placement_only(index)
 
-    def __repr__(self) -> str:
-        return f"<Case {self.id}>"
-
     @property
     def model(self) -> bytes:
-        """The case as a standard ONNX model."""
         return self._plan.build(self._index).model()
 
     @property
     def inputs(self) -> dict[str, NDArray[Any]]:
-        """The model's inputs by name; empty for a placement-only case."""
         return self._plan.build(self._index).inputs()
 
     @property
     def options(self) -> dict[str, bool]:
-        """The switches that are on for the node under test, such as run_on_bpu."""
         return dict.fromkeys(sorted(self._plan.build(self._index).options), True)
 
     @property
@@ -66,7 +61,7 @@ def cases(
     filter: str | None = None,
     level: Level = "smoke",
     seed: int = 0,
-) -> list[Case]:
+) -> list[PlannedCase]:
     """List the cases that a sweep with the same arguments would run."""
     plan = _native.Plan(os.fspath(target), as_selection(ops, filter, level, seed))
-    return [Case(plan, index) for index in range(len(plan))]
+    return [PlannedCase(plan, index) for index in range(len(plan))]
