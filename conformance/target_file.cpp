@@ -1,9 +1,9 @@
 #include <algorithm>
 
+#include "conformance/arithmetic_reader.h"
 #include "conformance/row_reader.h"
 #include "core/digest.h"
 #include "core/files.h"
-#include "reference_ops/fixed/kernel.h"
 
 namespace opsweep {
 
@@ -55,21 +55,12 @@ TomlNode read_merged(const std::string& name, const fs::path& folder, int depth,
   return std::move(merged.value());
 }
 
-Rounding read_rounding(const TomlNode& node) {
-  const std::vector<std::string> names{"half_even", "half_up", "half_away", "floor"};
-  const auto found = std::ranges::find(names, node.text());
-  if (found == names.end()) {
-    node.fail(fmt::format("rounding is '{}', not one of {}", node.text(), fmt::join(names, ", ")));
+void read_quantised_types(const TomlNode& table, Target& target) {
+  if (table.find("types") != nullptr && target.arithmetic.profile.empty()) {
+    table.fail("quantised types need a 'profile'");
   }
-  return static_cast<Rounding>(found - names.begin());
-}
-
-void read_arithmetic(const TomlNode& table, Target& target) {
-  table.allow_only({"profile", "types", "weights", "multiplier_bits", "rounding", "table_bits"});
-  Arithmetic& arithmetic = target.arithmetic;
-  arithmetic.profile = table.at("profile").text();
-  if (fixed_kernels().find(arithmetic.profile + "/*") == nullptr) {
-    table.at("profile").fail(fmt::format("unknown arithmetic profile '{}'", arithmetic.profile));
+  if (target.arithmetic.profile.empty()) {
+    return;
   }
   for (const TomlNode& item : table.at("types").items()) {
     target.quantised_types.push_back(read_dtype(item));
@@ -79,15 +70,6 @@ void read_arithmetic(const TomlNode& table, Target& target) {
   }
   if (const TomlNode* weights = table.find("weights")) {
     target.weight_type = read_dtype(*weights);
-  }
-  if (const TomlNode* bits = table.find("multiplier_bits")) {
-    arithmetic.multiplier_bits = static_cast<int>(bits->integer(2, 31));
-  }
-  if (const TomlNode* bits = table.find("table_bits")) {
-    arithmetic.table_bits = static_cast<int>(bits->integer(1, 16));
-  }
-  if (const TomlNode* rounding = table.find("rounding")) {
-    arithmetic.rounding = read_rounding(*rounding);
   }
 }
 
@@ -135,7 +117,8 @@ Target load_target(const std::string& name_or_path) {
       .opsets = read_opsets(file.at("opsets")),
       .options = file.texts_at("options")};
   if (const TomlNode* arithmetic = file.find("arithmetic")) {
-    read_arithmetic(*arithmetic, target);
+    target.arithmetic = read_arithmetic(*arithmetic);
+    read_quantised_types(*arithmetic, target);
   }
   for (const TomlNode& entry : file.at("op").entries()) {
     target.rows.push_back(read_row(entry, file, target));

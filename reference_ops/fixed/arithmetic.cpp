@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/error.h"
+
 namespace opsweep {
 namespace {
 
@@ -19,6 +21,28 @@ Int128 round_fraction(Int128 floor, Int128 remainder, Int128 denominator, Roundi
 
 }  // namespace
 
+Arithmetic profile_named(const std::string& name) {
+  if (name == "bpu") {
+    return {.profile = name};
+  }
+  Arithmetic arithmetic{.profile = name,
+                        .multiplier_bits = 31,
+                        .table_bits = 16,
+                        .accumulator_bits = 32,
+                        .asymmetric = true};
+  if (name == "nnapi") {
+    arithmetic.rounding = Rounding::half_away;
+    arithmetic.double_rounding = true;
+  } else if (name == "snpe") {
+    arithmetic.rounding = Rounding::half_up;
+    arithmetic.narrowest_range = 0.01;
+  } else {
+    throw InputError("unknown arithmetic profile '{}'{}", name,
+                     suggestion(name, {"bpu", "nnapi", "snpe"}));
+  }
+  return arithmetic;
+}
+
 Int128 divide_rounded(Int128 numerator, Int128 denominator, Rounding rounding) {
   const Int128 floor = numerator / denominator - (numerator % denominator < 0 ? 1 : 0);
   return round_fraction(floor, numerator - floor * denominator, denominator, rounding);
@@ -33,6 +57,13 @@ int64_t saturate(Int128 value, DType type) {
   return static_cast<int64_t>(std::clamp<Int128>(value, lowest_of(type), highest_of(type)));
 }
 
+int64_t accumulated(int64_t sum, const Arithmetic& arithmetic) {
+  const int spare = 64 - arithmetic.accumulator_bits;
+  return arithmetic.overflow == Overflow::wrap
+             ? (sum << spare) >> spare
+             : std::clamp(sum, INT64_MIN >> spare, INT64_MAX >> spare);
+}
+
 Multiplier Multiplier::at_shift(double factor, int shift) {
   return {static_cast<int64_t>(std::nearbyint(std::ldexp(factor, shift))), shift};
 }
@@ -43,15 +74,23 @@ Multiplier Multiplier::of(double factor, const Arithmetic& arithmetic) {
   factor = std::clamp(factor, -largest, largest);
   int exponent = 0;
   std::frexp(factor, &exponent);
-  const Multiplier widest =
+  Multiplier widest =
       at_shift(factor, std::min(arithmetic.multiplier_bits - exponent, longest_shift));
-  return static_cast<double>(std::abs(widest.value)) > largest ? at_shift(factor, widest.shift - 1)
-                                                               : widest;
+  if (static_cast<double>(std::abs(widest.value)) > largest) {
+    widest = at_shift(factor, widest.shift - 1);
+  }
+  if (arithmetic.double_rounding) {
+    widest.first_shift = std::min(widest.shift, arithmetic.multiplier_bits);
+  }
+  return widest;
 }
 
 Int128 Multiplier::apply(Int128 sum, Rounding rounding, int64_t divisor) const {
-  return divisor == 1 ? shift_rounded(sum * value, shift, rounding)
-                      : divide_rounded(sum * value, Int128{divisor} << shift, rounding);
+  const Int128 product =
+      first_shift ? shift_rounded(sum * value, *first_shift, Rounding::half_up) : sum * value;
+  const int rest = shift - first_shift.value_or(0);
+  return divisor == 1 ? shift_rounded(product, rest, rounding)
+                      : divide_rounded(product, Int128{divisor} << rest, rounding);
 }
 
 }  // namespace opsweep
