@@ -28,6 +28,10 @@ Case build_case(const Target& target, const CaseSpec& spec, uint64_t seed) {
   Random random(hash_of(spec.id, seed));
   for (const Source& source : draft.sources()) {
     Value& value = built.graph.value(source.name);
+    if (source.fill) {
+      value.data = source.fill(value.type, random);
+      continue;
+    }
     if (value.type.quantisation) {
       value.type.quantisation = choose_scales(spec.data, source, built.graph, random);
     }

@@ -1,6 +1,7 @@
 #include "conformance/cases/draft.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace opsweep {
 namespace {
@@ -108,6 +109,51 @@ std::string Draft::input(Shape shape) {
 
 std::string Draft::constant(Shape shape) { return add_source("w", std::move(shape), true); }
 
+std::string Draft::add_own_source(TensorType type, bool constant) {
+  std::string name = constant ? this->constant(type.shape) : input(type.shape);
+  graph_.value(name).type = std::move(type);
+  sources_.back().has_own_type = true;
+  return name;
+}
+
+std::string Draft::input(Shape shape, DType dtype) {
+  return add_own_source({dtype, std::move(shape)}, false);
+}
+
+std::string Draft::constant(Shape shape, DType dtype) {
+  return add_own_source({dtype, std::move(shape)}, true);
+}
+
+std::string Draft::generated(TensorType type, bool constant, Fill fill) {
+  std::string name = add_own_source(std::move(type), constant);
+  sources_.back().fill = std::move(fill);
+  return name;
+}
+
+void Draft::set_domain(const std::string& source, Domain domain) {
+  sources_.at(std::ranges::find(sources_, source, &Source::name) - sources_.begin()).domain =
+      domain;
+}
+
+void Draft::omit_output(size_t i) {
+  std::vector<std::string>& outputs = graph_.nodes.at(subject_).outputs;
+  graph_.values.erase(std::exchange(outputs.at(i), ""));
+  while (!outputs.empty() && outputs.back().empty()) {
+    outputs.pop_back();
+  }
+}
+
+void Draft::encode(const std::string& name, Encoding encoding) {
+  TensorType& type = graph_.value(name).type;
+  type = {encoding.dtype, type.shape, encoding.given.value_or(Quantisation())};
+  encodings_[name] = std::move(encoding);
+}
+
+void Draft::decode(const std::string& name, DType dtype) {
+  TensorType& type = graph_.value(name).type;
+  type = {dtype, type.shape};
+}
+
 std::string Draft::literal(Tensor values) { return graph_.add_constant("p", std::move(values)); }
 
 std::string Draft::known_input(Tensor values) {
@@ -125,6 +171,9 @@ void Draft::adopt_sources(const Node& node) {
     }
     source->kind = op.operand(i).kind;
     source->domain = op.operand(i).domain;
+    if (source->has_own_type || encodings_.contains(source->name)) {
+      continue;
+    }
     Value& value = graph_.value(source->name);
     if (source->kind == OperandKind::parameter) {
       value.type = {real_dtype(), value.type.shape};
@@ -187,7 +236,7 @@ std::string Draft::neighbour(const std::string& op, std::vector<std::string> inp
 void Draft::finish() {
   for (const Node& node : graph_.nodes) {
     for (const std::string& name : node.outputs) {
-      if (graph_.consumers(name).empty()) {
+      if (!name.empty() && graph_.consumers(name).empty()) {
         graph_.outputs.push_back(name);
       }
     }

@@ -1,18 +1,41 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "conformance/cases/knob.h"
 #include "conformance/target.h"
+#include "core/random.h"
 
 namespace opsweep {
+
+/// Makes a tensor's values where no data set would give valid ones, such as indices.
+using Fill = std::function<Tensor(const TensorType&, Random&)>;
 
 /// A tensor that gets its values from the case's data set.
 struct Source {
   std::string name;
   OperandKind kind = OperandKind::data;
   Domain domain;
+  /// The builder chose its type, whatever operand it becomes.
+  bool has_own_type = false;
+  /// If set, it stands in for the data set.
+  Fill fill;
 };
+
+/// What an operator's definition demands of a quantised tensor's scales. By default it has one
+/// scale, with a zero point if the target's arithmetic has those, chosen to suit its values.
+struct Encoding {
+  DType dtype = DType::uint8;
+  std::optional<Quantisation> given;
+  /// The name of an earlier tensor, whose quantisation it shares.
+  std::string like;
+  /// Weights with a scale for each output channel.
+  bool per_channel = false;
+  bool symmetric = false;
+};
+
+using Encodings = std::map<std::string, Encoding>;
 
 /// A case's graph while a builder assembles it: types and shapes, but no data and no scales.
 ///
@@ -30,6 +53,8 @@ class Draft {
   int64_t at_least(std::string_view knob, int64_t least);
   int64_t at_most(std::string_view knob, int64_t most);
 
+  const Target& target() const { return *target_; }
+  const Row& row() const { return *row_; }
   const Operator& op() const { return *op_; }
   int opset() const { return graph_.opset; }
   const CaseType& type() const { return *type_; }
@@ -43,6 +68,11 @@ class Draft {
   /// domain, and makes a constant weights or a bias. These return the tensor's name.
   std::string input(Shape shape);
   std::string constant(Shape shape);
+  /// The same, unquantised and of a type of their own.
+  std::string input(Shape shape, DType dtype);
+  std::string constant(Shape shape, DType dtype);
+  /// A tensor of exactly this type, which `fill` makes once the case gets its data.
+  std::string generated(TensorType type, bool constant, Fill fill);
   /// A constant, or a graph input, with values that the builder chose.
   std::string literal(Tensor values);
   std::string known_input(Tensor values);
@@ -53,6 +83,15 @@ class Draft {
   std::string neighbour(const std::string& op, std::vector<std::string> inputs,
                         Attributes attributes = {});
   const Shape& shape_of(const std::string& name) const { return graph_.value(name).type.shape; }
+
+  /// Replaces the domain that a source took from its operand.
+  void set_domain(const std::string& source, Domain domain);
+  /// Leaves out an optional output of the node under test.
+  void omit_output(size_t i);
+  /// Makes a source, or a result that no node reads yet, hold codes of this kind.
+  void encode(const std::string& name, Encoding encoding);
+  /// Makes a result that no node reads yet hold plain values.
+  void decode(const std::string& name, DType dtype);
 
   /// Rejects these parameters unless the condition holds. So does any InputError.
   static void require(bool condition);
@@ -67,6 +106,7 @@ class Draft {
   size_t subject_index() const { return subject_; }
   const Options& options() const { return options_; }
   const std::vector<Source>& sources() const { return sources_; }
+  const Encodings& encodings() const { return encodings_; }
   const Params& params() const { return params_; }
   const std::vector<bool>& read_knobs() const { return read_; }
   bool unusual() const { return unusual_; }
@@ -74,6 +114,7 @@ class Draft {
  private:
   size_t read(std::string_view knob);
   std::string add_source(const std::string& stem, Shape shape, bool constant);
+  std::string add_own_source(TensorType type, bool constant);
   void adopt_sources(const Node& node);
   std::string add_node(const std::string& op, std::vector<std::string> inputs,
                        Attributes attributes, size_t outputs, std::optional<DType> codes);
@@ -89,6 +130,7 @@ class Draft {
   size_t subject_ = 0;
   Options options_;
   std::vector<Source> sources_;
+  Encodings encodings_;
   bool unusual_ = false;
 };
 

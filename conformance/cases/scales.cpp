@@ -104,10 +104,10 @@ void calibrate_results(DataSet data, Graph& graph, std::span<const Tensor> input
   for (const Node& node : graph.nodes) {
     const NodeView view(graph, node);
     for (const std::string& name : node.outputs) {
-      TensorType& type = graph.value(name).type;
-      if (!type.quantisation) {
+      if (name.empty() || !graph.value(name).type.quantisation) {
         continue;
       }
+      TensorType& type = graph.value(name).type;
       if (type.dtype == DType::int32) {
         type.quantisation = sum_scales(view, 1);
         continue;
