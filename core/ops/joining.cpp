@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/ops/operator.h"
+#include "core/ops/operands.h"
 
 namespace opsweep {
 namespace {
@@ -61,15 +61,13 @@ std::vector<Node> upgrade_split(const NodeView& node, Graph& into) {
   return {upgraded};
 }
 
-const std::vector<TypesSince> any_type{{types::classic}, {types::bfloat, 13}};
-
 const bool declared = operators().add({
     {"Concat",
      {.family = "concat",
       .versions = {4, 11, 13},
       .operands = {{"input", OperandKind::data, Arity::variadic}},
       .attributes = {{"axis"}},
-      .types = any_type,
+      .types = movable_types(),
       .infer = infer_concat,
       .effect = Effect::moves,
       .features = {axis_feature()}}},
@@ -80,7 +78,7 @@ const bool declared = operators().add({
       .attributes = {{"axis", 0},
                      {.name = "split", .until = 12},
                      {.name = "num_outputs", .since = 18}},
-      .types = any_type,
+      .types = movable_types(),
       .infer = infer_split,
       .effect = Effect::moves,
       .features = {axis_feature(),

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
+#include "core/ops/operands.h"
+
 namespace opsweep {
 namespace {
-
-bool is_set(const NodeView& node, std::string_view flag) {
-  return node.has(flag) && node.integer(flag) != 0;
-}
 
 OutputTypes infer_matmul(const NodeView& node) {
   const MatrixProduct product = matrix_product_of(node);
@@ -83,6 +81,13 @@ std::vector<Node> upgrade_gemm(const NodeView& node, Graph& /*into*/) {
   return {upgraded};
 }
 
+OutputTypes infer_det(const NodeView& node) {
+  const Shape& shape = node.shape(0);
+  node.require(shape.size() >= 2 && shape.end()[-1] == shape.end()[-2],
+               "the input {} does not hold square matrices", fmt::join(shape, "x"));
+  return with_shape(node, {shape.begin(), shape.end() - 2});
+}
+
 const std::vector<TypesSince> product_types{
     {types::ieee}, {types::wide_integers, 9}, {types::bfloat, 13}};
 
@@ -116,8 +121,14 @@ const bool declared = operators().add({
       .infer = infer_gemm,
       .features = with_size_features({}),
       .terms = inner_size,
-      .weight_axis = [](auto& node) { return is_set(node, "transB") ? 0 : 1; },
+      .weight_axis = [](auto& node) { return flag_of(node, "transB") ? 0 : 1; },
       .upgrade = upgrade_gemm}},
+    {"Det",
+     {.family = "det",
+      .versions = {11, 22},
+      .operands = {{"input"}},
+      .types = floats_with_bfloat_from(22),
+      .infer = infer_det}},
 });
 
 }  // namespace
@@ -132,8 +143,8 @@ MatrixProduct matrix_product_of(const NodeView& node) {
   if (b.size() == 1) {
     b.push_back(1);
   }
-  MatrixProduct product{.transposed_a = is_set(node, "transA"),
-                        .transposed_b = is_set(node, "transB")};
+  MatrixProduct product{.transposed_a = flag_of(node, "transA"),
+                        .transposed_b = flag_of(node, "transB")};
   product.m = a.end()[product.transposed_a ? -1 : -2];
   product.k = a.end()[product.transposed_a ? -2 : -1];
   product.n = b.end()[product.transposed_b ? -2 : -1];

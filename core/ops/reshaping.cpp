@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/ops/operands.h"
+
 namespace opsweep {
 namespace {
 
@@ -42,15 +44,13 @@ OutputTypes infer_transpose(const NodeView& node) {
   return with_shape(node, shape);
 }
 
-const std::vector<TypesSince> any_type{{types::classic}, {types::bfloat, 13}};
-
 const bool declared = operators().add({
     {"Reshape",
      {.family = "reshape",
       .versions = {5, 13, 14, 19, 21, 23, 24, 25},
       .operands = {{"input"}, {"shape", OperandKind::parameter}},
       .attributes = {{.name = "allowzero", .initial = 0, .since = 14}},
-      .types = any_type,
+      .types = movable_types(),
       .infer = infer_reshape,
       .effect = Effect::moves}},
     {"Flatten",
@@ -66,7 +66,7 @@ const bool declared = operators().add({
       .versions = {1, 13, 21, 23, 24, 25},
       .operands = {{"input"}},
       .attributes = {{"perm"}},
-      .types = any_type,
+      .types = movable_types(),
       .infer = infer_transpose,
       .effect = Effect::moves,
       .features = {{"perm", "the permutation, with its default filled in",

@@ -86,10 +86,41 @@ OutputTypes infer_resize(const NodeView& node) {
   return with_shape(node, shape);
 }
 
+bool is_upsample(const NodeView& node) { return node.node().op == "Upsample"; }
+
+/// Upsample and the first Resize have only scales and a mode.
+bool is_early(const NodeView& node) { return node.opset() < 11 || is_upsample(node); }
+
+std::vector<double> upsample_scales(const NodeView& node) {
+  if (node.opset() < 7) {
+    return {1, 1, node.real("height_scale"), node.real("width_scale")};
+  }
+  return node.opset() < 9
+             ? std::vector<double>(node.reals("scales").begin(), node.reals("scales").end())
+             : node.data(1).reals();
+}
+
+OutputTypes infer_upsample(const NodeView& node) {
+  for (const double scale : upsample_scales(node)) {
+    node.require(scale >= 1, "scale {} is below 1", scale);
+  }
+  return infer_resize(node);
+}
+
+/// Upsample becomes Resize, since every opset that a graph is raised to has deprecated it.
 std::vector<Node> upgrade_resize(const NodeView& node, Graph& into) {
   Node upgraded = node.node();
-  if (node.opset() < 11 && into.opset >= 11) {
-    const Resizing resizing = resizing_of(node);
+  const Resizing resizing = resizing_of(node);
+  if (is_upsample(node)) {
+    const std::vector<double> scales = upsample_scales(node);
+    upgraded.op = "Resize";
+    upgraded.attributes = {{"mode", resizing.mode}};
+    if (!node.has_input(1)) {
+      upgraded.inputs.push_back(
+          into.add_constant("scales", Tensor::of_reals(DType::float32, {node.rank(0)}, scales)));
+    }
+  }
+  if (is_early(node) && into.opset >= 11) {
     upgraded.inputs.insert(upgraded.inputs.begin() + 1,
                            into.add_constant("roi", Tensor({DType::float32, {0}})));
     upgraded.attributes["coordinate_transformation_mode"] = resizing.coordinates;
@@ -170,6 +201,20 @@ const bool declared = operators().add({
       .effect = Effect::selects,
       .features = resize_features(),
       .upgrade = upgrade_resize}},
+    {"Upsample",
+     {.family = "upsample",
+      .versions = {1, 7, 9, 10},
+      .operands = {{"input"}, {"scales", OperandKind::parameter, Arity::required, 9}},
+      .attributes = {{"mode", "nearest", {"nearest", "bilinear"}, 1, 6},
+                     {"mode", "nearest", {"nearest", "linear"}, 7},
+                     {.name = "height_scale", .until = 6},
+                     {.name = "width_scale", .until = 6},
+                     {.name = "scales", .since = 7, .until = 8}},
+      .types = {{types::ieee | types::indices | types::boolean}, {types::classic, 7}},
+      .infer = infer_upsample,
+      .effect = Effect::selects,
+      .features = resize_features(),
+      .upgrade = upgrade_resize}},
 });
 
 }  // namespace
@@ -179,8 +224,9 @@ Resizing resizing_of(const NodeView& node) {
   for (const int64_t size : node.shape(0)) {
     resizing.axes.push_back({size, size});
   }
-  if (node.opset() < 11) {
-    apply_scales(node, node.data(1).reals(), resizing);
+  if (is_early(node)) {
+    resizing.mode = resizing.mode == "bilinear" ? "linear" : resizing.mode;
+    apply_scales(node, is_upsample(node) ? upsample_scales(node) : node.data(1).reals(), resizing);
     return resizing;
   }
   resizing.coordinates = node.text("coordinate_transformation_mode");

@@ -1,5 +1,7 @@
 #include "core/ops/softmax.h"
 
+#include "core/ops/operands.h"
+
 namespace opsweep {
 namespace {
 
@@ -18,21 +20,7 @@ std::vector<Node> upgrade_softmax(const NodeView& node, Graph& into) {
     return {softmax};
   }
   const AxisSplit split = softmax_split(node);
-  const auto matrix = [&](const std::string& stem) {
-    std::string name = into.unused_name(stem + "_matrix");
-    into.values[name].type = {node.input(0).real_dtype(), {split.outer, split.length}};
-    return name;
-  };
-  const std::string before = matrix(softmax.inputs[0]);
-  const std::string after = matrix(softmax.outputs[0]);
-  Node flatten{before, "Flatten", softmax.inputs, {before}, {{"axis", int64_t(node.axis())}}};
-  Node restore{after + "_restore",
-               "Reshape",
-               {after, into.add_constant("shape", Tensor::of_list(node.shape(0)))},
-               softmax.outputs};
-  softmax.inputs = {before};
-  softmax.outputs = {after};
-  return {flatten, softmax, restore};
+  return on_reshaped_input(node, into, softmax, {split.outer, split.length});
 }
 
 Operator softmax_operator() {
@@ -47,7 +35,11 @@ Operator softmax_operator() {
           .upgrade = upgrade_softmax};
 }
 
-const bool declared = operators().add({{"Softmax", softmax_operator()}});
+const bool declared = operators().add({
+    {"Softmax", softmax_operator()},
+    {"LogSoftmax", softmax_operator()},
+    {"Hardmax", softmax_operator()},
+});
 
 }  // namespace
 

@@ -23,7 +23,7 @@ std::vector<int64_t> setting(const NodeView& node, std::string_view name, size_t
 }
 
 Shape kernel_shape(const NodeView& node, size_t axes) {
-  if (!node.has_input(1)) {
+  if (!node.has_input(1) || node.op().operand(1).kind == OperandKind::parameter) {
     node.require(node.has("kernel_shape"), "needs the attribute 'kernel_shape'");
     return setting(node, "kernel_shape", axes, 1);
   }
@@ -78,6 +78,38 @@ Window window_of(const NodeView& node) {
     axis.output = output_size(axis, round_up);
     node.require(axis.output > 0, "the kernel spans {}, more than the padded input's {}",
                  axis.span(), axis.input + axis.pad_begin + axis.pad_end);
+    window.push_back(axis);
+  }
+  return window;
+}
+
+Window transposed_window_of(const NodeView& node) {
+  node.require(node.rank(0) >= 3, "the input has rank {}, below 3", node.rank(0));
+  const size_t axes = node.rank(0) - 2;
+  const Shape kernel = kernel_shape(node, axes);
+  const auto strides = setting(node, "strides", axes, 1);
+  const auto dilations = setting(node, "dilations", axes, 1);
+  const auto pads = setting(node, "pads", 2 * axes, 0);
+  const auto extras = setting(node, "output_padding", axes, 0);
+  const auto outputs = setting(node, "output_shape", axes, 1);
+  const std::string auto_pad = node.has("auto_pad") ? node.text("auto_pad") : "NOTSET";
+  Window window;
+  for (size_t i = 0; i < axes; ++i) {
+    WindowAxis axis{node.shape(0)[i + 2], kernel[i], strides[i], dilations[i]};
+    const int64_t stretched = element_count(Shape{axis.input, axis.stride});
+    const int64_t full = stretched - axis.stride + axis.span() + extras[i];
+    if (node.has("output_shape") || auto_pad.starts_with("SAME")) {
+      const int64_t total = full - (node.has("output_shape") ? outputs[i] : stretched);
+      // An output larger than the inputs reach grows at its end.
+      axis.pad_begin =
+          std::max<int64_t>(auto_pad == "SAME_UPPER" ? total / 2 : total - total / 2, 0);
+      axis.pad_end = total - axis.pad_begin;
+    } else if (auto_pad == "NOTSET") {
+      axis.pad_begin = pads[i];
+      axis.pad_end = pads[axes + i];
+    }
+    axis.output = full - axis.pad_begin - axis.pad_end;
+    node.require(axis.output > 0, "the pads leave nothing of an output of {}", full);
     window.push_back(axis);
   }
   return window;

@@ -29,6 +29,10 @@ using Window = std::vector<WindowAxis>;
 /// The window of a convolution or pool, with auto_pad and ceil_mode resolved.
 Window window_of(const NodeView& node);
 
+/// The window of a ConvTranspose or MaxUnpool. Input position i spreads over the outputs
+/// `source(i, tap)`. Output padding is in the outputs' number, and not in `pad_end`.
+Window transposed_window_of(const NodeView& node);
+
 /// One member of every axis, such as the kernel's shape.
 Shape along(const Window& window, int64_t WindowAxis::* member);
 
