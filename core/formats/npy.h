@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/tensor.h"
+
+namespace opsweep {
+
+bool is_npy(std::string_view bytes);
+
+/// Reads a NumPy .npy file, in either byte order and either axis order. Throws InputError with the
+/// cause.
+Tensor parse_npy(std::string_view bytes);
+
+/// The stored elements as a .npy file. NumPy has no bfloat16, so that becomes its uint16 bits.
+std::string to_npy(const Tensor& tensor);
+
+}  // namespace opsweep
