@@ -26,7 +26,8 @@ class Filler {
         channel_of_(type) {}
 
   double real(int64_t index) {
-    const auto [low, high] = source_.domain;
+    const double low = source_.domain.low;
+    const double high = source_.domain.high;
     if (data_ == DataSet::sparse) {
       // The sum of magnitudes must stay below the format's largest run of integers.
       return small_integer(index, std::ldexp(1.0, format_of(type_.dtype).precision - 2));
