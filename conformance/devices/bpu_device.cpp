@@ -18,9 +18,11 @@ class BpuDevice : public HostedModel {
 
   bool lowers(const NodeView& node) override { return bpu::Bpu::lowers(node.node().op); }
 
-  Cycles accelerate(Graph& graph, std::span<const Node* const> nodes) override {
-    return bpu_.run(graph, nodes).cycles;
+  sim::Activity accelerate(Graph& graph, std::span<const Node* const> nodes) override {
+    return bpu_.run(graph, nodes);
   }
+
+  sim::Ratings ratings() const override { return bpu_.ratings(); }
 
   bpu::Bpu bpu_;
 };

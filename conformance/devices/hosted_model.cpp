@@ -38,7 +38,7 @@ Outcome HostedModel::run(const Case& test) {
   std::vector<const Node*> job;
   const auto run_job = [&] {
     if (!job.empty()) {
-      outcome.cycles = outcome.cycles.value_or(0) + accelerate(graph, job);
+      outcome.cycles = outcome.cycles.value_or(0) + accelerate(graph, job).cycles;
       job.clear();
     }
   };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "conformance/devices/device.h"
+#include "sim/activity.h"
 
 namespace opsweep {
 
@@ -11,16 +12,17 @@ class HostedModel : public Device {
   Outcome run(const Case& test) override;
   std::optional<Outcome> place(const Case& test) override;
 
- protected:
-  explicit HostedModel(const Target& target) : target_(target) {}
-
   /// Why the accelerator will not take the node, or nothing if it will.
   virtual std::optional<std::string> declines(const NodeView& node, const Options& options) = 0;
   /// Whether the driver lowers the operator whole. A composite that it accepts and does not lower
   /// reaches it as parts.
   virtual bool lowers(const NodeView& node) = 0;
   /// Runs accepted nodes as one job, and gives their outputs data.
-  virtual Cycles accelerate(Graph& graph, std::span<const Node* const> nodes) = 0;
+  virtual sim::Activity accelerate(Graph& graph, std::span<const Node* const> nodes) = 0;
+  virtual sim::Ratings ratings() const = 0;
+
+ protected:
+  explicit HostedModel(const Target& target) : target_(target) {}
 
  private:
   Outcome place_node(const NodeView& node, const Options& options);
