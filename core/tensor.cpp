@@ -54,6 +54,9 @@ T saturated(double value) {
     if (value <= static_cast<double>(std::numeric_limits<T>::min())) {
       return std::numeric_limits<T>::min();
     }
+  } else if (std::isnan(value)) {
+    // The sign and payload of a computed NaN depend on the processor and the compiler.
+    return std::numeric_limits<T>::quiet_NaN();
   }
   return static_cast<T>(value);
 }
@@ -180,8 +183,8 @@ void Tensor::set_reals(std::span<const double> values) {
       set_real(i, values[i]);
     }
   } else {
-    with_storage_type(
-        dtype(), [&]<class T>(T) { std::ranges::transform(values, data<T>(), saturated<T>); });
+    with_storage_type(dtype(),
+                      [&]<class T>(T) { std::ranges::transform(values, data<T>(), saturated<T>); });
   }
 }
 

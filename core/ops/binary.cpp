@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/ops/operands.h"
+
 namespace opsweep {
 namespace {
 
@@ -63,24 +65,180 @@ std::vector<Node> upgrade_binary(const NodeView& node, Graph& into) {
   return {reshape, upgraded};
 }
 
+constexpr Domain divisors{.low = 0.5, .high = 4, .excludes_zero = true};
+constexpr Domain any_bits{-4e18, 4e18};
+
+Operator with_domains(Operator op, Domain a, Domain b) {
+  op.operands[0].domain = a;
+  op.operands[1].domain = b;
+  return op;
+}
+
 Operator arithmetic_operator() {
   return binary_operator(
       {6, 7, 13, 14},
       {{types::ieee | types::wide_integers}, {types::bfloat, 13}, {types::narrow_integers, 14}});
 }
 
+Operator comparison(std::vector<int> versions, std::vector<TypesSince> types) {
+  Operator op = binary_operator(std::move(versions), std::move(types));
+  op.infer = [](auto& node) { return OutputTypes{{DType::boolean, broadcast_shape(node)}}; };
+  return op;
+}
+
+Operator strict_order() {
+  return comparison({1, 7, 9, 13}, {{types::ieee}, {types::integers, 9}, {types::bfloat, 13}});
+}
+
+Operator loose_order() {
+  return comparison({12, 16}, {{types::ieee | types::integers}, {types::bfloat, 16}});
+}
+
+Operator logic_operator() { return binary_operator({1, 7}, {{types::boolean}}); }
+
+Operator bitwise_operator() {
+  return with_domains(binary_operator({18}, {{types::integers}}), any_bits, any_bits);
+}
+
+Operator shift_operator() {
+  Operator op = with_domains(binary_operator({11}, {{types::unsigned_integers}}), any_bits,
+                             {.low = 0, .high = 7, .binding = true});
+  op.family = "bit_shift";
+  op.attributes = {{.name = "direction", .choices = {"LEFT", "RIGHT"}}};
+  op.infer = [](auto& node) {
+    node.text("direction");  // throws if it is missing
+    return with_shape(node, broadcast_shape(node));
+  };
+  return op;
+}
+
+Operator mod_operator() {
+  Operator op = with_domains(
+      binary_operator({10, 13}, {{types::ieee | types::integers}, {types::bfloat, 13}}), {-16, 16},
+      divisors);
+  op.family = "mod";
+  op.attributes = {{"fmod", 0}};
+  op.infer = [](auto& node) {
+    node.require(flag_of(node, "fmod") || !is_float(node.input(0).real_dtype()),
+                 "needs fmod = 1 for floats");
+    return with_shape(node, broadcast_shape(node));
+  };
+  return op;
+}
+
+Operator pow_operator() {
+  Operator op =
+      with_domains(binary_operator({1, 7, 12, 13, 15},
+                                   {{types::ieee}, {types::indices, 12}, {types::bfloat, 13}}),
+                   {0.25, 4}, {-2, 3});
+  op.family = "pow";
+  op.operands[1].own_types = types::ieee | types::bfloat | types::integers;
+  op.infer = [](auto& node) {
+    const DType exponent = node.input(1).real_dtype();
+    node.require(node.opset() >= 12 || exponent == node.input(0).real_dtype(),
+                 "needs base and exponent of one type before opset 12");
+    node.require(node.opset() >= 15 || exponent != DType::bfloat16,
+                 "takes no bfloat16 exponent before opset 15");
+    return with_shape(node, broadcast_shape(node));
+  };
+  return op;
+}
+
+Operator prelu_operator() {
+  Operator op = binary_operator({6, 7, 9, 16},
+                                {{types::ieee}, {types::wide_integers, 9}, {types::bfloat, 16}});
+  op.family = "prelu";
+  op.operands = {{"input"}, {.name = "slope", .domain = {-1.5, 1.5}}};
+  op.attributes.clear();
+  op.infer = [](auto& node) {
+    node.require(broadcast_shape(node) == node.shape(0), "a slope of {} does not broadcast to {}",
+                 to_string(node.shape(1)), to_string(node.shape(0)));
+    return like_input(node);
+  };
+  return op;
+}
+
+OutputTypes infer_variadic(const NodeView& node) {
+  for (size_t i = 1; i < node.input_count(); ++i) {
+    node.require(node.opset() >= 8 || node.shape(i) == node.shape(0),
+                 "does not broadcast before opset 8");
+  }
+  return with_shape(node, broadcast_shape(node));
+}
+
+Operator variadic_operator(std::vector<int> versions, std::vector<TypesSince> types) {
+  return {.family = "variadic",
+          .versions = std::move(versions),
+          .operands = {{.name = "input", .arity = Arity::variadic}},
+          .types = std::move(types),
+          .infer = infer_variadic,
+          .features = broadcast_features()};
+}
+
+Operator variadic_sum() {
+  Operator op = variadic_operator({6, 8, 13}, floats_with_bfloat_from(13));
+  op.terms = [](auto& node) { return static_cast<int64_t>(node.input_count()); };
+  return op;
+}
+
+Operator variadic_extreme() {
+  Operator op = variadic_operator({6, 8, 12, 13},
+                                  {{types::ieee}, {types::integers, 12}, {types::bfloat, 13}});
+  op.effect = Effect::selects;
+  return op;
+}
+
 const bool declared = operators().add({
     {"Add", arithmetic_operator()},
+    {"Sub", arithmetic_operator()},
     {"Mul", arithmetic_operator()},
+    {"Div", with_domains(arithmetic_operator(), {}, divisors)},
+    {"Mod", mod_operator()},
+    {"Pow", pow_operator()},
+    {"PRelu", prelu_operator()},
+    {"And", logic_operator()},
+    {"Or", logic_operator()},
+    {"Xor", logic_operator()},
+    {"BitwiseAnd", bitwise_operator()},
+    {"BitwiseOr", bitwise_operator()},
+    {"BitwiseXor", bitwise_operator()},
+    {"BitShift", shift_operator()},
+    {"Equal",
+     comparison({1, 7, 11, 13, 19},
+                {{types::boolean | types::indices}, {types::classic, 11}, {types::bfloat, 13}})},
+    {"Greater", strict_order()},
+    {"Less", strict_order()},
+    {"GreaterOrEqual", loose_order()},
+    {"LessOrEqual", loose_order()},
+    {"Sum", variadic_sum()},
+    {"Mean", variadic_sum()},
+    {"Max", variadic_extreme()},
+    {"Min", variadic_extreme()},
+    {"Where",
+     {.family = "where",
+      .versions = {9, 16},
+      .operands = {typed_parameter("condition", types::boolean), {"x"}, {"y"}},
+      .types = {{types::classic}, {types::bfloat, 16}},
+      .infer =
+          [](auto& node) {
+            return OutputTypes{{node.input(1).real_dtype(), broadcast_shape(node)}};
+          },
+      .effect = Effect::selects,
+      .features = broadcast_features()}},
 });
 
 }  // namespace
 
 Shape aligned_shape(const NodeView& node, size_t input) {
   Shape shape = node.shape(input);
-  if (input == 1 && node.opset() < 7 && node.has("axis") && node.input(1).elements() != 1) {
-    const int64_t rank = node.rank(0) - static_cast<int64_t>(node.axis());
-    node.require(node.rank(1) <= rank, "the second input does not fit at axis {}", node.axis());
+  if (input != 1 || node.opset() >= 7 || node.input(1).elements() == 1) {
+    return shape;
+  }
+  const bool per_channel = node.node().op == "PRelu" && node.rank(1) == 1 && node.rank(0) > 1;
+  if (per_channel || node.has("axis")) {
+    const size_t axis = per_channel ? 1 : node.axis();
+    const int64_t rank = node.rank(0) - static_cast<int64_t>(axis);
+    node.require(node.rank(1) <= rank, "the second input does not fit at axis {}", axis);
     shape.resize(rank, 1);
   }
   return shape;
@@ -98,22 +256,27 @@ Shape broadcast_shape(const NodeView& node) {
   return shape;
 }
 
-Operator binary_operator(std::vector<int> versions, std::vector<TypesSince> types) {
+std::vector<Feature> broadcast_features() {
   return {
-      .family = "binary",
-      .versions = std::move(versions),
-      .operands = {{"a"}, {"b"}},
-      .attributes = {{.name = "axis", .until = 6}, {.name = "broadcast", .initial = 0, .until = 6}},
-      .types = std::move(types),
-      .infer = [](auto& node) { return with_shape(node, broadcast_shape(node)); },
-      .features = {{"broadcast.merged_rank",
-                    "the rank once axes of size 1 are dropped and like neighbours are merged",
-                    merged_rank, 0},
-                   {"broadcast.inputs", "how many inputs are broadcast", broadcast_inputs, 0},
-                   {"broadcast.rank",
-                    "the output's rank, or 0 if each input has its shape or one element",
-                    broadcast_rank, 0}},
-      .upgrade = upgrade_binary};
+      {"broadcast.merged_rank",
+       "the rank once axes of size 1 are dropped and like neighbours are merged", merged_rank, 0},
+      {"broadcast.inputs", "how many inputs are broadcast", broadcast_inputs, 0},
+      {"broadcast.rank", "the output's rank, or 0 if each input has its shape or one element",
+       broadcast_rank, 0}};
+}
+
+Operator binary_operator(std::vector<int> versions, std::vector<TypesSince> types) {
+  Operator op{.family = "binary",
+              .versions = std::move(versions),
+              .operands = {{"a"}, {"b"}},
+              .types = std::move(types),
+              .infer = [](auto& node) { return with_shape(node, broadcast_shape(node)); },
+              .features = broadcast_features(),
+              .upgrade = upgrade_binary};
+  if (op.versions.front() < 7) {
+    op.attributes = {{.name = "axis", .until = 6}, {.name = "broadcast", .initial = 0, .until = 6}};
+  }
+  return op;
 }
 
 }  // namespace opsweep

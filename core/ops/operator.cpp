@@ -15,7 +15,9 @@ void check_operands(const NodeView& node) {
   for (size_t i = 0; i < std::max(op.operands.size(), node.input_count()); ++i) {
     const Operand& operand = op.operand(i);
     if (!node.has_input(i)) {
-      node.require(operand.arity == Arity::optional || operand.since > node.opset(),
+      const bool empty_tail = operand.arity == Arity::variadic && i >= node.input_count() &&
+                              op.operands[0].arity == Arity::optional;
+      node.require(operand.arity == Arity::optional || operand.since > node.opset() || empty_tail,
                    "needs its input '{}'", operand.name);
       continue;
     }

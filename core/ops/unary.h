@@ -4,6 +4,10 @@
 
 namespace opsweep {
 
+/// A function of each element. Its cases vary the attributes and draw from the domain.
+Operator unary_operator(std::vector<int> versions, std::vector<TypesSince> types,
+                        Domain domain = {}, std::vector<AttributeSpec> attributes = {});
+
 /// Clip's bounds: attributes before opset 11, optional inputs from then on.
 struct ClipBounds {
   double low;

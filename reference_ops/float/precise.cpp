@@ -12,4 +12,15 @@ double Precise::rounded_to_odd() const {
   return std::bit_cast<double>(std::bit_cast<uint64_t>(truncated) | 1U);
 }
 
+void Precise::make_odd(int excess) {
+  if (excess == 0 || mpfr_regular_p(value_) == 0 || mpfr_min_prec(value_) == precision) {
+    return;
+  }
+  if (excess > 0) {
+    mpfr_nextbelow(value_);
+  } else {
+    mpfr_nextabove(value_);
+  }
+}
+
 }  // namespace opsweep

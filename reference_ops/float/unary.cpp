@@ -2,58 +2,99 @@
 
 #include <cmath>
 
-#include "core/float_format.h"
-#include "reference_ops/float/precise.h"
-#include "reference_ops/float/tolerance.h"
+#include "reference_ops/float/correct_rounding.h"
+#include "reference_ops/float/numbers.h"
 
 namespace opsweep {
 namespace {
 
-using std::exp;
-using std::tanh;
-
-/// The formula runs in binary64 first, and again in MPFR only if that lands too near a rounding
-/// boundary. So the system's libm never decides a bit, as long as the formula does not cancel.
+/// For a formula that is exact in binary64, or one basic operation, and also serves integers.
 template <class Formula>
-double correctly_rounded(DType type, const Formula& formula, double x) {
-  if (type == DType::float64) {
-    return formula(Precise(x)).nearest();
-  }
-  constexpr double margin = 0x1p-40;
-  const double estimate = formula(x);
-  const double low = round_to(type, estimate * (1 - margin));
-  if (std::isnan(estimate) || low == round_to(type, estimate * (1 + margin))) {
-    return low;
-  }
-  return round_to(type, formula(Precise(x)).rounded_to_odd());
-}
-
-template <class Formula>
-FloatKernel function(Formula formula, Tolerance tolerance) {
+FloatKernel direct(Formula formula, Tolerance tolerance = {}) {
   return {[formula](const NodeView& node, Outputs out) {
             const Tensor& input = node.data(0);
-            for (int64_t i = 0; i < input.size(); ++i) {
-              out[0].set_real(i, correctly_rounded(input.dtype(), formula, input.real(i)));
-            }
+            with_number_type(input.dtype(), [&]<class Number>(Number) {
+              for (int64_t i = 0; i < input.size(); ++i) {
+                set_number(out[0], i, formula(number_at<Number>(input, i)));
+              }
+            });
           },
           std::move(tolerance)};
 }
 
-/// The upper bound wins where the two cross. Values inside them are copied, so int64 stays exact.
-void clamp(const Tensor& input, ClipBounds bounds, Tensor& output) {
-  std::ranges::copy(input.bytes(), output.bytes().begin());
+template <class Number>
+Number sign(Number x) {
+  return x > 0 ? Number{1} : is_negative(x) ? static_cast<Number>(-1) : x;
+}
+
+void is_infinite(const NodeView& node, Outputs out) {
+  const bool negative = node.integer("detect_negative") != 0;
+  const bool positive = node.integer("detect_positive") != 0;
+  const Tensor& input = node.data(0);
   for (int64_t i = 0; i < input.size(); ++i) {
-    if (const double x = input.real(i); x < bounds.low || x > bounds.high) {
-      output.set_real(i, std::min(std::max(x, bounds.low), bounds.high));
-    }
+    const double x = input.real(i);
+    set_number(out[0], i, std::isinf(x) && (x < 0 ? negative : positive));
   }
 }
 
-const bool registered = float_kernels().add({
-    {"Sigmoid", function([](auto x) { return 1 / (1 + exp(-x)); }, within_ulps(4, 2))},
-    {"Tanh", function([](auto x) { return tanh(x); }, within_ulps(4, 2))},
-    {"Relu", {[](auto& node, Outputs out) { clamp(node.data(0), {0, INFINITY}, out[0]); }}},
-    {"Clip", {[](auto& node, Outputs out) { clamp(node.data(0), clip_bounds(node), out[0]); }}},
+/// The upper bound wins where the two cross, and a NaN stays.
+template <class Number>
+void clamp(const Tensor& input, Number low, Number high, Tensor& output) {
+  for (int64_t i = 0; i < input.size(); ++i) {
+    set_number(output, i, std::min(std::max(number_at<Number>(input, i), low), high));
+  }
+}
+
+void clip(const NodeView& node, Outputs out) {
+  with_number_type(out[0].dtype(), [&]<class Number>(Number) {
+    if constexpr (std::is_floating_point_v<Number>) {
+      const ClipBounds bounds = clip_bounds(node);
+      clamp(node.data(0), bounds.low, bounds.high, out[0]);
+    } else {
+      using Limits = std::numeric_limits<Number>;
+      clamp(node.data(0), node.has_input(1) ? number_at<Number>(node.data(1), 0) : Limits::min(),
+            node.has_input(2) ? number_at<Number>(node.data(2), 0) : Limits::max(), out[0]);
+    }
+  });
+}
+
+// Unqualified, these names find Precise's functions too.
+using std::acos, std::acosh, std::asin, std::asinh, std::atan, std::atanh, std::cos, std::cosh;
+using std::erf, std::exp, std::log, std::sin, std::sinh, std::tan, std::tanh;
+
+const bool functions_registered = float_kernels().add({
+    {"Acos", function_kernel([](auto x) { return acos(x); }, within_ulps(4, 2))},
+    {"Acosh", function_kernel([](auto x) { return acosh(x); }, within_ulps(4, 2))},
+    {"Asin", function_kernel([](auto x) { return asin(x); }, within_ulps(4, 2))},
+    {"Asinh", function_kernel([](auto x) { return asinh(x); }, within_ulps(4, 2))},
+    {"Atan", function_kernel([](auto x) { return atan(x); }, within_ulps(4, 2))},
+    {"Atanh", function_kernel([](auto x) { return atanh(x); }, within_ulps(4, 2))},
+    {"Cos", function_kernel([](auto x) { return cos(x); }, within_ulps(4, 2))},
+    {"Cosh", function_kernel([](auto x) { return cosh(x); }, within_ulps(4))},
+    {"Erf", function_kernel([](auto x) { return erf(x); }, within_ulps(4, 2))},
+    {"Exp", function_kernel([](auto x) { return exp(x); }, within_ulps(4))},
+    {"Log", function_kernel([](auto x) { return log(x); }, within_ulps(4, 2))},
+    {"Sin", function_kernel([](auto x) { return sin(x); }, within_ulps(4, 2))},
+    {"Sinh", function_kernel([](auto x) { return sinh(x); }, within_ulps(4, 2))},
+    {"Tan", function_kernel([](auto x) { return tan(x); }, within_ulps(6, 2))},
+    {"Tanh", function_kernel([](auto x) { return tanh(x); }, within_ulps(4, 2))},
+});
+
+const bool direct_registered = float_kernels().add({
+    {"Abs", direct([](auto x) { return absolute(x); })},
+    {"BitwiseNot", direct([](auto x) { return -wrapping(x) - 1; })},
+    {"Ceil", direct([](double x) { return std::ceil(x); })},
+    {"Floor", direct([](double x) { return std::floor(x); })},
+    {"IsNaN", direct([](double x) { return std::isnan(x); })},
+    {"Neg", direct([](auto x) { return -wrapping(x); })},
+    {"Not", direct([](auto x) { return x == 0; })},
+    {"Reciprocal", direct([](double x) { return 1 / x; }, within_ulps(3))},
+    {"Relu", direct([](auto x) { return is_negative(x) ? 0 : x; })},
+    {"Round", direct([](double x) { return std::nearbyint(x); })},
+    {"Sign", direct([](auto x) { return sign(x); }, exact_but_for_nan)},
+    {"Sqrt", direct([](double x) { return std::sqrt(x); }, within_ulps(3))},
+    {"Clip", {clip}},
+    {"IsInf", {is_infinite}},
 });
 
 }  // namespace

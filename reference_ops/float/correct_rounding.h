@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cmath>
+
+#include "core/float_format.h"
+#include "reference_ops/float/precise.h"
+#include "reference_ops/float/tolerance.h"
+
+namespace opsweep {
+
+/// The formula runs in binary64 first, and again in MPFR only if that lands too near a rounding
+/// boundary. So the system's libm never decides a bit, as long as the formula does not cancel.
+template <class Formula, class... Arguments>
+double correctly_rounded(DType type, const Formula& formula, Arguments... arguments) {
+  if (type == DType::float64) {
+    return formula(Precise(arguments)...).nearest();
+  }
+  constexpr double margin = 0x1p-40;
+  const double estimate = formula(arguments...);
+  const double low = round_to(type, estimate * (1 - margin));
+  if (std::isnan(estimate) || low == round_to(type, estimate * (1 + margin))) {
+    return low;
+  }
+  return round_to(type, formula(Precise(arguments)...).rounded_to_odd());
+}
+
+/// Sets each element of `output` to the correctly rounded formula of the node's first input.
+template <class Formula>
+void apply_formula(const NodeView& node, const Formula& formula, Tensor& output) {
+  const Tensor& input = node.data(0);
+  for (int64_t i = 0; i < input.size(); ++i) {
+    output.set_real(i, correctly_rounded(input.dtype(), formula, input.real(i)));
+  }
+}
+
+/// The kernel of a function without attributes. The formula takes a double or a Precise.
+template <class Formula>
+FloatKernel function_kernel(Formula formula, Tolerance tolerance) {
+  return {[formula](const NodeView& node, Outputs out) { apply_formula(node, formula, out[0]); },
+          std::move(tolerance)};
+}
+
+}  // namespace opsweep
