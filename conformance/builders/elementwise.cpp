@@ -1,9 +1,13 @@
+#include "conformance/builders/attributes.h"
 #include "conformance/builders/shapes.h"
+#include "core/formats/onnx_types.h"
 
 namespace opsweep {
 namespace {
 
-void build_unary(Draft& draft) { draft.subject({draft.input(read_shape(draft))}); }
+void build_unary(Draft& draft) {
+  draft.subject({draft.input(read_shape(draft))}, read_attributes(draft));
+}
 
 Knobs clip_knobs(const Operator& /*op*/) {
   return shape_knobs() +
@@ -33,33 +37,36 @@ void build_clip(Draft& draft) {
   draft.subject(inputs, attributes);
 }
 
-Knobs binary_knobs(const Operator& /*op*/) {
-  return shape_knobs() + Knobs{mask_knob("broadcast_a"), mask_knob("broadcast_b"),
-                               Knob::number("lower_rank_a", 0, 0, largest_rank, {1, 3}),
-                               Knob::number("lower_rank_b", 0, 0, largest_rank, {1, 3, 4}),
-                               Knob::choice("constant", {"none", "a", "b", "both"})};
-}
-
-std::string binary_operand(Draft& draft, const Shape& full, const std::string& letter) {
-  // Before opset 7 only the second input broadcasts, and only by leaving out leading axes.
-  const bool legacy = draft.has_attribute("broadcast");
-  Shape shape =
-      legacy ? full : masked(full, draft.at_most("broadcast_" + letter, (1 << full.size()) - 1));
-  if (!legacy || letter == "b") {
-    shape.erase(shape.begin(),
-                shape.begin() + draft.at_most("lower_rank_" + letter, std::ssize(full)));
+Knobs cast_knobs(const Operator& /*op*/) {
+  std::vector<std::string> names{"int32"};
+  for (const DType dtype : types::all.members()) {
+    if (dtype != DType::int32) {
+      names.emplace_back(name_of(dtype));
+    }
   }
-  const std::string& constant = draft.choice("constant");
-  return constant == letter || constant == "both" ? draft.constant(shape) : draft.input(shape);
+  return shape_knobs() + Knobs{Knob::choice("to", std::move(names))};
 }
 
-void build_binary(Draft& draft) {
-  const Shape full = read_shape(draft);
-  const std::string a = binary_operand(draft, full, "a");
-  const std::string b = binary_operand(draft, full, "b");
-  const bool needs_flag =
-      draft.has_attribute("broadcast") && draft.shape_of(a) != draft.shape_of(b);
-  draft.subject({a, b}, needs_flag ? Attributes{{"broadcast", 1}} : Attributes{});
+void build_cast(Draft& draft) {
+  const DType to = parse_dtype(draft.choice("to")).value();
+  const std::string input = draft.input(read_shape(draft));
+  if (draft.has_attribute("to")) {
+    draft.subject({input}, {{"to", onnx_type(to)}});
+  } else {
+    draft.subject({input, draft.input({1}, to)});
+  }
+  if (is_float(draft.real_dtype()) && types::integers.contains(to)) {
+    // The standard leaves a float outside the integer's range open.
+    draft.set_domain(input, {.low = is_unsigned(to) ? 0 : -120.0, .high = 120, .binding = true});
+  }
+}
+
+/// `to` counts through the types of the input's width.
+void build_bit_cast(Draft& draft) {
+  std::vector<DType> alike = (types::ieee | types::bfloat | types::integers).members();
+  std::erase_if(alike, [&](DType type) { return size_of(type) != size_of(draft.real_dtype()); });
+  const DType to = alike.at(draft.at_most("to", std::ssize(alike) - 1));
+  draft.subject({draft.input(read_shape(draft))}, {{"to", onnx_type(to)}});
 }
 
 void build_softmax(Draft& draft) {
@@ -69,9 +76,12 @@ void build_softmax(Draft& draft) {
 }
 
 const bool registered = builders().add({
-    {"unary", {[](auto&) { return shape_knobs(); }, build_unary}},
+    {"unary", {[](auto& op) { return shape_knobs() + attribute_knobs(op); }, build_unary}},
     {"clip", {clip_knobs, build_clip}},
-    {"binary", {binary_knobs, build_binary}},
+    {"cast", {cast_knobs, build_cast}},
+    {"bit_cast",
+     {[](auto&) { return shape_knobs() + Knobs{Knob::number("to", 0, 0, 3, {1, 2, 3})}; },
+      build_bit_cast}},
     {"softmax", {[](auto&) { return shape_knobs(4, 1) + axis_knobs(3); }, build_softmax}},
 });
 

@@ -115,6 +115,33 @@ class Filler {
     return random_.integer(low, data_ == DataSet::negative && low < 0 ? -1 : high);
   }
 
+  /// The value, or another if the operator is undefined on it.
+  double allowed_real(double value) {
+    const Domain& domain = source_.domain;
+    return !domain.binding || (domain.low <= value && value <= domain.high)
+               ? value
+               : random_.real(domain.low, domain.high);
+  }
+
+  int64_t allowed_integer(int64_t value, int64_t index) {
+    const Domain& domain = source_.domain;
+    if (domain.binding) {
+      const auto stored = [&](double real, double whole) {
+        return type_.quantisation ? quantise(real, type_, channel_of_(index))
+                                  : std::clamp(static_cast<int64_t>(whole), lowest_of(type_.dtype),
+                                               highest_of(type_.dtype));
+      };
+      const int64_t low = stored(domain.low, std::ceil(domain.low));
+      const int64_t high = stored(domain.high, std::floor(domain.high));
+      value = low <= value && value <= high ? value : random_.integer(low, high);
+    }
+    const int64_t zero = type_.quantisation ? type_.quantisation->zero_point : 0;
+    if (domain.excludes_zero && value == zero) {
+      return zero < highest_of(type_.dtype) ? zero + 1 : zero - 1;
+    }
+    return value;
+  }
+
  private:
   /// Without weights to cancel them, the values themselves must.
   double alternating(int64_t index) const { return has_weights_ || index % 2 == 0 ? 1 : -1; }
@@ -169,7 +196,8 @@ bool sums_terms(const Operator& op) { return op.terms && op.effect == Effect::co
 
 std::vector<DataSet> data_sets_for(const Operator& op, const CaseType& type) {
   using enum DataSet;
-  if (type.dtype == DType::boolean || op.effect == Effect::constant) {
+  if (type.dtype == DType::boolean || op.effect == Effect::constant || op.declared_only ||
+      op.random) {
     return {random};
   }
   if (!type.quantised && !is_float(type.dtype)) {
@@ -195,9 +223,10 @@ Tensor generate(DataSet data, const Source& source, const TensorType& type, cons
   Tensor tensor(type);
   for (int64_t i = 0; i < tensor.size(); ++i) {
     if (is_float(type.dtype)) {
-      tensor.set_real(i, filler.real(i));
+      tensor.set_real(i, filler.allowed_real(filler.real(i)));
     } else {
-      tensor.set_integer(i, type.quantisation ? filler.code(i) : filler.integer());
+      tensor.set_integer(
+          i, filler.allowed_integer(type.quantisation ? filler.code(i) : filler.integer(), i));
     }
   }
   return tensor;
