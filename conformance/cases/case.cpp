@@ -33,16 +33,14 @@ Case build_case(const Target& target, const CaseSpec& spec, uint64_t seed) {
       continue;
     }
     if (value.type.quantisation) {
-      value.type.quantisation = choose_scales(spec.data, source, built.graph, random);
+      value.type.quantisation = choose_scales(spec.data, source, draft, built.graph, random);
     }
     value.data = generate(spec.data, source, value.type, built.subject_view(), random);
   }
   for (const std::string& name : built.graph.inputs) {
     built.inputs.push_back(built.graph.value(name).data.value());
   }
-  if (spec.type().quantised) {
-    calibrate_results(spec.data, built.graph, built.inputs);
-  }
+  calibrate_results(spec.data, draft, built.graph, built.inputs);
   return built;
 }
 

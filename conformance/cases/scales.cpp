@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reference_ops/fixed/encoding.h"
 #include "reference_ops/float/kernel.h"
 
 namespace opsweep {
@@ -34,27 +35,71 @@ double granularity(const Tensor& values) {
   return step;
 }
 
-double calibrated_scale(DataSet data, const Tensor& values, DType codes) {
-  double largest = 0;
-  for (int64_t i = 0; i < values.size(); ++i) {
-    largest = std::isfinite(values.real(i)) ? std::max(largest, std::abs(values.real(i))) : largest;
+Quantisation calibrated(DataSet data, const Tensor& values, DType codes,
+                        const Arithmetic& arithmetic) {
+  double low = 0;
+  double high = 0;
+  for (const double value : values.reals()) {
+    low = std::isfinite(value) ? std::min(low, value) : low;
+    high = std::isfinite(value) ? std::max(high, value) : high;
   }
-  if (largest < 0x1p-60) {
-    return 1;
+  if (high - low < 0x1p-60) {
+    return {};
   }
-  const double filling = largest / static_cast<double>(highest_of(codes));
-  switch (data) {
-    case DataSet::extremes:
-      return 0.75 * filling;
-    case DataSet::ties:
-      // At twice the values' own step, every second one is a tie.
-      return std::max(power_of_two_above(filling), 2 * granularity(values));
-    case DataSet::sparse:
-      // A dropped tap must move the result by a whole step, even if other results saturate.
-      return std::min(power_of_two_above(filling), 1.0);
-    default:
-      return filling;
+  const Quantisation encoded = encode_range(low, high, codes, arithmetic);
+  double scale = arithmetic.asymmetric
+                     ? encoded.scale()
+                     : std::max(-low, high) / static_cast<double>(highest_of(codes));
+  if (data == DataSet::extremes) {
+    scale *= 0.75;
+  } else if (data == DataSet::ties) {
+    // At twice the values' own step, every second one is a tie.
+    scale = std::max(power_of_two_above(scale), 2 * granularity(values));
+  } else if (data == DataSet::sparse) {
+    // A dropped tap must move the result by a whole step, even if other results saturate.
+    scale = std::min(power_of_two_above(scale), 1.0);
   }
+  return {{static_cast<float>(scale)}, encoded.zero_point};
+}
+
+/// A random part of the domain, so that zero points differ from tensor to tensor.
+Quantisation asymmetric_codes(DataSet data, const Domain& domain, DType codes,
+                              const Arithmetic& arithmetic, Random& random) {
+  const double low = domain.low * random.real(0.5, 1);
+  const double high = domain.high * random.real(0.5, 1);
+  Quantisation encoded = encode_range(low, high, codes, arithmetic);
+  if (data == DataSet::ties) {
+    encoded.scales = {static_cast<float>(power_of_two_above(encoded.scale()))};
+  } else if (data == DataSet::sparse) {
+    encoded.scales = {1};
+    encoded.zero_point =
+        std::clamp<int32_t>(encoded.zero_point, lowest_of(codes) + 1, highest_of(codes) - 1);
+  }
+  return encoded;
+}
+
+/// The builder's, or else the profile's usual kind.
+Encoding encoding_of(const Draft& draft, const std::string& name, bool is_weights) {
+  if (const auto own = draft.encodings().find(name); own != draft.encodings().end()) {
+    return own->second;
+  }
+  const Target& target = draft.target();
+  const bool symmetric =
+      !target.arithmetic.asymmetric || (is_weights && target.weight_type == DType::int8);
+  return {.per_channel = is_weights && symmetric, .symmetric = symmetric};
+}
+
+std::optional<Quantisation> prescribed(const Encoding& encoding, const Graph& graph) {
+  return encoding.like.empty() ? encoding.given : graph.value(encoding.like).type.quantisation;
+}
+
+bool has_unlike_inputs(const NodeView& node, const Quantisation& codes) {
+  for (size_t i = 0; i < node.input_count(); ++i) {
+    if (node.has_input(i) && node.input(i).quantisation.value_or(codes) != codes) {
+      return true;
+    }
+  }
+  return false;
 }
 
 /// The coarsest quantisation among the data inputs, which therefore holds them all.
@@ -71,19 +116,28 @@ Quantisation widest_input(const NodeView& node, DType codes) {
 
 }  // namespace
 
-Quantisation choose_scales(DataSet data, const Source& source, const Graph& graph, Random& random) {
+Quantisation choose_scales(DataSet data, const Source& source, const Draft& draft,
+                           const Graph& graph, Random& random) {
   const Value& value = graph.value(source.name);
   const Shape& shape = value.type.shape;
   const NodeView reader(graph, *graph.consumers(source.name).at(0));
+  const bool is_weights =
+      source.kind == OperandKind::weights && value.constant && reader.op().weight_axis;
+  const Encoding encoding = encoding_of(draft, source.name, is_weights);
+  if (const auto given = prescribed(encoding, graph)) {
+    return *given;
+  }
   if (source.kind == OperandKind::bias) {
     Quantisation sums = sum_scales(reader, static_cast<int>(shape.size()) - 1);
     sums.scales.resize(
         !shape.empty() && shape.back() == std::ssize(sums.scales) ? sums.scales.size() : 1);
     return sums;
   }
-  const bool may_vary =
-      source.kind == OperandKind::weights && value.constant && reader.op().weight_axis;
-  const int axis = may_vary ? reader.op().weight_axis(reader) : -1;
+  if (!encoding.symmetric) {
+    return asymmetric_codes(data, source.domain, value.type.dtype, draft.target().arithmetic,
+                            random);
+  }
+  const int axis = encoding.per_channel ? reader.op().weight_axis(reader) : -1;
   Quantisation quantisation{std::vector<float>(axis < 0 ? 1 : shape[axis], 1.0F), 0,
                             std::max(axis, 0)};
   const double reach = std::max(std::abs(source.domain.low), std::abs(source.domain.high));
@@ -99,7 +153,9 @@ Quantisation choose_scales(DataSet data, const Source& source, const Graph& grap
   return quantisation;
 }
 
-void calibrate_results(DataSet data, Graph& graph, std::span<const Tensor> inputs) {
+void calibrate_results(DataSet data, const Draft& draft, Graph& graph,
+                       std::span<const Tensor> inputs) {
+  const Arithmetic& arithmetic = draft.target().arithmetic;
   std::optional<Graph> real;
   for (const Node& node : graph.nodes) {
     const NodeView view(graph, node);
@@ -108,21 +164,27 @@ void calibrate_results(DataSet data, Graph& graph, std::span<const Tensor> input
         continue;
       }
       TensorType& type = graph.value(name).type;
+      if (const auto given = prescribed(encoding_of(draft, name, false), graph)) {
+        type.quantisation = given;
+        continue;
+      }
       if (type.dtype == DType::int32) {
         type.quantisation = sum_scales(view, 1);
         continue;
       }
       type.quantisation = widest_input(view, type.dtype);
-      if (view.op().effect == Effect::computes || type.scale() == 0) {
+      // With zero points, the coarsest input need not hold the others.
+      if (view.op().effect == Effect::computes || type.scale() == 0 ||
+          (arithmetic.asymmetric && has_unlike_inputs(view, *type.quantisation))) {
         if (!real) {
           real = evaluate_float(graph, inputs);
         }
-        const auto scale =
-            static_cast<float>(calibrated_scale(data, real->value(name).data.value(), type.dtype));
+        const Quantisation filled =
+            calibrated(data, real->value(name).data.value(), type.dtype, arithmetic);
         // A bias is rounded to the unit of the sums, so a finer step would hold nothing but that.
         const float finest =
             view.op().weight_axis ? std::ranges::max(sum_scales(view, 1).scales) : 0;
-        type.quantisation = {{std::max(scale, finest)}};
+        type.quantisation = {{std::max(filled.scale(), finest)}, filled.zero_point};
       }
     }
   }

@@ -5,6 +5,15 @@
 #include "core/ops/composite.h"
 
 namespace opsweep {
+namespace {
+
+/// An asymmetric profile also defines how real values become codes.
+bool is_in_profile(const NodeView& node, const Arithmetic& arithmetic) {
+  return is_quantised(node) ||
+         (arithmetic.asymmetric && node.has_output(0) && node.output().quantisation);
+}
+
+}  // namespace
 
 Registry<FixedKernel>& fixed_kernels() {
   static Registry<FixedKernel> registry;
@@ -13,9 +22,12 @@ Registry<FixedKernel>& fixed_kernels() {
 
 const FixedKernel* find_fixed_kernel(const NodeView& node, const Arithmetic& arithmetic) {
   const FixedKernel* own = fixed_kernels().find(arithmetic.profile + "/" + node.node().op);
-  return own == nullptr && node.op().effect == Effect::moves && !is_composite(node)
-             ? fixed_kernels().find(arithmetic.profile + "/*")
-             : own;
+  if (own != nullptr || is_composite(node) || node.op().family == "recurrent" || node.op().random ||
+      node.op().declared_only) {
+    return own;
+  }
+  return fixed_kernels().find(arithmetic.profile +
+                              (node.op().effect == Effect::moves ? "/*" : "/**"));
 }
 
 bool is_quantised(const NodeView& node) {
@@ -28,7 +40,7 @@ bool is_quantised(const NodeView& node) {
 }
 
 bool has_fixed_point_definition(const NodeView& node, const Arithmetic& arithmetic) {
-  if (!is_quantised(node)) {
+  if (!is_in_profile(node, arithmetic)) {
     return false;
   }
   const bool has_kernel = find_fixed_kernel(node, arithmetic) != nullptr;
@@ -43,7 +55,8 @@ bool has_fixed_point_definition(const NodeView& node, const Arithmetic& arithmet
 
 void evaluate_node_fixed(Graph& graph, const Node& node, const Arithmetic& arithmetic) {
   const NodeView view(graph, node);
-  const FixedKernel* kernel = is_quantised(view) ? find_fixed_kernel(view, arithmetic) : nullptr;
+  const FixedKernel* kernel =
+      is_in_profile(view, arithmetic) ? find_fixed_kernel(view, arithmetic) : nullptr;
   if (kernel == nullptr && has_fixed_point_definition(view, arithmetic)) {
     evaluate_parts(graph, node, [&](Graph& parts, const Node& part) {
       evaluate_node_fixed(parts, part, arithmetic);

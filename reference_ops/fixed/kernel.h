@@ -9,7 +9,7 @@ namespace opsweep {
 using FixedKernel = std::function<void(const NodeView&, const Arithmetic&, Outputs)>;
 
 /// Keyed by "profile/Operator". An operator that only moves data needs no entry: "profile/*" runs
-/// it.
+/// it. "profile/**", if there is one, runs any other that is not a composite, recurrent or random.
 Registry<FixedKernel>& fixed_kernels();
 
 /// Null if the profile does not define the node's operator.

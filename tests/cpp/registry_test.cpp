@@ -22,7 +22,7 @@ TEST(Registries, EveryKernelHasAnOperator) {
   }
   for (const std::string& key : fixed_kernels().names()) {
     const std::string name = key.substr(key.find('/') + 1);
-    EXPECT_TRUE(name == "*" || operators().find(name) != nullptr) << key;
+    EXPECT_TRUE(name.starts_with('*') || operators().find(name) != nullptr) << key;
   }
 }
 

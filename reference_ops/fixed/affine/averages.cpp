@@ -1,0 +1,66 @@
+#include <algorithm>
+#include <numeric>
+
+#include "core/ops/operands.h"
+#include "core/ops/reduction.h"
+#include "reference_ops/fixed/affine/codes.h"
+#include "reference_ops/lanes.h"
+#include "reference_ops/taps.h"
+
+namespace opsweep::affine {
+namespace {
+
+int64_t average(int64_t sum, int64_t terms, const TensorType& input, const TensorType& output,
+                const Arithmetic& arithmetic) {
+  terms = std::max<int64_t>(terms, 1);
+  if (input.dtype == output.dtype && input.quantisation == output.quantisation) {
+    const int64_t codes = sum + terms * input.quantisation->zero_point;
+    return saturate(divide_rounded(codes, terms, arithmetic.rounding), output.dtype);
+  }
+  const double factor = input.scale() / (output.scale() * static_cast<double>(terms));
+  return Requantiser(factor, output, arithmetic)(sum);
+}
+
+void average_pool(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {
+  const TensorType& type = node.input(0);
+  const std::vector<int64_t> input = offsets_of(node.data(0));
+  const bool include_padding = flag_of(node, "count_include_pad");
+  for_each_window(node, [&](int64_t index, int64_t plane, const std::vector<int64_t>& taps) {
+    int64_t sum = 0;
+    for (const int64_t tap : taps) {
+      sum += tap < 0 ? 0 : input[plane + tap];
+    }
+    out[0].set_integer(index, average(sum, averaged_count(taps, include_padding), type,
+                                      out[0].type(), arithmetic));
+  });
+}
+
+void reduce(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {
+  std::vector<size_t> axes(std::max<int64_t>(node.rank(0) - 2, 0));
+  std::iota(axes.begin(), axes.end(), 2);
+  const Lanes lanes =
+      lanes_along(node.shape(0), node.node().op == "GlobalAveragePool" ? axes : reduced_axes(node));
+  const TensorType& type = node.input(0);
+  const std::vector<int64_t> input = offsets_of(node.data(0));
+  const bool averages = node.node().op != "ReduceSum";
+  const Requantiser requantise(type.scale() / node.output().scale(), node.output(), arithmetic);
+  for (int64_t i = 0; i < out[0].size(); ++i) {
+    int64_t sum = 0;
+    for (const int64_t step : lanes.steps) {
+      sum += input[lanes.starts[i] + step];
+    }
+    out[0].set_integer(
+        i, averages ? average(sum, std::ssize(lanes.steps), type, out[0].type(), arithmetic)
+                    : requantise(sum));
+  }
+}
+
+const bool defined = define_kernels({
+    {"AveragePool", on_codes(average_pool)},
+    {"GlobalAveragePool", on_codes(reduce)},
+    {"ReduceMean", on_codes(reduce)},
+    {"ReduceSum", on_codes(reduce)},
+});
+
+}  // namespace
+}  // namespace opsweep::affine
