@@ -44,12 +44,6 @@ double nearest_position(const std::string& mode, double coordinate) {
   return mode == "round_prefer_ceil" ? std::floor(coordinate + 0.5) : std::ceil(coordinate - 0.5);
 }
 
-/// Keys' cubic convolution kernel, for a distance below 2.
-double cubic_weight(double distance, double a) {
-  const double d = distance;
-  return d <= 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : ((a * d - 5 * a) * d + 8 * a) * d - 4 * a;
-}
-
 std::vector<Sample> blend(const NodeView& node, bool cubic, const ResizeAxis& axis,
                           double coordinate) {
   const auto is_set = [&](const char* flag) { return node.has(flag) && node.integer(flag) != 0; };
@@ -77,6 +71,18 @@ std::vector<Sample> blend(const NodeView& node, bool cubic, const ResizeAxis& ax
 }
 
 }  // namespace
+
+double cubic_weight(double distance, double a) {
+  const double d = distance;
+  return d <= 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : ((a * d - 5 * a) * d + 8 * a) * d - 4 * a;
+}
+
+int64_t reflected(int64_t position, int64_t size, Mirror mirror) {
+  const int64_t repeats = mirror == Mirror::past_last_element ? 1 : 0;
+  const int64_t period = std::max<int64_t>(2 * (size - 1 + repeats), 1);
+  const int64_t phase = (position % period + period) % period;
+  return phase < size ? phase : period - repeats - phase;
+}
 
 std::vector<std::vector<Sample>> samples_along(const NodeView& node, const Resizing& resizing,
                                                size_t axis, double nudge) {

@@ -11,6 +11,15 @@ struct Sample {
   double weight;
 };
 
+/// Keys' cubic convolution kernel, for a distance up to 2.
+double cubic_weight(double distance, double a);
+
+/// Where an axis is mirrored: 0 1 2 1 0, or 0 1 2 2 1 0.
+enum class Mirror { on_last_element, past_last_element };
+
+/// The element that a position outside [0, size) reflects to.
+int64_t reflected(int64_t position, int64_t size, Mirror mirror);
+
 /// For each output position of an axis, the inputs that it blends. An empty list means that the
 /// position lies outside the input and takes the extrapolation value. `nudge` moves every source
 /// coordinate by that fraction of the axis, to show what an inexact coordinate would give.

@@ -1,6 +1,6 @@
 #include "core/ops/matrix.h"
 
-#include "reference_ops/float/products.h"
+#include "reference_ops/float/summation.h"
 #include "reference_ops/float/tolerance.h"
 
 namespace opsweep {
@@ -36,50 +36,89 @@ void multiply_integers(const NodeView& node, const Operands& at, Tensor& output)
   }
 }
 
-void multiply_floats(const NodeView& node, const Operands& at, Tensor& output) {
-  // alpha·a is exact in binary64, and beta·c is one more term, so the whole is rounded once.
+/// A's rows times `scale`, each filled up to `width` with beta.
+std::vector<double> rows_of(const NodeView& node, const Operands& at, int64_t width, double scale) {
   const MatrixProduct& p = at.product;
-  const int64_t width = p.k + (node.has_input(2) ? 1 : 0);
-  const double alpha = factor(node, "alpha");
-  std::vector<double> rows(p.m * width, factor(node, "beta"));
-  std::vector<double> columns(p.n * width);
   const Tensor& a = node.data(0);
-  const Tensor& b = node.data(1);
-  for (int64_t k = 0; k < p.k; ++k) {
-    for (int64_t row = 0; row < p.m; ++row) {
-      rows[row * width + k] = alpha * a.real(at.first_a + p.offset_a(row, k));
+  std::vector<double> rows(p.m * width, factor(node, "beta"));
+  for (int64_t row = 0; row < p.m; ++row) {
+    for (int64_t k = 0; k < p.k; ++k) {
+      rows[row * width + k] = scale * a.real(at.first_a + p.offset_a(row, k));
     }
+  }
+  return rows;
+}
+
+std::vector<double> columns_of(const NodeView& node, const Operands& at, int64_t width) {
+  const MatrixProduct& p = at.product;
+  const Tensor& b = node.data(1);
+  std::vector<double> columns(p.n * width);
+  for (int64_t k = 0; k < p.k; ++k) {
     for (int64_t column = 0; column < p.n; ++column) {
       columns[column * width + k] = b.real(at.first_b + p.offset_b(k, column));
     }
   }
+  return columns;
+}
+
+void multiply_floats(const NodeView& node, const Operands& at, Tensor& output) {
+  // alpha·a is exact in binary64, and beta·c is one more term, so the whole is rounded once.
+  const MatrixProduct& p = at.product;
+  const int64_t width = p.k + (node.has_input(2) ? 1 : 0);
+  const std::vector<double> rows = rows_of(node, at, width, factor(node, "alpha"));
+  std::vector<double> columns = columns_of(node, at, width);
   const auto c_strides = broadcast_strides(node.has_input(2) ? node.shape(2) : Shape{}, {p.m, p.n});
   const int64_t rows_at_once = c_strides[0] == 0 ? p.m : 1;
   for (int64_t row = 0; row < p.m; row += rows_at_once) {
     for (int64_t column = 0; column < p.n && node.has_input(2); ++column) {
       columns[column * width + p.k] = node.data(2).real(row * c_strides[0] + column * c_strides[1]);
     }
-    const std::vector<double> results = rounded_products(
-        output.dtype(), {&rows[row * width], rows_at_once, width}, {columns.data(), p.n, width});
+    const std::vector<double> results =
+        rounded_products(output.dtype(), {rows.data() + row * width, rows_at_once, width},
+                         {columns.data(), p.n, width});
     for (int64_t i = 0; i < std::ssize(results); ++i) {
       output.set_real(at.first_output + row * p.n + i, results[i]);
     }
   }
 }
 
-void multiply(const NodeView& node, Outputs out) {
+/// alpha scales the finished sum, and beta·c comes last.
+void multiply_in_order(const NodeView& node, const Operands& at, const Summation& summation,
+                       Tensor& output) {
+  const MatrixProduct& p = at.product;
+  const std::vector<double> rows = rows_of(node, at, p.k, 1);
+  const std::vector<double> columns = columns_of(node, at, p.k);
+  const std::vector<double> sums =
+      summation.products({rows.data(), p.m, p.k}, {columns.data(), p.n, p.k});
+  const double alpha = factor(node, "alpha");
+  const double beta = node.has_input(2) ? factor(node, "beta") : 1;
+  StridedWalk c = broadcast_walk(node.has_input(2) ? node.shape(2) : Shape{}, {p.m, p.n});
+  for (int64_t i = 0; i < p.m * p.n; ++i) {
+    const double bias = node.has_input(2) ? node.data(2).real(c.next()) : 0;
+    output.set_real(at.first_output + i,
+                    summation.step(summation.step(-0.0, alpha, sums[i]), beta, bias));
+  }
+}
+
+void multiply(const NodeView& node, const Summation& summation, Outputs out) {
   const MatrixProduct p = matrix_product_of(node);
   StridedWalk a = broadcast_walk(p.batch_a, p.batch);
   StridedWalk b = broadcast_walk(p.batch_b, p.batch);
   for (int64_t i = 0; i < element_count(p.batch); ++i) {
     const Operands at{p, a.next() * p.m * p.k, b.next() * p.k * p.n, i * p.m * p.n};
-    (is_float(out[0].dtype()) ? multiply_floats : multiply_integers)(node, at, out[0]);
+    if (summation.accumulator) {
+      multiply_in_order(node, at, summation, out[0]);
+    } else {
+      (is_float(out[0].dtype()) ? multiply_floats : multiply_integers)(node, at, out[0]);
+    }
   }
 }
 
+const bool ordered = summing_kernels().add({{"Gemm", multiply}, {"MatMul", multiply}});
+
 const bool registered = float_kernels().add({
-    {"Gemm", {multiply, sum_tolerance}},
-    {"MatMul", {multiply, sum_tolerance}},
+    {"Gemm", correctly_summed(multiply, sum_tolerance)},
+    {"MatMul", correctly_summed(multiply, sum_tolerance)},
 });
 
 }  // namespace

@@ -1,34 +1,34 @@
-#include <cstring>
-
+#include "core/ops/blocks.h"
 #include "core/ops/constants.h"
 #include "core/ops/reshaping.h"
+#include "reference_ops/float/copying.h"
 #include "reference_ops/float/kernel.h"
 
 namespace opsweep {
 namespace {
 
-void copy_elements(const Tensor& from, int64_t source, Tensor& to, int64_t destination,
-                   int64_t count = 1) {
-  const int64_t width = size_of(from.dtype());
-  std::memcpy(to.data<char>() + destination * width, from.data<char>() + source * width,
-              count * width);
-}
-
-void gather(const Tensor& from, StridedWalk walk, Tensor& to) {
-  for (int64_t i = 0; i < to.size(); ++i) {
-    copy_elements(from, walk.next(), to, i);
-  }
-}
-
 void reshape(const NodeView& node, Outputs out) { out[0] = node.data(0).viewed_as(out[0].type()); }
 
-void transpose(const NodeView& node, Outputs out) {
-  const std::vector<int64_t> strides = row_major_strides(node.shape(0));
-  std::vector<int64_t> permuted;
-  for (const int64_t axis : permutation_of(node)) {
-    permuted.push_back(strides[axis]);
+/// Sees the input in `shape`, and puts its axes in this order.
+void permute(const Tensor& input, const Shape& shape, const std::vector<int64_t>& order,
+             Tensor& output) {
+  const std::vector<int64_t> strides = row_major_strides(shape);
+  Shape sizes;
+  std::vector<int64_t> steps;
+  for (const int64_t axis : order) {
+    sizes.push_back(shape[axis]);
+    steps.push_back(strides[axis]);
   }
-  gather(node.data(0), {out[0].shape(), permuted}, out[0]);
+  copy_walk(input, {sizes, steps}, output);
+}
+
+void transpose(const NodeView& node, Outputs out) {
+  permute(node.data(0), node.shape(0), permutation_of(node), out[0]);
+}
+
+void shuffle_blocks(const NodeView& node, Outputs out) {
+  const auto [shape, order] = block_shuffle_of(node);
+  permute(node.data(0), shape, order, out[0]);
 }
 
 void concat(const NodeView& node, Outputs out) {
@@ -56,17 +56,22 @@ void split(const NodeView& node, Outputs out) {
 }
 
 void constant_of_shape(const NodeView& node, Outputs out) {
-  gather(node.tensor("value"), broadcast_walk({}, out[0].shape()), out[0]);
+  copy_walk(node.tensor("value"), broadcast_walk({}, out[0].shape()), out[0]);
 }
 
 const bool registered = float_kernels().add({
     {"Concat", {concat}},
     {"Constant", {[](auto& node, Outputs out) { out[0] = constant_value(node); }}},
     {"ConstantOfShape", {constant_of_shape}},
+    {"DepthToSpace", {shuffle_blocks}},
     {"Flatten", {reshape}},
+    {"Identity", {reshape}},
     {"Reshape", {reshape}},
+    {"SpaceToDepth", {shuffle_blocks}},
     {"Split", {split}},
+    {"Squeeze", {reshape}},
     {"Transpose", {transpose}},
+    {"Unsqueeze", {reshape}},
 });
 
 }  // namespace

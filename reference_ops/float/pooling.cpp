@@ -1,7 +1,10 @@
 #include <cmath>
 #include <limits>
+#include <numeric>
 
-#include "reference_ops/float/products.h"
+#include "core/ops/operands.h"
+#include "reference_ops/float/bounded.h"
+#include "reference_ops/float/summation.h"
 #include "reference_ops/float/tolerance.h"
 #include "reference_ops/taps.h"
 
@@ -18,11 +21,25 @@ int64_t column_major(int64_t offset, const Shape& plane) {
   return result;
 }
 
+/// As for_each_window. A global pool has one window, the whole plane.
+template <class Reduce>
+void for_each_pool(const NodeView& node, Reduce reduce) {
+  if (node.has("kernel_shape")) {
+    for_each_window(node, reduce);
+    return;
+  }
+  std::vector<int64_t> taps(node.op().terms(node));
+  std::iota(taps.begin(), taps.end(), 0);
+  for (int64_t plane = 0; plane < element_count(node.shape(0), 0, 2); ++plane) {
+    reduce(plane, plane * std::ssize(taps), taps);
+  }
+}
+
 void max_pool(const NodeView& node, Outputs out) {
   const Tensor& input = node.data(0);
   const Shape plane_shape(input.shape().begin() + 2, input.shape().end());
-  const bool transposed = node.has("storage_order") && node.integer("storage_order") != 0;
-  for_each_window(node, [&](int64_t index, int64_t plane, const std::vector<int64_t>& taps) {
+  const bool transposed = flag_of(node, "storage_order");
+  for_each_pool(node, [&](int64_t index, int64_t plane, const std::vector<int64_t>& taps) {
     double largest = -std::numeric_limits<double>::infinity();
     int64_t chosen = -1;
     for (const int64_t tap : taps) {
@@ -41,38 +58,60 @@ void max_pool(const NodeView& node, Outputs out) {
   });
 }
 
-void average_pool(const NodeView& node, Outputs out) {
+/// Which element is largest is open where a NaN is among them, or there is only −∞ or padding.
+std::vector<double> max_pool_tolerance(const NodeView& node, size_t output,
+                                       const Tensor& expected) {
+  if (output == 0) {
+    return exact_but_for_nan(node, expected);
+  }
+  Graph graph = isolated(node);
+  std::vector<double> bounds = evaluate_isolated(graph).reals();
+  for (double& bound : bounds) {
+    bound = bound > -INFINITY ? 0 : INFINITY;
+  }
+  return bounds;
+}
+
+void average_pool(const NodeView& node, const Summation& summation, Outputs out) {
   const Tensor& input = node.data(0);
-  const bool include_padding =
-      node.has("count_include_pad") && node.integer("count_include_pad") != 0;
+  const bool include_padding = flag_of(node, "count_include_pad");
   std::vector<double> terms;
-  for_each_window(node, [&](int64_t index, int64_t plane, const std::vector<int64_t>& taps) {
+  for_each_pool(node, [&](int64_t index, int64_t plane, const std::vector<int64_t>& taps) {
     terms.clear();
     for (const int64_t tap : taps) {
       if (tap >= 0) {
         terms.push_back(input.real(plane + tap));
       }
     }
-    out[0].set_real(index,
-                    rounded_sum(input.dtype(), terms, averaged_count(taps, include_padding)));
+    out[0].set_real(index, summation.sum(terms, averaged_count(taps, include_padding)));
   });
 }
 
-void global_average_pool(const NodeView& node, Outputs out) {
+void lp_pool(const NodeView& node, const Emit& emit) {
   const Tensor& input = node.data(0);
-  std::vector<double> terms(node.op().terms(node));
-  for (int64_t plane = 0; plane < out[0].size(); ++plane) {
-    for (int64_t i = 0; i < std::ssize(terms); ++i) {
-      terms[i] = input.real(plane * std::ssize(terms) + i);
+  const int64_t p = node.integer("p");
+  std::vector<Bounded> terms;
+  for_each_pool(node, [&](int64_t index, int64_t plane, const std::vector<int64_t>& taps) {
+    terms.clear();
+    for (const int64_t tap : taps) {
+      if (tap >= 0) {
+        terms.emplace_back(input.real(plane + tap), input.dtype());
+      }
     }
-    out[0].set_real(plane, rounded_sum(input.dtype(), terms, std::ssize(terms)));
-  }
+    emit(0, index, p_norm(terms, p));
+  });
 }
 
+const bool ordered =
+    summing_kernels().add({{"AveragePool", average_pool}, {"GlobalAveragePool", average_pool}});
+
 const bool registered = float_kernels().add({
-    {"MaxPool", {max_pool, exact_but_for_nan}},
-    {"AveragePool", {average_pool, mean_tolerance}},
-    {"GlobalAveragePool", {global_average_pool, mean_tolerance}},
+    {"MaxPool", {.run = max_pool, .output_tolerance = max_pool_tolerance}},
+    {"GlobalMaxPool", {max_pool, exact_but_for_nan}},
+    {"AveragePool", correctly_summed(average_pool, mean_tolerance)},
+    {"GlobalAveragePool", correctly_summed(average_pool, mean_tolerance)},
+    {"LpPool", bounded_kernel(lp_pool)},
+    {"GlobalLpPool", bounded_kernel(lp_pool)},
 });
 
 }  // namespace

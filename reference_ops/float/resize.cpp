@@ -98,7 +98,10 @@ std::vector<double> resize_tolerance(const NodeView& node, const Tensor& expecte
   return bounds;
 }
 
-const bool registered = float_kernels().add({{"Resize", {resize, resize_tolerance}}});
+const bool registered = float_kernels().add({
+    {"Resize", {resize, resize_tolerance}},
+    {"Upsample", {resize, resize_tolerance}},
+});
 
 }  // namespace
 }  // namespace opsweep

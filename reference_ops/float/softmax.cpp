@@ -10,26 +10,65 @@
 namespace opsweep {
 namespace {
 
-/// In binary64: subtract the largest, exponentiate, sum in index order, divide, and round once.
-void softmax(const NodeView& node, Outputs out) {
+using Row = std::vector<double>;
+
+/// The input with `change` applied to each row in binary64.
+std::vector<double> by_rows(const NodeView& node, const std::function<void(Row&)>& change) {
   const auto [outer, length, inner] = softmax_split(node);
-  const Tensor& input = node.data(0);
-  std::vector<double> row(length);
+  std::vector<double> values = node.data(0).reals();
+  Row row(length);
   for (int64_t lane = 0; lane < outer * inner && length > 0; ++lane) {
     const int64_t first = lane / inner * length * inner + lane % inner;
     for (int64_t i = 0; i < length; ++i) {
-      row[i] = input.real(first + i * inner);
+      row[i] = values[first + i * inner];
     }
-    const double largest = std::ranges::max(row);
-    double sum = 0;
-    for (double& value : row) {
-      value = portable_exp(value - largest);
-      sum += value;
-    }
+    change(row);
     for (int64_t i = 0; i < length; ++i) {
-      out[0].set_real(first + i * inner, row[i] / sum);
+      values[first + i * inner] = row[i];
     }
   }
+  return values;
+}
+
+FloatKernel row_kernel(void (*change)(Row&), Tolerance tolerance) {
+  return {[change](const NodeView& node, Outputs out) { out[0].set_reals(by_rows(node, change)); },
+          std::move(tolerance)};
+}
+
+/// Subtract the largest, exponentiate, sum in index order, and divide.
+void softmax(Row& row) {
+  const double largest = std::ranges::max(row);
+  double sum = 0;
+  for (double& value : row) {
+    value = portable_exp(value - largest);
+    sum += value;
+  }
+  for (double& value : row) {
+    value /= sum;
+  }
+}
+
+/// The largest element's term of 1 stays out of the sum, so that a result near 0 keeps its digits.
+void log_softmax(Row& row) {
+  const auto top = std::ranges::max_element(row);
+  const double largest = *top;
+  double others = 0;
+  for (double& value : row) {
+    value -= largest;
+    others += &value == &*top ? value : portable_exp(value);
+  }
+  const double logarithm = portable_log1p(others);
+  for (double& value : row) {
+    value -= logarithm;
+  }
+}
+
+/// The first of the largest wins, and a NaN before any number.
+void hardmax(Row& row) {
+  auto top = std::ranges::find_if(row, [](double value) { return std::isnan(value); });
+  top = top == row.end() ? std::ranges::max_element(row) : top;
+  std::ranges::fill(row, 0);
+  *top = 1;
 }
 
 /// The sum's error and 8 ULPs, plus a floor of half an ULP of 1: rounding x − max costs a result y
@@ -43,7 +82,29 @@ std::vector<double> softmax_tolerance(const NodeView& node, const Tensor& expect
   return bounds;
 }
 
-const bool registered = float_kernels().add({{"Softmax", {softmax, softmax_tolerance}}});
+/// The logarithm turns the sum's relative error into an absolute one.
+std::vector<double> log_softmax_tolerance(const NodeView& node, const Tensor& expected) {
+  const double of_sum = summation_error(expected.dtype(), softmax_split(node).length);
+  std::vector<double> bounds = within_ulps(4, 4)(node, expected);
+  for (double& bound : bounds) {
+    bound += of_sum;
+  }
+  return bounds;
+}
+
+/// The standard does not rank a NaN.
+std::vector<double> hardmax_tolerance(const NodeView& node, const Tensor& /*expected*/) {
+  return by_rows(node, [](Row& row) {
+    const bool open = std::ranges::any_of(row, [](double value) { return std::isnan(value); });
+    std::ranges::fill(row, open ? 1 : 0);
+  });
+}
+
+const bool registered = float_kernels().add({
+    {"Softmax", row_kernel(softmax, softmax_tolerance)},
+    {"LogSoftmax", row_kernel(log_softmax, log_softmax_tolerance)},
+    {"Hardmax", row_kernel(hardmax, hardmax_tolerance)},
+});
 
 }  // namespace
 }  // namespace opsweep

@@ -58,10 +58,14 @@ std::vector<double> exact_but_for_nan(const NodeView& /*node*/, const Tensor& ex
   return bounds;
 }
 
-double summation_error(DType type, int64_t terms) {
+double summation_roundings(int64_t terms) {
   // The worst case is one rounding a term. In long sums the errors add like a random walk.
   const auto count = static_cast<double>(terms);
-  return (std::min(count, 4 * std::sqrt(count)) + 2) * format_of(type).ulp(1) / 2;
+  return std::min(count, 4 * std::sqrt(count)) + 2;
+}
+
+double summation_error(DType type, int64_t terms) {
+  return summation_roundings(terms) * format_of(type).ulp(1) / 2;
 }
 
 Tensor on_magnitudes(const NodeView& node) {

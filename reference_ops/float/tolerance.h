@@ -18,6 +18,9 @@ std::vector<double> sum_tolerance(const NodeView& node, const Tensor& expected);
 /// The same for a sum that is then divided, which is never exact.
 std::vector<double> mean_tolerance(const NodeView& node, const Tensor& expected);
 
+/// How many roundings of Σ|term| a sum of this many terms is allowed.
+double summation_roundings(int64_t terms);
+
 /// The relative error allowed to a sum of `terms` terms accumulated in `type`.
 double summation_error(DType type, int64_t terms);
 

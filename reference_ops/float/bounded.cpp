@@ -1,0 +1,140 @@
+#include "reference_ops/float/bounded.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/float_format.h"
+#include "reference_ops/float/portable_math.h"
+#include "reference_ops/float/tolerance.h"
+
+namespace opsweep {
+namespace {
+
+/// What one rounding can cost: relative to the result, and when it underflows.
+struct Roundoff {
+  double relative;
+  double absolute;
+};
+
+Roundoff roundoff_of(DType type) {
+  static const auto table = [] {
+    std::array<Roundoff, 4> all{};
+    for (size_t i = 0; i < all.size(); ++i) {
+      const FloatFormat format = format_of(static_cast<DType>(i));
+      all.at(i) = {format.ulp(1) / 2, format.ulp(0)};
+    }
+    return all;
+  }();
+  return table.at(static_cast<size_t>(type));
+}
+
+/// Literals are float64, and take the other operand's type.
+Bounded result_of(const Bounded& a, const Bounded& b, double value, double inherited) {
+  return Bounded(value, a.type == DType::float64 ? b.type : a.type, inherited).rounded(1, value);
+}
+
+/// An unbounded error stays so, even times zero.
+double times(double error, double magnitude) {
+  return std::isinf(error) ? error : error * magnitude;
+}
+
+}  // namespace
+
+Bounded Bounded::rounded(double count, double magnitude) const {
+  // Every implementation must give the same infinity or NaN, unless it came of an open value.
+  if (!std::isfinite(value)) {
+    return {value, type, std::isinf(error) && std::isfinite(magnitude) ? error : 0};
+  }
+  const auto [relative, absolute] = roundoff_of(type);
+  return {value, type, error + count * (relative * std::abs(magnitude) + absolute)};
+}
+
+Bounded operator+(const Bounded& a, const Bounded& b) {
+  return result_of(a, b, a.value + b.value, a.error + b.error);
+}
+
+Bounded operator-(const Bounded& a, const Bounded& b) {
+  return result_of(a, b, a.value - b.value, a.error + b.error);
+}
+
+Bounded operator*(const Bounded& a, const Bounded& b) {
+  return result_of(a, b, a.value * b.value,
+                   times(a.error, std::abs(b.value) + b.error) + times(b.error, std::abs(a.value)));
+}
+
+Bounded operator/(const Bounded& a, const Bounded& b) {
+  const double quotient = a.value / b.value;
+  const double least = std::abs(b.value) - b.error;
+  if (b.error > 0 && !(least > 0)) {
+    return {quotient, a.type == DType::float64 ? b.type : a.type, INFINITY};
+  }
+  // A multiplication by the reciprocal rounds twice.
+  return result_of(a, b, quotient, (a.error + std::abs(quotient) * b.error) / least)
+      .rounded(1, quotient);
+}
+
+Bounded through(const std::function<double(double)>& function, const Bounded& x, double ulps,
+                double floor_ulps) {
+  const double value = function(x.value);
+  const double inherited = std::fmax(std::abs(function(x.value - x.error) - value),
+                                     std::abs(function(x.value + x.error) - value));
+  return Bounded(value, x.type, inherited).rounded(2 * ulps, value).rounded(2 * floor_ulps, 1);
+}
+
+Bounded square_root(const Bounded& x) {
+  return through([](double v) { return std::sqrt(std::max(v, 0.0)); }, x, 1);
+}
+
+Bounded power(const Bounded& x, double exponent) {
+  // e^(y·ln x) loses about an ULP for each unit of its exponent.
+  const double ulps = 4 + (std::isnormal(x.value) ? std::abs(exponent * std::logb(x.value)) : 0);
+  const double least = std::min(x.value, 0.0);
+  return through([=](double v) { return portable_pow(std::max(v, least), exponent); }, x, ulps);
+}
+
+Bounded sum_of(std::span<const Bounded> terms) {
+  Bounded sum;
+  double magnitude = 0;
+  for (const Bounded& term : terms) {
+    sum = {sum.value + term.value, term.type, sum.error + term.error};
+    magnitude += std::abs(term.value);
+  }
+  return sum.rounded(summation_roundings(std::ssize(terms)), magnitude);
+}
+
+Bounded p_norm(std::span<const Bounded> terms, int64_t p) {
+  const auto exponent = static_cast<double>(p);
+  std::vector<Bounded> powers;
+  powers.reserve(terms.size());
+  for (Bounded term : terms) {
+    term.value = std::abs(term.value);
+    powers.push_back(p == 1 ? term : p == 2 ? term * term : power(term, exponent));
+  }
+  const Bounded sum = sum_of(powers);
+  return p == 1 ? sum : p == 2 ? square_root(sum) : power(sum, 1 / exponent);
+}
+
+FloatKernel bounded_kernel(void (*formula)(const NodeView&, const Emit&)) {
+  const auto run = [formula](const NodeView& node, Outputs out) {
+    formula(node, [&](size_t output, int64_t offset, const Bounded& result) {
+      if (node.has_output(output)) {
+        out[output].set_real(offset, result.value);
+      }
+    });
+  };
+  const auto tolerance = [formula](const NodeView& node, size_t wanted, const Tensor& expected) {
+    const FloatFormat format = format_of(expected.dtype());
+    std::vector<double> bounds(expected.size());
+    formula(node, [&](size_t output, int64_t offset, const Bounded& result) {
+      if (output == wanted) {
+        bounds[offset] =
+            result.error + (std::isfinite(result.value) ? format.ulp(result.value) : 0);
+      }
+    });
+    return bounds;
+  };
+  return {.run = run, .output_tolerance = tolerance};
+}
+
+}  // namespace opsweep

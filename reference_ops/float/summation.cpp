@@ -1,0 +1,92 @@
+#include "reference_ops/float/summation.h"
+
+#include <bit>
+#include <cmath>
+
+#include "core/float_format.h"
+#include "core/ops/composite.h"
+
+namespace opsweep {
+namespace {
+
+/// a + b, so that a second rounding to a narrower type gives what one rounding would.
+double sum_rounded_to_odd(double a, double b) {
+  const double sum = a + b;
+  const double from_b = sum - a;
+  const double lost = (a - (sum - from_b)) + (b - from_b);
+  const auto bits = std::bit_cast<uint64_t>(sum);
+  if (!std::isfinite(sum) || lost == 0 || bits % 2 == 1) {
+    return sum;
+  }
+  return std::bit_cast<double>((lost > 0) == (sum > 0) ? bits + 1 : bits - 1);
+}
+
+}  // namespace
+
+double Summation::step(double held, double a, double b) const {
+  return round_to(accumulator.value(), sum_rounded_to_odd(held, a * b));
+}
+
+double Summation::run(std::span<const double> a, std::span<const double> b) const {
+  double held = 0;
+  for (size_t i = 0; i < a.size(); ++i) {
+    held = step(held, a[i], b[i]);
+  }
+  return held;
+}
+
+double Summation::sum(std::span<const double> terms, int64_t divisor) const {
+  if (!accumulator) {
+    return rounded_sum(result, terms, divisor);
+  }
+  double held = 0;
+  for (const double term : terms) {
+    held = step(held, term, 1);
+  }
+  held += 0.0;  // a sum that underflowed to −0 becomes +0
+  return rounded_sum(result, {&held, 1}, divisor);
+}
+
+std::vector<double> Summation::products(const Rows& a, const Rows& b) const {
+  if (!accumulator) {
+    return rounded_products(result, a, b);
+  }
+  std::vector<double> results(a.count * b.count);
+  for (int64_t i = 0; i < std::ssize(results); ++i) {
+    results[i] = run(a.row(i / b.count), b.row(i % b.count));
+  }
+  return results;
+}
+
+Registry<SummingKernel>& summing_kernels() {
+  static Registry<SummingKernel> registry;
+  return registry;
+}
+
+FloatKernel correctly_summed(SummingKernel kernel, Tolerance tolerance) {
+  return {[kernel](const NodeView& node, Outputs out) { kernel(node, {out[0].dtype()}, out); },
+          std::move(tolerance)};
+}
+
+bool has_stated_order(const NodeView& node) {
+  return summing_kernels().find(node.node().op) != nullptr && is_float(node.input(0).dtype) &&
+         node.input(0).dtype != DType::float64;
+}
+
+void evaluate_node_in_order(Graph& graph, const Node& node, DType accumulator) {
+  define_outputs(graph, node);
+  const NodeView view(graph, node);
+  if (is_made_of_parts(view)) {
+    evaluate_parts(graph, node, [&](Graph& parts, const Node& part) {
+      evaluate_node_in_order(parts, part, accumulator);
+    });
+  } else if (has_stated_order(view)) {
+    Tensor output(view.output());
+    (*summing_kernels().find(node.op))(view, {output.dtype(), accumulator}, {&output, 1});
+    graph.value(node.outputs[0]).data = std::move(output);
+  } else {
+    evaluate_node(graph, node);
+  }
+}
+
+}  // namespace opsweep

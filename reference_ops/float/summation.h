@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "reference_ops/float/kernel.h"
+#include "reference_ops/float/products.h"
+
+namespace opsweep {
+
+/// How a kernel adds up its terms: correctly rounded, or one by one in an accumulator of a given
+/// type, in the order that docs/arithmetic.md states.
+struct Summation {
+  DType result;
+  std::optional<DType> accumulator;
+
+  /// Σ terms over `divisor`.
+  double sum(std::span<const double> terms, int64_t divisor = 1) const;
+  /// As rounded_products.
+  std::vector<double> products(const Rows& a, const Rows& b) const;
+  /// The accumulator after one fused multiply-add.
+  double step(double held, double a, double b) const;
+  /// The accumulator after every term of Σ a·b.
+  double run(std::span<const double> a, std::span<const double> b) const;
+};
+
+using SummingKernel = void (*)(const NodeView&, const Summation&, Outputs);
+
+/// The operators that have a stated order.
+Registry<SummingKernel>& summing_kernels();
+
+/// The correctly rounded form of such a kernel.
+FloatKernel correctly_summed(SummingKernel kernel, Tolerance tolerance);
+
+/// Whether the node sums float32 or narrower values, and has a stated order.
+bool has_stated_order(const NodeView& node);
+
+/// Like evaluate_node, but sums run in the stated order wherever there is one.
+void evaluate_node_in_order(Graph& graph, const Node& node, DType accumulator);
+
+}  // namespace opsweep
