@@ -21,22 +21,35 @@ void Admission::within(std::string_view what, int64_t value, int64_t least, int6
   }
 }
 
-void Admission::codes(TypeSet inputs, TypeSet outputs) const {
-  const auto check = [](const TensorType& type, TypeSet allowed) {
-    if (!type.quantisation || type.quantisation->zero_point != 0 || !allowed.contains(type.dtype)) {
-      throw Declined("the BPU takes no {}{} here", type.quantisation ? "" : "unquantised ",
-                     name_of(type.dtype));
-    }
-  };
+void Admission::require_codes(const TensorType& type, TypeSet allowed) {
+  if (!type.quantisation || type.quantisation->zero_point != 0 || !allowed.contains(type.dtype)) {
+    throw Declined("the BPU takes no {}{} here", type.quantisation ? "" : "unquantised ",
+                   name_of(type.dtype));
+  }
+}
+
+void Admission::input_codes(TypeSet inputs) const {
   for (size_t i = 0; i < node_.input_count(); ++i) {
     const OperandKind kind = node_.op().operand(i).kind;
     if (node_.has_input(i) && (kind == OperandKind::data || kind == OperandKind::weights)) {
-      check(node_.input(i), inputs);
+      require_codes(node_.input(i), inputs);
     }
   }
+}
+
+void Admission::codes(TypeSet inputs, TypeSet outputs) const {
+  input_codes(inputs);
   for (size_t i = 0; i < node_.output_count(); ++i) {
     if (node_.has_output(i)) {
-      check(node_.output(i), outputs);
+      require_codes(node_.output(i), outputs);
+    }
+  }
+}
+
+void Admission::constants(std::initializer_list<size_t> inputs, std::string_view what) const {
+  for (const size_t i : inputs) {
+    if (node_.has_input(i) && !node_.is_constant(i)) {
+      throw Declined("the BPU needs constant {}", what);
     }
   }
 }

@@ -69,6 +69,13 @@ void combine(Job& job, ElementwiseCommand command, const View& a, const std::opt
   }
 }
 
+void fill(Job& job, int32_t code, const View& output) {
+  if (output.bytes() > 0) {
+    const View ordered = output.permuted(output.memory_order());
+    combine(job, {}, job.table(std::vector{code}).without_axis(0), std::nullopt, ordered);
+  }
+}
+
 void look_up(Job& job, LutCommand command, const std::vector<int32_t>& knots, const View& input,
              const View& output) {
   const Buffer table = job.load(job.table(knots));

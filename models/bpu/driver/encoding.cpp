@@ -30,6 +30,24 @@ Blend encode_blend(double first, double second) {
           shift};
 }
 
+std::vector<double> decode_constant(const NodeView& node, size_t input) {
+  const TensorType& type = node.input(input);
+  if (!node.has_data(input)) {
+    return std::vector<double>(type.elements());
+  }
+  std::vector<double> values = node.data(input).reals();
+  if (const auto& quantisation = type.quantisation) {
+    const int64_t run = quantisation->per_channel()
+                            ? element_count(type.shape, quantisation->axis + 1, type.shape.size())
+                            : 1;
+    for (int64_t i = 0; i < std::ssize(values); ++i) {
+      values[i] =
+          static_cast<float>(values[i] * type.scale(i / run % std::ssize(quantisation->scales)));
+    }
+  }
+  return values;
+}
+
 int32_t encode_value(double value, const TensorType& type) {
   return static_cast<int32_t>(std::clamp<int64_t>(encode_integer(value / type.scale()),
                                                   lowest_of(type.dtype), highest_of(type.dtype)));

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "core/tensor.h"
+#include <vector>
+
+#include "core/ops/node_view.h"
 #include "models/bpu/commands.h"
 
 namespace opsweep::bpu {
@@ -13,6 +15,12 @@ Scale encode_rescale(const TensorType& from, const TensorType& to);
 
 /// Two factors over the shift of the larger.
 Blend encode_blend(double first, double second);
+
+/// The same factor, for the elementwise unit's first operand alone.
+inline Blend as_blend(Scale scale) { return {scale.multiplier, 0, scale.shift}; }
+
+/// The real numbers that a constant input stands for; zeros in a job that is only timed.
+std::vector<double> decode_constant(const NodeView& node, size_t input);
 
 /// The nearest integer, ties to even, within ±limit; 0 for NaN.
 int32_t encode_integer(double value, int32_t limit = INT32_MAX);

@@ -20,6 +20,9 @@ View as_row_major(Job& job, const View& view);
 void combine(Job& job, ElementwiseCommand command, const View& a, const std::optional<View>& b,
              const View& output);
 
+/// Writes one code everywhere.
+void fill(Job& job, int32_t code, const View& output);
+
 /// Reduces along the axes where `output`, of the same rank, has size 1. `command` gives the
 /// reduction, scale and divisor.
 void reduce(Job& job, ReduceCommand command, const View& input, const View& output);

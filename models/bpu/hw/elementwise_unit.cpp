@@ -1,7 +1,14 @@
+#include <bit>
+
 #include "models/bpu/hw/datapath.h"
 
 namespace opsweep::bpu {
 namespace {
+
+const sim::Fault comparator_ties("bpu", "comparator_counts_ties",
+                                 "The comparator reports equal operands as greater.");
+const sim::Fault floor_truncates("bpu", "floor_truncates",
+                                 "The shifter's round-down mode rounds towards zero.");
 
 Shape loops_of(const ElementwiseCommand& c) { return {c.counts.begin(), c.counts.end()}; }
 
@@ -22,14 +29,47 @@ class ElementwiseUnit : public Datapath {
     Lanes a = stream(c, c.a, c.a_repeats);
     const Lanes b = c.b.width != 0 ? stream(c, c.b, c.b_repeats) : Lanes(a.size());
     for (size_t i = 0; i < a.size(); ++i) {
-      a[i] = std::min<int64_t>(std::max<int64_t>(combine(c, a[i], b[i]), c.low), c.high);
+      a[i] = combine(c, a[i], b[i]);
+    }
+    if (c.output.width < 8) {
+      for (int64_t& lane : a) {
+        lane = std::min<int64_t>(std::max<int64_t>(lane, c.low), c.high);
+      }
     }
     return pack(a, c.output, result);
   }
 
   int64_t combine(const ElementwiseCommand& c, int64_t a, int64_t b) const {
-    if (c.combination == Combination::product) {
-      return requantiser().scale(a * b, {c.blend.first, c.blend.shift}, c.output.width);
+    const int64_t first = c.blend.first;
+    const int64_t second = c.blend.second;
+    const auto finish = [&](int64_t value) {
+      return requantiser().scale(value, {1, c.blend.shift}, c.output.width);
+    };
+    switch (c.combination) {
+      case Combination::blend:
+        break;
+      case Combination::product:
+        return Requantiser::saturate(requantiser().shift(__int128{a} * b * first, c.blend.shift),
+                                     c.output.width);
+      case Combination::maximum:
+        return finish(std::max(a * first, b * second));
+      case Combination::minimum:
+        return finish(std::min(a * first, b * second));
+      case Combination::greater:
+        return a * first + (ties_are_greater_ ? 1 : 0) > b * second ? 1 : 0;
+      case Combination::equal:
+        return a * first == b * second ? 1 : 0;
+      case Combination::leaky:
+        return finish(a > 0 ? a * first : a * b * second);
+      case Combination::affine: {
+        const auto record = std::bit_cast<Affine>(b);
+        return finish(a * record.multiplier + record.offset * second);
+      }
+      case Combination::floor:
+        return Requantiser::saturate(floor_truncates_
+                                         ? __int128{a} * first / (__int128{1} << c.blend.shift)
+                                         : (__int128{a} * first) >> c.blend.shift,
+                                     c.output.width);
     }
     return requantiser().blend(a, b, c.blend, c.output.width);
   }
@@ -50,6 +90,9 @@ class ElementwiseUnit : public Datapath {
     std::ranges::generate(lanes, [&] { return elements[walk.next()]; });
     return lanes;
   }
+
+  bool ties_are_greater_ = config().fault(comparator_ties);
+  bool floor_truncates_ = config().fault(floor_truncates);
 };
 
 }  // namespace

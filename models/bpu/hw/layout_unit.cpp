@@ -1,4 +1,5 @@
 #include "models/bpu/hw/datapath.h"
+#include "models/bpu/hw/indexer.h"
 
 namespace opsweep::bpu {
 namespace {
@@ -7,7 +8,10 @@ Shape loops_of(const PermuteCommand& c) { return {c.counts.begin(), c.counts.end
 
 Shape pixels_of(const ResizeCommand& c) { return {c.images, c.rows.outputs, c.columns.outputs}; }
 
-/// Permutes and resizes. The output streams once, or four times when each element is a blend.
+int64_t outputs_of(const GatherCommand& c) { return int64_t{c.outer} * c.count * c.inner; }
+
+/// Permutes, resizes, gathers and samples. The output streams once, or four times when each
+/// element is a blend. An index costs a cycle, since the reads that it starts are not adjacent.
 class LayoutUnit : public Datapath {
  public:
   LayoutUnit(const sc_core::sc_module_name& name, const Config& config) : Datapath(name, config) {}
@@ -17,6 +21,16 @@ class LayoutUnit : public Datapath {
     if (descriptor.opcode == PermuteCommand::opcode) {
       const auto c = descriptor.as<PermuteCommand>();
       return streaming(element_count(loops_of(c)) * std::max(c.input.width, c.output.width));
+    }
+    if (descriptor.opcode == GatherCommand::opcode) {
+      const auto c = descriptor.as<GatherCommand>();
+      return streaming(outputs_of(c) * c.output.width) +
+             (c.index_for_each_element ? outputs_of(c) : int64_t{c.outer} * c.count);
+    }
+    if (descriptor.opcode == SampleCommand::opcode) {
+      const auto c = descriptor.as<SampleCommand>();
+      return streaming(int64_t{c.points} * c.channels * c.input.width * (c.interpolates ? 4 : 1)) +
+             c.points;
     }
     const auto c = descriptor.as<ResizeCommand>();
     return streaming(element_count(pixels_of(c)) * c.channels * c.output.width *
@@ -28,8 +42,39 @@ class LayoutUnit : public Datapath {
       const auto c = descriptor.as<PermuteCommand>();
       return pack(permute(c), c.output, result);
     }
+    if (descriptor.opcode == GatherCommand::opcode) {
+      const auto c = descriptor.as<GatherCommand>();
+      return pack(gathered(c), c.output, result);
+    }
+    if (descriptor.opcode == SampleCommand::opcode) {
+      const auto c = descriptor.as<SampleCommand>();
+      return pack(sampled(c), c.output, result);
+    }
     const auto c = descriptor.as<ResizeCommand>();
     return pack(resize(c), c.output, result);
+  }
+
+  Lanes read_or_zeros(Operand operand, int64_t count) {
+    return operand.width != 0 ? read(operand, count) : Lanes(count);
+  }
+
+  Lanes gathered(const GatherCommand& c) {
+    Lanes output = read_or_zeros(c.partial, outputs_of(c));
+    gather(c, read(c.input, int64_t{c.outer} * c.length * c.inner),
+           read(c.indices, c.index_for_each_element ? outputs_of(c) : c.count), output, config());
+    return output;
+  }
+
+  Lanes sampled(const SampleCommand& c) {
+    Lanes sums = read_or_zeros(c.partial, int64_t{c.points} * c.channels);
+    sample(c, read(c.input, int64_t{c.band_rows} * c.columns.pixels * c.channels),
+           read(c.grid, int64_t{2} * c.points), sums, config());
+    if (c.output.width < 8) {
+      for (int64_t& sum : sums) {
+        sum = requantiser().scale(sum, c.scale, c.output.width);
+      }
+    }
+    return sums;
   }
 
   Lanes permute(const PermuteCommand& c) {

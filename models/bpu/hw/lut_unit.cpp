@@ -21,18 +21,27 @@ class LutUnit : public Datapath {
     const std::span<const int32_t> knots = records<int32_t>(c.table, c.knots);
     Lanes lanes = read(c.input, c.count);
     for (int64_t& lane : lanes) {
-      lane = look_up(c, knots, lane);
+      lane = c.normalise ? look_up_normalised(c, knots, lane) : look_up(c, knots, lane, 0);
     }
     return pack(lanes, c.output, result);
   }
 
-  int64_t look_up(const LutCommand& c, std::span<const int32_t> knots, int64_t code) const {
-    int shift = c.segment_bits + c.shift;
-    if (c.normalise) {
-      const int leading = 63 - std::countl_zero(static_cast<uint64_t>(code) | 1U);
-      code = leading > 20 ? code >> (leading - 20) : code << (20 - leading);
-      shift += leading;
+  int64_t look_up_normalised(const LutCommand& c, std::span<const int32_t> knots,
+                             int64_t code) const {
+    if (code == 0) {
+      return Requantiser::saturate(INT64_MAX, c.output.width);
     }
+    const int64_t magnitude = std::abs(code);
+    const int leading = 63 - std::countl_zero(static_cast<uint64_t>(magnitude));
+    const int64_t value =
+        look_up(c, knots, leading > 20 ? magnitude >> (leading - 20) : magnitude << (20 - leading),
+                leading);
+    return code < 0 ? -value : value;
+  }
+
+  int64_t look_up(const LutCommand& c, std::span<const int32_t> knots, int64_t code,
+                  int further_shift) const {
+    const int shift = c.segment_bits + c.shift + further_shift;
     const int64_t offset =
         std::clamp<int64_t>(code - c.first_code, 0, (int64_t{c.knots - 1} << c.segment_bits) - 1);
     const int64_t base = knots[offset >> c.segment_bits];

@@ -1,4 +1,7 @@
+#include <bit>
+
 #include "models/bpu/hw/datapath.h"
+#include "models/bpu/hw/ranker.h"
 
 namespace opsweep::bpu {
 namespace {
@@ -26,7 +29,8 @@ void fold(Reduction reduction, const int64_t* values, int64_t* into, int64_t cou
   }
 }
 
-/// Pooling and reductions. Every tap of every window streams through the lanes once.
+/// Pooling, reductions and ranking. Every tap of every window streams through the lanes once. A
+/// ranking streams its 32-bit keys once for each stage of a network that keeps `count` in order.
 class PoolUnit : public Datapath {
  public:
   PoolUnit(const sc_core::sc_module_name& name, const Config& config) : Datapath(name, config) {}
@@ -37,6 +41,11 @@ class PoolUnit : public Datapath {
       const auto c = descriptor.as<ReduceCommand>();
       return streaming(int64_t{c.outer} * c.length * c.inner * c.input.width);
     }
+    if (descriptor.opcode == RankCommand::opcode) {
+      const auto c = descriptor.as<RankCommand>();
+      return streaming(int64_t{c.lanes} * (c.length + c.kept) * 4 *
+                       static_cast<int64_t>(std::bit_width(c.count)));
+    }
     const auto c = descriptor.as<PoolCommand>();
     return streaming(int64_t{c.images} * c.rows.outputs * c.columns.outputs * c.channels *
                      c.rows.kernel * c.columns.kernel * c.input.width);
@@ -46,6 +55,13 @@ class PoolUnit : public Datapath {
     if (descriptor.opcode == ReduceCommand::opcode) {
       const auto c = descriptor.as<ReduceCommand>();
       return pack(reduce(c), c.output, result);
+    }
+    if (descriptor.opcode == RankCommand::opcode) {
+      const auto c = descriptor.as<RankCommand>();
+      const int64_t lanes = c.lanes;
+      return pack(rank(c, read(c.input, lanes * c.length), read(c.best, lanes * c.kept),
+                       read(c.earlier, lanes * c.taken), config()),
+                  c.output, result);
     }
     const auto c = descriptor.as<PoolCommand>();
     return pack(pool(c), c.output, result);

@@ -34,23 +34,9 @@ void average_pool(const NodeView& node, const Arithmetic& arithmetic, Outputs ou
   });
 }
 
-void global_average_pool(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {
-  const Tensor& input = node.data(0);
-  const Requantiser requantise(input.type().scale(), node.output(), arithmetic);
-  const int64_t count = node.op().terms(node);
-  for (int64_t plane = 0; plane < out[0].size(); ++plane) {
-    int64_t sum = 0;
-    for (int64_t i = 0; i < count; ++i) {
-      sum += input.integer(plane * count + i);
-    }
-    out[0].set_integer(plane, requantise(sum, count));
-  }
-}
-
 const bool registered = fixed_kernels().add({
     {"bpu/MaxPool", max_pool},
     {"bpu/AveragePool", average_pool},
-    {"bpu/GlobalAveragePool", global_average_pool},
 });
 
 }  // namespace

@@ -1,5 +1,10 @@
 #include "reference_ops/fixed/bpu/requantiser.h"
 
+#include <algorithm>
+#include <cmath>
+
+#include "reference_ops/quantisation.h"
+
 namespace opsweep {
 
 Tensor rescaled(const Tensor& codes, const TensorType& like, const Arithmetic& arithmetic) {
@@ -9,6 +14,21 @@ Tensor rescaled(const Tensor& codes, const TensorType& like, const Arithmetic& a
     result.set_integer(i, requantise(codes.integer(i)));
   }
   return result;
+}
+
+int64_t to_fixed(double value, int fraction_bits) {
+  const double units = std::nearbyint(std::ldexp(value, fraction_bits));
+  return std::isnan(units) ? 0 : static_cast<int64_t>(std::clamp(units, 1 - 0x1p31, 0x1p31 - 1));
+}
+
+void compute_in_float(const NodeView& node, Outputs out) {
+  Graph real = isolated(node);
+  evaluate_node(real, node.node());
+  for (size_t i = 0; i < out.size(); ++i) {
+    if (node.has_output(i)) {
+      out[i] = quantise(real.value(node.node().outputs[i]).data.value(), out[i].type());
+    }
+  }
 }
 
 }  // namespace opsweep

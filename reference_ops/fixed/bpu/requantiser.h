@@ -26,4 +26,10 @@ class Requantiser {
 /// A tensor's codes at the scale and in the element type of `like`.
 Tensor rescaled(const Tensor& codes, const TensorType& like, const Arithmetic& arithmetic);
 
+/// A constant with so many bits of fraction: rounded to even, within ±(2^31 − 1), and 0 for NaN.
+int64_t to_fixed(double value, int fraction_bits);
+
+/// For the forms of an operator that the profile leaves to a host: dequantise, compute, quantise.
+void compute_in_float(const NodeView& node, Outputs out);
+
 }  // namespace opsweep

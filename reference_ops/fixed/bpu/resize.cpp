@@ -27,9 +27,7 @@ void resize(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {
   const auto rows = samples_along(node, resizing, planar ? 2 : 0);
   const auto columns = samples_along(node, resizing, planar ? 3 : 0);
   if (!planar || !std::ranges::all_of(rows, is_pair) || !std::ranges::all_of(columns, is_pair)) {
-    Graph real = isolated(node);
-    out[0] = quantise(evaluate_isolated(real), out[0].type());
-    return;
+    return compute_in_float(node, out);
   }
   const Tensor& input = node.data(0);
   const Requantiser requantise(input.type().scale() * 0x1p-40, node.output(), arithmetic);
@@ -56,7 +54,7 @@ void resize(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {
   }
 }
 
-const bool registered = fixed_kernels().add({{"bpu/Resize", resize}});
+const bool registered = fixed_kernels().add({{"bpu/Resize", resize}, {"bpu/Upsample", resize}});
 
 }  // namespace
 }  // namespace opsweep

@@ -1,7 +1,6 @@
 #include "core/ops/softmax.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "reference_ops/fixed/bpu/requantiser.h"
@@ -28,20 +27,6 @@ Table exponential_table(const TensorType& input, const Arithmetic& arithmetic) {
   return {layout, exponential, arithmetic.rounding};
 }
 
-/// About 2^51 / sum: the sum's leading 21 bits index a table of 1/x over [1, 2].
-int64_t reciprocal(int64_t sum, Rounding rounding) {
-  constexpr int64_t segments = 1024;
-  const auto knot = [](int64_t i) {
-    return divide_rounded(Int128{1} << 40, segments + i, Rounding::half_even);
-  };
-  const int top = static_cast<int>(std::bit_width(static_cast<uint64_t>(sum))) - 1;
-  const auto leading = static_cast<int64_t>((Int128{sum} << 20) >> top) - (int64_t{1} << 20);
-  const int64_t segment = leading / segments;
-  const int64_t along = leading % segments;
-  const Int128 blend = knot(segment) * (segments - along) + knot(segment + 1) * along;
-  return static_cast<int64_t>(shift_rounded(blend << (reciprocal_bits - 40), top, rounding));
-}
-
 void softmax(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {
   const auto [outer, length, inner] = softmax_split(node);
   const Tensor& input = node.data(0);
@@ -59,7 +44,7 @@ void softmax(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {
       value = exponential(value - largest);
       sum += value;
     }
-    const Int128 share = reciprocal(sum, arithmetic.rounding);
+    const Int128 share = reciprocal(sum, reciprocal_bits, arithmetic.rounding);
     for (int64_t i = 0; i < length; ++i) {
       out[0].set_integer(first + i * inner, requantise(row[i] * share));
     }

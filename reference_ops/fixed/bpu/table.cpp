@@ -1,13 +1,33 @@
 #include "reference_ops/fixed/bpu/table.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+
+#include "reference_ops/fixed/bpu/requantiser.h"
 
 namespace opsweep {
 namespace {
 
-/// The operator's own float kernel fills the table.
+const bool registered = [] {
+  for (const char* op :
+       {"Abs",      "Acos",     "Acosh",      "Asin", "Asinh",   "Atan",        "Atanh",
+        "Cos",      "Cosh",     "Elu",        "Erf",  "Exp",     "HardSigmoid", "LeakyRelu",
+        "Log",      "Pow",      "Reciprocal", "Selu", "Sigmoid", "Sin",         "Sinh",
+        "Softplus", "Softsign", "Sqrt",       "Tan",  "Tanh"}) {
+    fixed_kernels().add({{std::string("bpu/") + op, look_up}});
+  }
+  return true;
+}();
+
+}  // namespace
+
 void look_up(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {
+  for (size_t i = 1; i < node.input_count(); ++i) {
+    if (node.input(i).elements() != 1) {
+      return compute_in_float(node, out);
+    }
+  }
   const Table::Function function = [&](const Tensor& knots) {
     Graph graph = isolated(node);
     graph.value(node.node().inputs[0]) = {.type = knots.type(), .data = knots};
@@ -20,13 +40,6 @@ void look_up(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {
     out[0].set_integer(i, saturate(table(input.integer(i)), out[0].dtype()));
   }
 }
-
-const bool registered = fixed_kernels().add({
-    {"bpu/Sigmoid", look_up},
-    {"bpu/Tanh", look_up},
-});
-
-}  // namespace
 
 Table::Layout Table::covering(const TensorType& input, double output_scale,
                               const Arithmetic& arithmetic) {
@@ -52,11 +65,29 @@ Table::Table(const Layout& layout, const Function& function, Rounding rounding)
 
 int64_t Table::operator()(int64_t code) const {
   const int64_t width = int64_t{1} << layout_.segment_bits;
-  const int64_t segment = (code - layout_.first_code) / width;
-  const int64_t along = (code - layout_.first_code) % width;
+  const int64_t offset =
+      std::clamp<int64_t>(code - layout_.first_code, 0, layout_.segments * width - 1);
+  const int64_t segment = offset / width;
+  const int64_t along = offset % width;
   const int64_t blend = knots_.at(segment) * (width - along) + knots_.at(segment + 1) * along;
   return static_cast<int64_t>(
       shift_rounded(blend, layout_.segment_bits + fraction_bits_, rounding_));
+}
+
+int64_t reciprocal(int64_t value, int bits, Rounding rounding) {
+  if (value <= 0) {
+    return value == 0 ? INT64_MAX : -reciprocal(-value, bits, rounding);
+  }
+  constexpr int64_t segments = 1024;
+  const auto knot = [](int64_t i) {
+    return divide_rounded(Int128{1} << 40, segments + i, Rounding::half_even);
+  };
+  const int top = static_cast<int>(std::bit_width(static_cast<uint64_t>(value))) - 1;
+  const auto leading = static_cast<int64_t>((Int128{value} << 20) >> top) - (int64_t{1} << 20);
+  const int64_t segment = leading / segments;
+  const int64_t along = leading % segments;
+  const Int128 blend = knot(segment) * (segments - along) + knot(segment + 1) * along;
+  return static_cast<int64_t>(shift_rounded(blend << (bits - 40), top, rounding));
 }
 
 }  // namespace opsweep

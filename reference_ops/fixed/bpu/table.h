@@ -29,7 +29,7 @@ class Table {
 
   Table(const Layout& layout, const Function& function, Rounding rounding);
 
-  /// Not yet saturated.
+  /// Not yet saturated. A code outside the table counts as the nearest inside.
   int64_t operator()(int64_t code) const;
 
  private:
@@ -38,5 +38,12 @@ class Table {
   int fraction_bits_;
   std::vector<int64_t> knots_;
 };
+
+/// The kernel of an operator that is a table, which its own float kernel fills.
+void look_up(const NodeView& node, const Arithmetic& arithmetic, Outputs out);
+
+/// About 2^bits / value, for at least 40 bits: the leading 21 bits of the magnitude index a table
+/// of 1/x over [1, 2]. Zero gives 2^63 − 1.
+int64_t reciprocal(int64_t value, int bits, Rounding rounding);
 
 }  // namespace opsweep

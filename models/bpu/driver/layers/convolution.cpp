@@ -1,4 +1,5 @@
 #include "models/bpu/driver/encoding.h"
+#include "models/bpu/driver/layers/volume.h"
 #include "models/bpu/driver/product_layer.h"
 
 namespace opsweep::bpu {
@@ -18,6 +19,9 @@ bool feeds_residual_add(const NodeView& node) {
 
 void admit_conv(const Admission& admission) {
   const NodeView& node = admission.node();
+  if (node.rank(0) == 5) {
+    return admit_conv3d(admission);
+  }
   admission.feature_maps();
   admit_product(admission, node.shape(1)[1], node.shape(1)[0] / node.integer("group"));
   admission.at_most("kernel volume", element_count(node.shape(1), 1, 4), (1 << 15) - 1);
@@ -77,6 +81,9 @@ NodeView fuse_followers(const NodeView& node, Job& job, Convolution& conv) {
 }
 
 void lower_conv(const NodeView& node, Job& job) {
+  if (node.rank(0) == 5) {
+    return lower_conv3d(node, job);
+  }
   const Window window = window_of(node);
   const int64_t groups = node.integer("group");
   std::vector<ChannelParameters> channels = channel_scales(node, node.shape(1)[0]);

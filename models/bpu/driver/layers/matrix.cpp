@@ -1,23 +1,10 @@
 #include "core/ops/matrix.h"
 
+#include "models/bpu/driver/layers/matrix.h"
 #include "models/bpu/driver/product_layer.h"
 
 namespace opsweep::bpu {
 namespace {
-
-/// A product as a 1×1 convolution over a line of m pixels, one group for each matrix.
-/// `a` is [groups, m, k], `b` is [groups, n, k] and `output` is [groups, m, n].
-Convolution as_convolution(const View& a, const View& b, const View& parameters,
-                           const View& output) {
-  const auto as_line = [](const View& view) { return view.permuted({1, 0, 2}).with_rank(5); };
-  Convolution conv{.input = as_line(a),
-                   .weights = b.with_axis(2).with_axis(2),
-                   .parameters = parameters.with_axis(0, a.shape[0]),
-                   .output = as_line(output),
-                   .columns = {.input = a.shape[1], .output = a.shape[1]}};
-  conv.command.result_width = output.width;
-  return conv;
-}
 
 /// An operand with the axis that is summed over last and contiguous.
 View terms_last(const NodeView& node, Job& job, size_t input, bool swap_last_axes) {
@@ -111,4 +98,17 @@ const bool registered = lowerings().add({
 });
 
 }  // namespace
+
+Convolution as_convolution(const View& a, const View& b, const View& parameters,
+                           const View& output) {
+  const auto as_line = [](const View& view) { return view.permuted({1, 0, 2}).with_rank(5); };
+  Convolution conv{.input = as_line(a),
+                   .weights = b.with_axis(2).with_axis(2),
+                   .parameters = parameters.with_axis(0, a.shape[0]),
+                   .output = as_line(output),
+                   .columns = {.input = a.shape[1], .output = a.shape[1]}};
+  conv.command.result_width = output.width;
+  return conv;
+}
+
 }  // namespace opsweep::bpu

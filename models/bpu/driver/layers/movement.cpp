@@ -5,8 +5,6 @@
 namespace opsweep::bpu {
 namespace {
 
-constexpr int64_t any_rank = INT64_MAX;
-
 void admit_reshape(const Admission& admission) {
   admission.codes();
   admission.feature_maps(1, capacity::loop_levels);
@@ -22,7 +20,7 @@ void lower_reshape(const NodeView& node, Job& job) {
 
 void admit_transpose(const Admission& admission) {
   admission.codes();
-  admission.feature_maps(0, any_rank);
+  admission.feature_maps(0, capacity::any_rank);
 }
 
 void lower_transpose(const NodeView& node, Job& job) {
@@ -51,7 +49,7 @@ void lower_concat(const NodeView& node, Job& job) {
 void admit_split(const Admission& admission) {
   const NodeView& node = admission.node();
   admission.codes();
-  admission.feature_maps(1, any_rank);
+  admission.feature_maps(1, capacity::any_rank);
   admission.require(node.axis() != 0, "an axis inside the batch");
   const int64_t length = node.shape(0)[node.axis()];
   admission.require(length % std::ssize(node.node().outputs) == 0,
@@ -77,6 +75,8 @@ const bool registered = lowerings().add({
     {"Concat", {admit_concat, lower_concat}},
     {"Flatten", {admit_reshape, lower_reshape}},
     {"Reshape", {admit_reshape, lower_reshape}},
+    {"Squeeze", {admit_reshape, lower_reshape}},
+    {"Unsqueeze", {admit_reshape, lower_reshape}},
     {"Split", {admit_split, lower_split}},
     {"Transpose", {admit_transpose, lower_transpose}},
 });

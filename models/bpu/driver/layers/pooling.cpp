@@ -4,8 +4,6 @@
 namespace opsweep::bpu {
 namespace {
 
-constexpr int64_t longest_window = 1 << 8;
-
 /// Tiles one pooling pass between two [images, rows, columns, channels] views.
 void pool(Job& job, PoolCommand command, const Window& window, bool counts_padding,
           const View& input, const View& output) {
@@ -44,8 +42,8 @@ void pool(Job& job, PoolCommand command, const Window& window, bool counts_paddi
 void admit_window(const Admission& admission, int64_t longest_padding) {
   admission.feature_maps();
   for (const WindowAxis& axis : window_of(admission.node())) {
-    admission.at_most("kernel size", axis.kernel, longest_window);
-    admission.at_most("stride", axis.stride, longest_window);
+    admission.at_most("kernel size", axis.kernel, capacity::window);
+    admission.at_most("stride", axis.stride, capacity::window);
     admission.at_most("padding", std::max(axis.pad_begin, axis.pad_end), longest_padding);
     admission.at_most("dilation", axis.dilation, 1);
   }
@@ -53,7 +51,7 @@ void admit_window(const Admission& admission, int64_t longest_padding) {
 
 void admit_max_pool(const Admission& admission) {
   admission.codes();
-  admit_window(admission, longest_window);
+  admit_window(admission, capacity::window);
 }
 
 void lower_max_pool(const NodeView& node, Job& job) {
@@ -74,7 +72,7 @@ void lower_max_pool(const NodeView& node, Job& job) {
 
 void admit_average_pool(const Admission& admission) {
   admission.codes({DType::int8}, {DType::int8});
-  admit_window(admission, longest_window - 1);
+  admit_window(admission, capacity::window - 1);
   admission.within("window size", element_count(admission.node().integers("kernel_shape")), 2,
                    1 << 13);
 }
@@ -86,23 +84,9 @@ void lower_average_pool(const NodeView& node, Job& job) {
        input, job.output(node).permuted(channels_last));
 }
 
-void admit_global_pool(const Admission& admission) {
-  admission.codes();
-  admission.feature_maps();
-}
-
-void lower_global_average_pool(const NodeView& node, Job& job) {
-  const View input = job.input(node, 0);
-  reduce(job,
-         {.divisor = static_cast<uint32_t>(node.shape(0)[2] * node.shape(0)[3]),
-          .scale = encode_rescale(node.input(0), node.output())},
-         input, job.output(node));
-}
-
 const bool registered = lowerings().add({
     {"MaxPool", {admit_max_pool, lower_max_pool}},
     {"AveragePool", {admit_average_pool, lower_average_pool}},
-    {"GlobalAveragePool", {admit_global_pool, lower_global_average_pool}},
 });
 
 }  // namespace

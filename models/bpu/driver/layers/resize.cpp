@@ -153,7 +153,10 @@ void lower_resize(const NodeView& node, Job& job) {
   }
 }
 
-const bool registered = lowerings().add({{"Resize", {admit_resize, lower_resize}}});
+const bool registered = lowerings().add({
+    {"Resize", {admit_resize, lower_resize}},
+    {"Upsample", {admit_resize, lower_resize}},
+});
 
 }  // namespace
 }  // namespace opsweep::bpu

@@ -44,8 +44,8 @@ void lower_softmax(const NodeView& node, Job& job) {
   look_up(job, reciprocal.command, reciprocal.knots, sums, shares);
 
   const Scale scale = encode_scale(std::ldexp(1.0, -product_bits) / node.output().scale());
-  combine(job, {.blend = {scale.multiplier, 0, scale.shift}, .combination = Combination::product},
-          exponentials, shares, job.output(node, 0, order));
+  combine(job, {.blend = as_blend(scale), .combination = Combination::product}, exponentials,
+          shares, job.output(node, 0, order));
 }
 
 const bool registered = lowerings().add({{"Softmax", {admit_softmax, lower_softmax}}});
