@@ -1,7 +1,11 @@
+#include <algorithm>
+
 #include <nlohmann/json.hpp>
 
 #include "arguments.h"
+#include "conformance/cases/row_plan.h"
 #include "conformance/listing.h"
+#include "reports/support_table.h"
 #include "reports/table.h"
 
 namespace opsweep {
@@ -22,31 +26,56 @@ void list_targets(bool as_json) {
   }
 }
 
+void list_features(const Target& target, const std::string& op, bool as_json) {
+  const Json features = describe_features(target, *selected_rows(target, {op}).front());
+  if (as_json) {
+    return print_json(features);
+  }
+  Table table{{{"feature", "meaning"}}};
+  for (const Json& feature : features) {
+    table.rows.push_back({feature["name"], feature["meaning"]});
+  }
+  fmt::print("{}", table.plain());
+}
+
 ExitStatus run_targets(const Given& given) {
+  if (given.has("--markdown") && (given.has("--json") || given.has("--features"))) {
+    throw InputError("--markdown goes with neither --json nor --features");
+  }
   if (!given.has("target")) {
+    if (given.has("--markdown") || given.has("--features")) {
+      throw InputError("--markdown and --features need a target");
+    }
     list_targets(given.has("--json"));
     return nothing_failed;
   }
-  const Json target = describe_target(load_target(given.text("target")));
-  if (given.has("--json")) {
-    print_json(target);
+  const Target target = load_target(given.text("target"));
+  if (given.has("--features")) {
+    list_features(target, given.text("--features"), given.has("--json"));
     return nothing_failed;
   }
-  Table table{{{"operator", "at best", "rule", "limit"}}};
-  for (const Json& op : target["operators"]) {
-    table.rows.push_back({op["name"], op["documented"], "", ""});
-    for (const Json& rule : op["rules"]) {
-      table.rows.push_back({"", "", rule["rule"], rule["text"]});
+  if (given.has("--json")) {
+    print_json(describe_target(target));
+  } else {
+    fmt::print("{}", given.has("--markdown") ? markdown_support_table(target)
+                                             : plain_support_table(target));
+  }
+  if (std::ranges::count(built_in_targets(), given.text("target")) == 0) {
+    std::fflush(stdout);
+    for (const std::string& doubt : doubts_about(target)) {
+      fmt::print(stderr, "warning: {}\n", printable(doubt));
     }
   }
-  fmt::print("{}", table.plain());
   return nothing_failed;
 }
 
 const bool registered = commands().add({
     {"targets",
-     {"List the targets, or print one target's support table",
-      Arguments{{"target", "A built-in target, or the path of a target file"}} + json_argument(),
+     {"List the targets, or validate one and print its support table",
+      Arguments{{"target", "A built-in target, or the path of a target file"},
+                {"--markdown", "Print the table as Markdown", Argument::Takes::nothing},
+                {"--features", "List what the rules of this operator may name"}} +
+          json_argument(),
       run_targets}},
 });
 

@@ -5,7 +5,19 @@
 
 #include <nlohmann/json.hpp>
 
+#include "conformance/row_reader.h"
+
 namespace opsweep {
+
+std::vector<const Rule*> rules_of(const Row& row) {
+  std::vector<const Rule*> rules;
+  for (const std::optional<Column>* column : {&row.backend, &row.fallback}) {
+    for (size_t i = 0; column->has_value() && i < (*column)->rules.size(); ++i) {
+      rules.push_back(&(*column)->rules[i]);
+    }
+  }
+  return rules;
+}
 
 Json describe_value(const FeatureValue& value) {
   if (const double* number = value.number()) {
@@ -44,17 +56,24 @@ Json describe_target(const Target& target) {
     }
     best = std::min(best, row.best());
     operators[position]["documented"] = documented_name(best);
-    for (const std::optional<Column>* column : {&row.backend, &row.fallback}) {
-      const Column rules = column->value_or(Column());
-      for (const Rule& rule : rules.rules) {
-        operators[position]["rules"].push_back(describe_rule(rule));
-      }
+    for (const Rule* rule : rules_of(row)) {
+      Json described = describe_rule(*rule);
+      described["entry"] = row.key;
+      operators[position]["rules"].push_back(std::move(described));
     }
   }
   return {{"name", target.name},
           {"device", target.default_device},
           {"provenance", describe_provenance(target)},
           {"operators", operators}};
+}
+
+Json describe_features(const Target& target, const Row& row) {
+  Json features = Json::array();
+  for (const Feature& feature : features_of(row, target)) {
+    features.push_back({{"name", feature.name}, {"meaning", feature.meaning}});
+  }
+  return features;
 }
 
 }  // namespace opsweep

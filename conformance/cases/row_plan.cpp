@@ -7,21 +7,22 @@
 namespace opsweep {
 namespace {
 
+ProbePtr find_accepted(CaseSpace& space, const Column& column) {
+  Goal goal;
+  for (const Rule& rule : column.rules) {
+    goal.met.push_back(&rule);
+  }
+  if (const std::optional<Rule>& matches = space.row().matches) {
+    goal.met.push_back(&*matches);
+  }
+  return solve(space, space.initial(), goal, 4000);
+}
+
 ProbePtr find_base(CaseSpace& space) {
   const Row& row = space.row();
   const std::optional<Column> no_rules = Column();
   for (const std::optional<Column>* column : {&row.backend, &row.fallback, &no_rules}) {
-    if (!*column) {
-      continue;
-    }
-    Goal goal;
-    for (const Rule& rule : (*column)->rules) {
-      goal.met.push_back(&rule);
-    }
-    if (row.matches) {
-      goal.met.push_back(&*row.matches);
-    }
-    if (ProbePtr base = solve(space, space.initial(), goal, 4000)) {
+    if (ProbePtr base = *column ? find_accepted(space, **column) : nullptr) {
       return base;
     }
   }
@@ -29,6 +30,23 @@ ProbePtr find_base(CaseSpace& space) {
 }
 
 }  // namespace
+
+std::vector<std::string> doubts_about(const Target& target) {
+  std::vector<std::string> doubts;
+  for (const Row& row : target.rows) {
+    CaseSpace space(target, row);
+    for (const auto& [column, name] :
+         {std::pair(&row.backend, &target.backend), std::pair(&row.fallback, &target.fallback)}) {
+      if (*column && find_accepted(space, **column) == nullptr) {
+        doubts.push_back(
+            fmt::format("no case was found that meets all the rules of op.{}.{}; they may "
+                        "contradict each other",
+                        row.key, *name));
+      }
+    }
+  }
+  return doubts;
+}
 
 RowPlan::RowPlan(const Target& target, const Row& row, const Selection& selection)
     : space_(target, row), selection_(selection), base_(find_base(space_)) {}

@@ -33,6 +33,9 @@ class RowPlan {
   std::set<std::string> ids_;
 };
 
+/// A sentence for each column whose rules no case was found to meet together.
+std::vector<std::string> doubts_about(const Target& target);
+
 /// For each bound of each rule, the last value inside and the first outside.
 void add_limit_cases(RowPlan& plan);
 
