@@ -3,11 +3,15 @@
 #include <algorithm>
 
 #include "conformance/cases/draft.h"
+#include "conformance/rules/context_features.h"
 
 namespace opsweep {
 namespace {
 
 using Kind = Expression::Kind;
+
+/// A group that uses another twice doubles the work at each level.
+constexpr int most_groups = 256;
 
 template <class Items, class Item>
 bool contains(const Items& items, const Item& item) {
@@ -23,7 +27,8 @@ std::vector<CaseType> case_types(const Row& row, const Target& target) {
   const Operator& op = find_operator(row.op);
   const TypeSet allowed = op.types_at(std::ranges::max(row.opsets));
   std::vector<CaseType> types;
-  if (allowed.contains(DType::float32) && op.effect != Effect::constant) {
+  if (allowed.contains(DType::float32) && op.effect != Effect::constant && !op.declared_only &&
+      !op.random) {
     for (const DType dtype : target.quantised_types) {
       types.push_back({dtype, true, std::string(name_of(dtype))});
     }
@@ -197,7 +202,11 @@ class RowReader {
   /// A table's own rules replace those of the same name in the groups that it uses.
   void read_rules(const TomlNode& table, const std::string& prefix, Column& column, int depth) {
     if (depth > 8) {
-      table.fail("rule groups use each other in a circle");
+      table.fail("rule groups use each other in a circle, or more than 8 deep");
+    }
+    if (++groups_read_ > most_groups) {
+      table.fail(
+          fmt::format("the row {} uses rule groups more than {} times", row_.key, most_groups));
     }
     for (const std::string& name : table.texts_at("use")) {
       read_rules(group(table.at("use"), name), prefix, column, depth + 1);
@@ -253,6 +262,7 @@ class RowReader {
   const Target& target_;
   Row row_;
   std::vector<Feature> available_;
+  int groups_read_ = 0;
 };
 
 }  // namespace
@@ -273,6 +283,7 @@ std::vector<Feature> features_of(const Row& row, const Target& target) {
   }
   features.push_back(std::move(type));
   features.push_back(std::move(real_type));
+  std::ranges::move(context_features(), std::back_inserter(features));
   for (const std::string& option : target.options) {
     features.push_back({"option." + option, "whether the user turned this on for the node"});
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "conformance/cases/slabs.h"
+
 namespace opsweep {
 namespace {
 
@@ -49,6 +51,7 @@ ProbePtr CaseSpace::probe(const Params& params) {
                 row_.facts(built.subject_view(), built.options())};
     probe.documented = row_.documented(probe.facts);
     probe.cost = cost_of(built);
+    probe.largest_sample = largest_sample(built.graph());
     probe.unusual = built.unusual();
     probe.matches = !row_.matches || row_.matches->is_met(probe.facts);
     for (const std::string& name : built.graph().inputs) {

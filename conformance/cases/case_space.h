@@ -17,6 +17,8 @@ struct Probe {
   /// Roughly, the work of running the case, in elements.
   double cost = 0;
   int64_t largest_input = 0;
+  /// See opsweep::largest_sample.
+  int64_t largest_sample = 0;
   bool unusual = false;
   /// False if the node is another row's.
   bool matches = true;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "core/float_format.h"
 #include "reference_ops/quantisation.h"
@@ -68,8 +69,7 @@ class Filler {
     if (data_ == DataSet::sparse) {
       return zero + static_cast<int64_t>(small_integer(index, INFINITY));
     }
-    const int64_t low = quantise(source_.domain.low, type_, channel_of_(index));
-    const int64_t high = quantise(source_.domain.high, type_, channel_of_(index));
+    const auto [low, high] = domain_codes(channel_of_(index));
     if (data_ == DataSet::ties) {
       return random_.integer(std::max(low, std::min(zero, high) - 5),
                              std::min(high, std::max(zero, low) + 5));
@@ -143,6 +143,14 @@ class Filler {
   }
 
  private:
+  std::pair<int64_t, int64_t> domain_codes(int64_t channel) {
+    if (std::exchange(last_channel_, channel) != channel) {
+      domain_codes_ = {quantise(source_.domain.low, type_, channel),
+                       quantise(source_.domain.high, type_, channel)};
+    }
+    return domain_codes_;
+  }
+
   /// Without weights to cancel them, the values themselves must.
   double alternating(int64_t index) const { return has_weights_ || index % 2 == 0 ? 1 : -1; }
 
@@ -181,6 +189,8 @@ class Filler {
   ChannelOf channel_of_;
   int64_t step_ = 2 * random_.integer(0, 127) + 1;
   double previous_ = 0;
+  int64_t last_channel_ = -1;
+  std::pair<int64_t, int64_t> domain_codes_;
 };
 
 }  // namespace

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <utility>
 
 #include "conformance/cases/row_plan.h"
+#include "conformance/cases/slabs.h"
 #include "conformance/cases/solver.h"
 
 namespace opsweep {
@@ -49,7 +51,12 @@ class RuleSweeper {
 
   ProbePtr search(const Side& side, int budget) {
     goal_.side = side;
-    return solve(plan_.space(), plan_.base().params, goal_, budget);
+    goal_.in_slabs = side.edge_value().value_or(0) > slab_elements;
+    ProbePtr found = solve(plan_.space(), plan_.base().params, goal_, budget);
+    if (found == nullptr && std::exchange(goal_.in_slabs, false)) {
+      found = solve(plan_.space(), plan_.base().params, goal_, budget);
+    }
+    return found;
   }
 
   bool can_break_alone() {

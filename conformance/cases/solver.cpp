@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "conformance/cases/slabs.h"
 #include "core/random.h"
 
 namespace opsweep {
@@ -100,6 +101,10 @@ class Search {
     }
     if (goal_.declined_by != nullptr) {
       trial.misses.push_back(goal_.declined_by->accepts(facts) ? 1 : 0);
+    }
+    if (goal_.in_slabs) {
+      trial.misses.push_back(
+          static_cast<double>(std::max<int64_t>(probe->largest_sample - slab_elements, 0)));
     }
     bool on_side = true;
     if (goal_.side) {

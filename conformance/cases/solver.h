@@ -13,6 +13,8 @@ struct Goal {
   const Column* declined_by = nullptr;
   /// A comparison that must alone decide its rule, at the edge or as near to it as can be found.
   std::optional<Side> side;
+  /// A huge case must have samples small enough to be slabs.
+  bool in_slabs = false;
 };
 
 /// Searches a row's knobs for a cheap case that meets the goal, trying at most `budget` settings.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <optional>
 
 namespace opsweep {
 namespace {
@@ -29,8 +31,8 @@ FeatureValue arithmetic(Kind kind, double a, double b) {
   }
 }
 
-/// The operands' numbers, with lists spread out; empty if one is missing or a word.
-std::vector<double> numbers_in(const Expression& expression, const Facts& facts) {
+/// The operands' numbers, with lists spread out; nothing if one is missing or a word.
+std::optional<std::vector<double>> numbers_in(const Expression& expression, const Facts& facts) {
   std::vector<double> numbers;
   for (const Expression& operand : expression.operands) {
     const FeatureValue value = evaluate(operand, facts);
@@ -39,15 +41,41 @@ std::vector<double> numbers_in(const Expression& expression, const Facts& facts)
     } else if (value.number() != nullptr) {
       numbers.push_back(*value.number());
     } else {
-      return {};
+      return std::nullopt;
     }
   }
   return numbers;
 }
 
+int64_t whole(double number) {
+  return std::isnan(number) ? 0 : static_cast<int64_t>(std::clamp(number, -0x1p62, 0x1p62));
+}
+
+/// The items, then the two bounds, which follow Python.
+List slice(const std::vector<double>& arguments) {
+  const int64_t size = std::ssize(arguments) - 2;
+  const auto bound = [&](double at) {
+    return std::clamp<int64_t>(at < 0 ? whole(at) + size : whole(at), 0, size);
+  };
+  List items;
+  for (int64_t i = bound(arguments[size]); i < bound(arguments.back()); ++i) {
+    items.push_back(whole(arguments[i]));
+  }
+  return items;
+}
+
 FeatureValue call(const std::string& function, const std::vector<double>& arguments) {
   if (function == "count") {
     return arguments.size();
+  }
+  if (function == "sum") {
+    return std::accumulate(arguments.begin(), arguments.end(), 0.0);
+  }
+  if (function == "product") {
+    return std::accumulate(arguments.begin(), arguments.end(), 1.0, std::multiplies());
+  }
+  if (function == "slice") {
+    return arguments.size() < 2 ? FeatureValue() : slice(arguments);
   }
   if (arguments.empty()) {
     return {};
@@ -56,6 +84,10 @@ FeatureValue call(const std::string& function, const std::vector<double>& argume
     return function == "min" ? std::ranges::min(arguments) : std::ranges::max(arguments);
   }
   const double x = arguments[0];
+  if (function == "align_up") {
+    const double step = arguments.back();
+    return step > 0 ? std::ceil(x / step) * step : FeatureValue();
+  }
   if (function == "power_of_two") {
     int exponent = 0;
     return std::frexp(x, &exponent) == 0.5;
@@ -124,13 +156,20 @@ FeatureValue evaluate(const Expression& expression, const Facts& facts) {
     case Kind::feature:
       return facts[expression.slot];
     case Kind::list: {
-      const std::vector<double> numbers = numbers_in(expression, facts);
-      return List(numbers.begin(), numbers.end());
+      const auto numbers = numbers_in(expression, facts);
+      if (!numbers) {
+        return {};
+      }
+      List items;
+      std::ranges::transform(*numbers, std::back_inserter(items), whole);
+      return items;
     }
     case Kind::index:
       return element(evaluate(operands[0], facts), evaluate(operands[1], facts));
-    case Kind::call:
-      return call(std::get<std::string>(expression.value), numbers_in(expression, facts));
+    case Kind::call: {
+      const auto arguments = numbers_in(expression, facts);
+      return arguments ? call(std::get<std::string>(expression.value), *arguments) : FeatureValue();
+    }
     default:
       break;
   }

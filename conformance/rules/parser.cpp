@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <cmath>
+#include <map>
 #include <optional>
 
 #include "conformance/rules/expression.h"
@@ -12,8 +14,13 @@ namespace {
 using Kind = Expression::Kind;
 using Symbols = std::initializer_list<std::pair<std::string_view, Kind>>;
 
-const std::vector<std::string> functions{"abs", "ceil", "count",       "floor",
-                                         "max", "min",  "power_of_two"};
+/// Each function's number of arguments; 0 for any but none.
+const std::map<std::string, size_t> functions{
+    {"abs", 1}, {"align_up", 2}, {"ceil", 1},         {"count", 0},   {"floor", 1},
+    {"max", 0}, {"min", 0},      {"power_of_two", 1}, {"product", 0}, {"sum", 0}};
+
+/// A chained comparison holds its middle operand twice, so nesting them doubles a rule each time.
+constexpr size_t most_terms = 4000;
 
 bool is_name_part(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' || letter == '.';
@@ -52,6 +59,8 @@ class Parser {
     position_ = consumed_ = end;
     return true;
   }
+
+  bool next_is(char symbol) { return start() < text_.size() && text_[position_] == symbol; }
 
   void expect(std::string_view token) {
     if (!take(token)) {
@@ -117,6 +126,13 @@ class Parser {
     return node(Kind::negation, begin, {operand});
   }
 
+  void count_copy_of(const Expression& operand) {
+    walk(operand, [&](const Expression&) { ++copied_terms_; });
+    if (copied_terms_ > most_terms) {
+      throw InputError("the rule's chained comparisons repeat more than {} terms", most_terms);
+    }
+  }
+
   /// a < b < c means a < b and b < c.
   Expression comparison() {
     const size_t begin = start();
@@ -141,6 +157,9 @@ class Parser {
                                          {"==", Kind::equal},
                                          {"!=", Kind::not_equal}})) {
       Expression right = sum();
+      if (result) {
+        count_copy_of(left);
+      }
       Expression atom{symbol->second,
                       fmt::format("{} {} {}", left.text, symbol->first, right.text),
                       {left, right}};
@@ -156,9 +175,15 @@ class Parser {
     if (!take("[")) {
       return list;
     }
-    Expression index = nested(&Parser::sum);
+    const auto literal = [&](double value) { return Expression{.value = value}; };
+    Expression first = next_is(':') ? literal(0) : nested(&Parser::sum);
+    if (!take(":")) {
+      expect("]");
+      return pair(Kind::index, begin, std::move(list), std::move(first));
+    }
+    const Expression last = next_is(']') ? literal(0x1p53) : nested(&Parser::sum);
     expect("]");
-    return pair(Kind::index, begin, std::move(list), std::move(index));
+    return node(Kind::call, begin, {list, first, last}, std::string("slice"));
   }
 
   std::vector<Expression> items_until(std::string_view closer) {
@@ -218,10 +243,20 @@ class Parser {
     if (!take("(")) {
       return {.kind = Kind::feature, .text = name, .slot = slot_of_(name)};
     }
-    if (std::ranges::find(functions, name) == functions.end()) {
-      throw InputError("unknown function '{}'{}", name, suggestion(name, functions));
+    const auto function = functions.find(name);
+    if (function == functions.end()) {
+      std::vector<std::string> names;
+      for (const auto& known : functions) {
+        names.push_back(known.first);
+      }
+      throw InputError("unknown function '{}'{}", name, suggestion(name, names));
     }
     std::vector<Expression> arguments = items_until(")");
+    if (const size_t wanted = function->second;
+        arguments.empty() || (wanted != 0 && arguments.size() != wanted)) {
+      throw InputError("{}() takes {}{} argument{}, not {}", name, wanted == 0 ? "at least " : "",
+                       std::max<size_t>(wanted, 1), wanted > 1 ? "s" : "", arguments.size());
+    }
     return node(Kind::call, begin, std::move(arguments), name);
   }
 
@@ -231,6 +266,7 @@ class Parser {
   /// The end of the last token taken.
   size_t consumed_ = 0;
   int depth_ = 0;
+  size_t copied_terms_ = 0;
 };
 
 }  // namespace

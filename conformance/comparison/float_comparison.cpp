@@ -1,0 +1,61 @@
+#include "conformance/comparison/float_comparison.h"
+
+#include <algorithm>
+
+#include "reference_ops/fixed/kernel.h"
+
+namespace opsweep {
+namespace {
+
+/// Makes a slab's mismatch speak of the whole output.
+void widen(Mismatch& mismatch, int64_t first_sample, const Shape& whole) {
+  mismatch.message = fmt::format("counting from sample {}, {}", first_sample, mismatch.message);
+  if (mismatch.wrong.empty()) {
+    return;
+  }
+  mismatch.worst_index[0] += first_sample;
+  for (WrongElement& element : mismatch.worst) {
+    element.index[0] += first_sample;
+  }
+  mismatch.shape = whole;
+  mismatch.wrong.insert(mismatch.wrong.begin(), first_sample * row_major_strides(whole)[0], false);
+  mismatch.wrong.resize(element_count(whole));
+}
+
+}  // namespace
+
+ComparisonResult compare_with_float(const Case& test, const std::vector<Tensor>& actual,
+                                    const Arithmetic& arithmetic, int64_t most_elements) {
+  if (is_huge(test.graph) && only_moves_codes(test.graph)) {
+    return compare_exactly(evaluate_fixed(test.graph, test.inputs, arithmetic), actual);
+  }
+  Graph bound = test.graph;
+  bound.bind_inputs(test.inputs);
+  const std::optional<Slabs> slabs = Slabs::of(bound, most_elements);
+  if (!slabs) {
+    return compare_within(envelopes_of(test), actual);
+  }
+  const auto has_shape = [&](const std::string& name, const Tensor& tensor) {
+    return bound.value(name).type.shape == tensor.shape();
+  };
+  if (!std::ranges::equal(bound.outputs, actual, has_shape)) {
+    return {.mismatch = Mismatch{.message = "the outputs' number or shapes are wrong"}};
+  }
+  ComparisonResult result;
+  for (int64_t slab = 0; slab < slabs->count() && !result.mismatch; ++slab) {
+    Case part{test.id, slabs->graph(slab), test.subject, test.options};
+    part.inputs = input_data(part.graph);
+    std::vector<Tensor> outputs;
+    std::ranges::transform(actual, std::back_inserter(outputs),
+                           [&](const Tensor& whole) { return slabs->part(whole, slab); });
+    ComparisonResult own = compare_within(envelopes_of(part), outputs);
+    result.kind = std::max(result.kind, own.kind);
+    result.mismatch = std::move(own.mismatch);
+    if (result.mismatch) {
+      widen(*result.mismatch, slabs->first_sample(slab), actual[result.mismatch->output].shape());
+    }
+  }
+  return result;
+}
+
+}  // namespace opsweep
