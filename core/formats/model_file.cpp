@@ -5,10 +5,17 @@
 
 #include "core/error.h"
 #include "core/files.h"
+#include "core/formats/caffe_reader.h"
 
 namespace opsweep {
 
-Graph read_model(const std::filesystem::path& path, const InputShapes& input_shapes) {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Parses a file, and names it in any InputError.
+template <class Parse>
+auto parse_file(const fs::path& path, Parse parse) {
   const std::string bytes = read_file(path);
   try {
     if (bytes.empty()) {
@@ -17,10 +24,46 @@ Graph read_model(const std::filesystem::path& path, const InputShapes& input_sha
     if (bytes.starts_with("version https://git-lfs")) {
       throw InputError("this is a Git LFS pointer; fetch the model with `git lfs pull`");
     }
-    return parse_onnx(bytes, input_shapes, path.parent_path());
+    return parse(bytes);
   } catch (const InputError& error) {
     throw InputError("{}: {}", path.string(), error.what());
   }
+}
+
+/// The .caffemodel of the same stem or, for a deploy.prototxt, the only one in its folder.
+std::optional<fs::path> weights_beside(const fs::path& prototxt) {
+  if (const fs::path twin = fs::path(prototxt).replace_extension(".caffemodel"); fs::exists(twin)) {
+    return twin;
+  }
+  std::vector<fs::path> found;
+  if (prototxt.stem() == "deploy" && fs::exists(prototxt)) {
+    std::ranges::copy_if(fs::directory_iterator(fs::absolute(prototxt).parent_path()),
+                         std::back_inserter(found),
+                         [](const fs::path& file) { return file.extension() == ".caffemodel"; });
+  }
+  return found.size() == 1 ? std::optional(found[0]) : std::nullopt;
+}
+
+Graph read_caffe(const fs::path& prototxt, const InputShapes& input_shapes) {
+  std::optional<CaffeWeights> weights;
+  if (const std::optional<fs::path> path = weights_beside(prototxt)) {
+    weights = parse_file(*path, parse_caffe_weights);
+  }
+  return parse_file(prototxt, [&](auto& text) { return parse_caffe(text, weights, input_shapes); });
+}
+
+}  // namespace
+
+Graph read_model(const fs::path& path, const InputShapes& input_shapes) {
+  if (path.extension() == ".caffemodel") {
+    throw InputError("{}: give the model's .prototxt; its weights are read from beside it",
+                     path.string());
+  }
+  if (path.extension() == ".prototxt") {
+    return read_caffe(path, input_shapes);
+  }
+  return parse_file(
+      path, [&](auto& bytes) { return parse_onnx(bytes, input_shapes, path.parent_path()); });
 }
 
 std::pair<std::string, Shape> parse_input_shape(std::string_view text) {

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/formats/prototxt.h"
+#include "core/graph.h"
+
+namespace opsweep {
+
+/// The type of a `layer`, or the current name for the enum of an old `layers` entry.
+std::string caffe_layer_type(const TextField& layer);
+
+/// A layer's settings, as attributes of its operator. Throws InputError for a field that it lacks.
+Attributes caffe_attributes(const TextField& layer, const std::string& type);
+
+/// The `dim`s of a BlobShape.
+Shape caffe_shape(const TextField& shape);
+
+}  // namespace opsweep
