@@ -1,6 +1,6 @@
 #include "conformance/run/sweep.h"
 
-#include "bindings.h"
+#include "python_device.h"
 #include "reports/progress_bar.h"
 #include "reports/reports.h"
 
@@ -9,10 +9,13 @@ namespace {
 
 std::filesystem::path run_sweep(const std::string& target, const Selection& selection,
                                 const py::kwargs& given) {
+  DeviceChoice device = to_device_choice(given["device"]);
+  device.settings = given["settings"].cast<Settings>();
+  device.fault = given["fault"].cast<std::string>();
+  device.reference = given["reference"].cast<std::string>();
   const SweepOptions options{
       .selection = selection,
-      .device = {given["device"].cast<std::string>(), given["settings"].cast<Settings>(),
-                 given["fault"].cast<std::string>()},
+      .device = device,
       .out = given["out"].cast<std::string>(),
       .jobs = given["jobs"].cast<std::optional<int>>(),
       .timeout = given["timeout"].cast<std::optional<double>>(),

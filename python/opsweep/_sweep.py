@@ -10,6 +10,7 @@ from typing import Any
 
 from opsweep import _native
 from opsweep._arguments import Level, StrPath, as_names, as_selection
+from opsweep._device import Device
 
 
 class Run:
@@ -42,7 +43,8 @@ def sweep(
     filter: str | None = None,
     level: Level = "smoke",
     seed: int = 0,
-    device: str | None = None,
+    device: str | type[Device] | None = None,
+    reference: str | None = None,
     settings: Mapping[str, object] | None = None,
     fault: str | None = None,
     timeout: float | None = None,
@@ -62,7 +64,8 @@ def sweep(
     folder = _native.sweep(
         os.fspath(target),
         as_selection(ops, filter, level, seed),
-        device=device or "",
+        device=device,
+        reference=reference or "",
         settings=_as_texts(settings),
         fault=fault or "",
         timeout=timeout,

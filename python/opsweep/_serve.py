@@ -1,0 +1,121 @@
+"""Builds a Device and answers for it, in a worker or as a program that speaks the protocol."""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from opsweep import _native
+from opsweep._case import Case
+from opsweep._device import Device, Outcome, Refused
+from opsweep._native import InputError
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+@dataclass(repr=False)
+class _SentCase(Case):
+    id: str
+    op: str
+    placement_only: bool
+    _model: bytes
+    _inputs: dict[str, NDArray[Any]]
+    _options: list[str]
+    nodes: Sequence[str]
+    constants: Sequence[str]
+
+    @property
+    def model(self) -> bytes:
+        return self._model
+
+    @property
+    def inputs(self) -> dict[str, NDArray[Any]]:
+        return self._inputs
+
+    @property
+    def options(self) -> dict[str, bool]:
+        return dict.fromkeys(self._options, True)
+
+
+def _as_device_class(value: object) -> type[Device]:
+    if not (isinstance(value, type) and issubclass(value, Device)):
+        raise InputError(f"the device {value!r} is not a subclass of opsweep.Device")
+    if inspect.isabstract(value):
+        raise InputError(f"the device {value.__qualname__} has no method run(case)")
+    return value
+
+
+def name_of(device: object) -> str:
+    """The name under which `--device` finds the class."""
+    cls = _as_device_class(device)
+    return f"python:{cls.__module__}:{cls.__qualname__}"
+
+
+def _load(name: str) -> object:
+    module_name, _, class_name = name.rpartition(":")
+    if not module_name or not class_name:
+        raise InputError(f"the device 'python:{name}' is not of the form python:MODULE:CLASS")
+    if module_name.endswith(".py"):
+        path = Path(module_name)
+        if not path.is_file():
+            raise InputError(f"cannot load the device: there is no file {path}")
+        sys.path.insert(0, str(path.parent.absolute()))
+        module_name = path.stem
+    try:
+        module = importlib.import_module(module_name)
+    except ModuleNotFoundError as error:
+        raise InputError(f"cannot load the device {name}: {error}") from None
+    if not hasattr(module, class_name):
+        raise InputError(f"cannot load the device: {module.__file__} has no class {class_name}")
+    return getattr(module, class_name)
+
+
+class Session:
+    """One open device."""
+
+    def __init__(self, device: object, settings: dict[str, str]) -> None:
+        # In a fork of a notebook or of pytest, these would lead to the parent's captures.
+        sys.stdout = sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, errors="replace")
+        cls = _as_device_class(_load(device) if isinstance(device, str) else device)
+        try:
+            inspect.signature(cls).bind(**settings)
+        except TypeError as error:
+            raise InputError(f"wrong settings for {cls.__qualname__}: {error}") from None
+        self.device = cls(**settings)
+        copies = self.device.max_copies
+        if copies is not None and not (isinstance(copies, int) and copies > 0):
+            raise InputError(f"{cls.__qualname__}.max_copies is {copies!r}, not a positive integer")
+
+    def run(self, *fields: Any) -> Outcome | None:
+        """None if the device skips the case."""
+        case = _SentCase(*fields)
+        try:
+            if not self.device.can_run(case):
+                return None
+            if case.placement_only:
+                placed = self.device.place(case)
+                return placed if isinstance(placed, Outcome) else Outcome([], placed)
+            outcome = self.device.run(case)
+        except Refused as refusal:
+            return Outcome([], "refused", message=str(refusal))
+        if not isinstance(outcome, Outcome):
+            raise TypeError(f"run() returned a {type(outcome).__name__}, not an opsweep.Outcome")
+        return outcome
+
+    def close(self) -> None:
+        self.device.close()
+
+
+def main() -> None:
+    # The protocol moves to descriptors of its own, so the device and its children may print.
+    requests, replies = os.dup(0), os.dup(1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    _native.serve(sys.argv[1], requests, replies)
