@@ -29,7 +29,7 @@ Names expand_eltwise(const NodeView& node, Parts& parts) {
 Operator eltwise_operator() {
   Operator op{.operands = {{"input", OperandKind::data, Arity::variadic}},
               .attributes = {{"operation", "SUM", {"SUM", "PROD", "MAX"}}, {"coeff", Reals()}},
-              .features = binary_operator({}, {}).features};
+              .features = binary_operator({opset}, {}).features};
   op.features.push_back({.name = "operation",
                          .meaning = "what it does, given its coefficients",
                          .read = eltwise_operation,
