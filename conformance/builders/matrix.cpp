@@ -1,11 +1,14 @@
+#include <utility>
+
+#include "conformance/builders/products.h"
 #include "conformance/builders/shapes.h"
 
 namespace opsweep {
 namespace {
 
-Knobs product_knobs(bool constant_b) {
+Knobs size_knobs() {
   return {Knob::extent("m", 3, {1, 9, 65}), Knob::extent("k", 5, {1, 16, 33, 131, 1030}),
-          Knob::extent("n", 4, {1, 17, 33, 65}), Knob::flag("constant_b", constant_b)};
+          Knob::extent("n", 4, {1, 17, 33, 65})};
 }
 
 std::string second_operand(Draft& draft, const Shape& shape) {
@@ -13,8 +16,9 @@ std::string second_operand(Draft& draft, const Shape& shape) {
 }
 
 Knobs gemm_knobs(const Operator& /*op*/) {
-  return product_knobs(true) +
-         Knobs{Knob::flag("transA"),
+  return size_knobs() +
+         Knobs{Knob::flag("constant_b", true),
+               Knob::flag("transA"),
                Knob::flag("transB"),
                Knob::choice("alpha", {"1", "0.5", "-1.3"}),
                Knob::choice("beta", {"1", "2", "0", "-0.7"}),
@@ -53,18 +57,6 @@ void build_gemm(Draft& draft) {
   }
 }
 
-Knobs matmul_knobs(const Operator& /*op*/) {
-  return product_knobs(false) + Knobs{Knob::number("batch_axes", 2, 0, 4, {0, 1, 3}),
-                                      Knob::extent("d0", 2, {1, 3}),
-                                      Knob::extent("d1", 3, {1, 2}),
-                                      Knob::extent("d2", 2, {1}),
-                                      Knob::extent("d3", 2, {1}),
-                                      Knob::number("broadcast_a", 0, 0, 15, {1, 2, 3, 7}),
-                                      Knob::number("broadcast_b", 0, 0, 15, {1, 2, 3, 5, 7}),
-                                      Knob::number("lower_rank_a", 0, 0, 5, {1, 2, 3}),
-                                      Knob::number("lower_rank_b", 0, 0, 5, {1, 2, 3})};
-}
-
 /// Dropping one more axis than the batch has leaves a vector of the terms.
 Shape matmul_operand(Draft& draft, const Shape& batch, const std::string& letter,
                      const Shape& matrix) {
@@ -79,20 +71,95 @@ Shape matmul_operand(Draft& draft, const Shape& batch, const std::string& letter
 }
 
 void build_matmul(Draft& draft) {
+  const DraftProduct product = read_matmul(draft);
+  draft.subject({draft.input(product.left), second_operand(draft, product.right)});
+}
+
+/// Ids spell an equation by its name.
+const std::vector<std::pair<std::string, std::string>> equations{{"matmul", "ij,jk->ik"},
+                                                                 {"implicit", "ij,jk"},
+                                                                 {"batched", "bij,bjk->bik"},
+                                                                 {"ellipsis", "...ij,...jk->...ik"},
+                                                                 {"attention", "bij,bkj->bik"},
+                                                                 {"outer", "i,j->ij"},
+                                                                 {"inner", "j,j->"},
+                                                                 {"hadamard", "ij,ij->ij"},
+                                                                 {"transpose", "bij->jbi"},
+                                                                 {"implicit_transpose", "ji"},
+                                                                 {"row_sums", "ij->i"},
+                                                                 {"diagonal", "bii->bi"},
+                                                                 {"trace", "ii"},
+                                                                 {"bilinear", "bi,ijk,bj->bk"},
+                                                                 {"spaced", "i j, j k -> k i"}};
+
+Knobs einsum_knobs(const Operator& /*op*/) {
+  std::vector<std::string> names;
+  names.reserve(equations.size());
+  for (const auto& [name, equation] : equations) {
+    names.push_back(name);
+  }
+  return {Knob::choice("equation", names), Knob::extent("b", 2, {1, 3}),
+          Knob::extent("i", 3, {1, 9}), Knob::extent("j", 5, {1, 33, 131}),
+          Knob::extent("k", 4, {1, 17})};
+}
+
+void build_einsum(Draft& draft) {
+  const std::string& equation = equations.at(draft.number("equation")).second;
+  std::vector<std::string> inputs;
+  Shape shape;
+  for (const char letter : equation.substr(0, equation.find('-')) + ',') {
+    if (letter == ',') {
+      inputs.push_back(draft.input(std::exchange(shape, {})));
+    } else if (letter == '.') {
+      shape = {draft.number("b"), 2};
+    } else if (letter != ' ') {
+      shape.push_back(draft.number({&letter, 1}));
+    }
+  }
+  draft.subject(inputs, {{"equation", equation}});
+}
+
+/// The bound on a determinant grows with the matrix faster than its value, so sizes stay small.
+Knobs det_knobs(const Operator& /*op*/) {
+  return shape_knobs(1) + Knobs{Knob::number("size", 3, 1, 8, {1, 2, 4, 5})};
+}
+
+void build_det(Draft& draft) {
+  Shape shape = read_shape(draft);
+  shape.insert(shape.end(), 2, draft.number("size"));
+  draft.subject({draft.input(shape)});
+}
+
+const bool registered = builders().add({
+    {"gemm", {gemm_knobs, build_gemm}},
+    {"matmul",
+     {[](auto&) { return matmul_knobs() + Knobs{Knob::flag("constant_b")}; }, build_matmul}},
+    {"einsum", {einsum_knobs, build_einsum}},
+    {"det", {det_knobs, build_det}},
+});
+
+}  // namespace
+
+Knobs matmul_knobs() {
+  return size_knobs() + Knobs{Knob::number("batch_axes", 2, 0, 4, {0, 1, 3}),
+                              Knob::extent("d0", 2, {1, 3}),
+                              Knob::extent("d1", 3, {1, 2}),
+                              Knob::extent("d2", 2, {1}),
+                              Knob::extent("d3", 2, {1}),
+                              Knob::number("broadcast_a", 0, 0, 15, {1, 2, 3, 7}),
+                              Knob::number("broadcast_b", 0, 0, 15, {1, 2, 3, 5, 7}),
+                              Knob::number("lower_rank_a", 0, 0, 5, {1, 2, 3}),
+                              Knob::number("lower_rank_b", 0, 0, 5, {1, 2, 3})};
+}
+
+DraftProduct read_matmul(Draft& draft) {
   Shape batch(draft.number("batch_axes"));
   for (size_t axis = 0; axis < batch.size(); ++axis) {
     batch[axis] = draft.number(dimension_knob(axis));
   }
   const int64_t k = draft.number("k");
-  const std::string a = draft.input(matmul_operand(draft, batch, "a", {draft.number("m"), k}));
-  draft.subject(
-      {a, second_operand(draft, matmul_operand(draft, batch, "b", {k, draft.number("n")}))});
+  return {matmul_operand(draft, batch, "a", {draft.number("m"), k}),
+          matmul_operand(draft, batch, "b", {k, draft.number("n")})};
 }
 
-const bool registered = builders().add({
-    {"gemm", {gemm_knobs, build_gemm}},
-    {"matmul", {matmul_knobs, build_matmul}},
-});
-
-}  // namespace
 }  // namespace opsweep

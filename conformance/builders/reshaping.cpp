@@ -10,7 +10,8 @@ Knobs reshape_knobs(const Operator& /*op*/) {
   return shape_knobs() +
          Knobs{Knob::choice("change", {"reverse", "merge_last", "merge_first", "add_axis", "same",
                                        "flatten"}),
-               Knob::choice("spelling", {"sizes", "infer_last", "infer_first", "copy_first"})};
+               Knob::choice("spelling", {"sizes", "infer_last", "infer_first", "copy_first"}),
+               Knob::flag("allowzero")};
 }
 
 Shape reshaped(Shape shape, const std::string& change) {
@@ -37,7 +38,12 @@ void build_reshape(Draft& draft) {
     Draft::require(spelling != "copy_first" || target[0] == draft.shape_of(input)[0]);
     (spelling == "infer_last" ? target.back() : target.front()) = spelling == "copy_first" ? 0 : -1;
   }
-  draft.subject({input, draft.literal(Tensor::of_list(target))});
+  Attributes attributes;
+  if (draft.has_attribute("allowzero") && draft.choice("spelling") != "copy_first") {
+    attributes["allowzero"] = draft.number("allowzero");
+  }
+  draft.subject({input, draft.literal(Tensor::of_list(target))},
+                attributes.empty() ? attributes : without_defaults(draft, attributes));
 }
 
 void build_flatten(Draft& draft) {

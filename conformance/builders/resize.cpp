@@ -25,10 +25,15 @@ Knobs resize_knobs(const Operator& /*op*/) {
                Knob::choice("roi", {"on_pixels", "overhanging", "between_pixels"}),
                Knob::flag("extrapolation_value"),
                Knob::flag("exclude_outside"),
+               Knob::choice("cubic_coeff_a", {"-0.75", "-0.5"}),
+               Knob::flag("antialias"),
+               Knob::flag("list_axes"),
+               Knob::choice("aspect", {"stretch", "not_larger", "not_smaller"}),
                Knob::flag("by_sizes"),
                Knob::flag("constant_roi", true)};
 }
 
+/// `shape` holds the listed axes.
 std::string make_roi(Draft& draft, const Shape& shape) {
   const std::string& kind = draft.choice("roi");
   std::vector<double> roi(2 * shape.size(), 1);
@@ -46,7 +51,7 @@ Attributes resize_attributes(Draft& draft) {
   // The standard does not say how a blend of integers rounds.
   Draft::require(mode == "nearest" || is_float(draft.real_dtype()));
   Attributes attributes{{"mode", mode}};
-  if (draft.opset() < 11) {
+  if (!draft.has_attribute("nearest_mode")) {
     return attributes;
   }
   const std::string& coordinates = draft.choice("coordinates");
@@ -59,6 +64,10 @@ Attributes resize_attributes(Draft& draft) {
     attributes["nearest_mode"] = draft.choice("nearest_mode");
   } else if (mode == "cubic") {
     attributes["exclude_outside"] = draft.number("exclude_outside");
+    attributes["cubic_coeff_a"] = std::stof(draft.choice("cubic_coeff_a"));
+  }
+  if (mode != "nearest" && draft.has_attribute("antialias")) {
+    attributes["antialias"] = draft.number("antialias");
   }
   if (draft.flag("extrapolation_value")) {
     attributes["extrapolation_value"] = 1.0F;
@@ -66,13 +75,36 @@ Attributes resize_attributes(Draft& draft) {
   return attributes;
 }
 
-/// Resizes the last two axes.
-void build_resize(Draft& draft) {
-  Shape shape = read_shape(draft);
-  std::vector<double> scales(shape.size(), 1);
-  scales[1] = shape.size() > 3 && draft.flag("scale_channels") ? 2 : 1;
+/// For the last two axes, and perhaps the channels.
+std::vector<double> read_scales(Draft& draft, size_t rank) {
+  std::vector<double> scales(rank, 1);
+  scales[1] = rank > 3 && draft.flag("scale_channels") ? 2 : 1;
   scales.end()[-2] = std::stod(draft.choice("scale_h"));
   scales.end()[-1] = std::stod(draft.choice("scale_w"));
+  return scales;
+}
+
+void build_upsample(Draft& draft) {
+  const Shape shape = read_shape(draft);
+  const std::vector<double> scales = read_scales(draft, shape.size());
+  std::vector<std::string> inputs{draft.input(shape)};
+  Attributes attributes = resize_attributes(draft);
+  if (draft.has_attribute("height_scale")) {
+    Draft::require(scales[1] == 1);
+    attributes = {{"mode", draft.choice("mode") == "linear" ? "bilinear" : draft.choice("mode")},
+                  {"height_scale", static_cast<float>(scales.end()[-2])},
+                  {"width_scale", static_cast<float>(scales.back())}};
+  } else if (draft.has_attribute("scales")) {
+    attributes["scales"] = std::vector<float>(scales.begin(), scales.end());
+  } else {
+    inputs.push_back(draft.literal(Tensor::of_reals(DType::float32, {std::ssize(scales)}, scales)));
+  }
+  draft.subject(inputs, without_defaults(draft, attributes));
+}
+
+void build_resize(Draft& draft) {
+  Shape shape = read_shape(draft);
+  std::vector<double> scales = read_scales(draft, shape.size());
   Shape sizes;
   bool whole = true;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
@@ -81,8 +113,15 @@ void build_resize(Draft& draft) {
     sizes.push_back(static_cast<int64_t>(size));
     whole = whole && size == std::floor(size);
   }
-  const Attributes attributes = without_defaults(draft, resize_attributes(draft));
+  Attributes attributes = without_defaults(draft, resize_attributes(draft));
   const std::string input = draft.input(shape);
+  const bool lists_axes = draft.has_attribute("axes") && draft.flag("list_axes");
+  if (lists_axes) {
+    attributes["axes"] = Shape{std::ssize(shape) - 2, std::ssize(shape) - 1};
+    shape.erase(shape.begin(), shape.end() - 2);
+    sizes.erase(sizes.begin(), sizes.end() - 2);
+    scales.erase(scales.begin(), scales.end() - 2);
+  }
   const auto by_scales = [&] {
     return draft.literal(Tensor::of_reals(DType::float32, {std::ssize(scales)}, scales));
   };
@@ -105,13 +144,21 @@ void build_resize(Draft& draft) {
   const bool needs_sizes =
       crops || (!whole && (coordinates == "align_corners" || coordinates == "pytorch_half_pixel"));
   if (draft.at_least("by_sizes", needs_sizes ? 1 : 0) != 0) {
+    // A kept aspect ratio gives fractional lengths too.
+    if (lists_axes && (coordinates == "half_pixel" || coordinates == "asymmetric") &&
+        draft.choice("aspect") != "stretch") {
+      attributes["keep_aspect_ratio_policy"] = draft.choice("aspect");
+    }
     draft.subject({input, roi, absent(), draft.literal(Tensor::of_list(sizes))}, attributes);
   } else {
     draft.subject({input, roi, by_scales()}, attributes);
   }
 }
 
-const bool registered = builders().add({{"resize", {resize_knobs, build_resize}}});
+const bool registered = builders().add({
+    {"resize", {resize_knobs, build_resize}},
+    {"upsample", {resize_knobs, build_upsample}},
+});
 
 }  // namespace
 }  // namespace opsweep

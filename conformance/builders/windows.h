@@ -9,6 +9,9 @@ namespace opsweep {
 /// padding, and a skew that takes the padding off one end.
 Knobs window_knobs();
 
+/// The same with strides of 2, `output_padding` for each axis, and `by_output_shape`.
+Knobs transposed_window_knobs();
+
 struct DraftWindow {
   /// Without the outputs, which the operator works out.
   Window axes;
@@ -21,5 +24,8 @@ struct DraftWindow {
 
 /// Enlarges the input where the kernel would not fit, or a stride would never be taken.
 DraftWindow read_window(Draft& draft);
+
+/// Enlarges the input where the pads would leave no output.
+DraftWindow read_transposed_window(Draft& draft);
 
 }  // namespace opsweep
