@@ -49,9 +49,13 @@ void build_loop(Draft& draft) {
 void build_scan(Draft& draft) {
   const std::pair state{std::string("state"), TensorType{draft.real_dtype(), {matrix[1]}}};
   const std::pair row{std::string("row"), state.second};
+  const auto inputs = draft.opset() < 9
+                          ? std::vector<std::string>{"", draft.input({1, matrix[1]}),
+                                                     draft.input(padded_to_rank(matrix, 3))}
+                          : std::vector{draft.input({matrix[1]}), draft.input(matrix)};
   draft.subject(
-      {draft.input({matrix[1]}), draft.input(matrix)},
-      {{"body", copying_body("next", {state, row}, {row, state})}, {"num_scan_inputs", 1}}, 2);
+      inputs, {{"body", copying_body("next", {state, row}, {row, state})}, {"num_scan_inputs", 1}},
+      2);
 }
 
 void build_sequence(Draft& draft) {

@@ -3,6 +3,7 @@
 #include <climits>
 #include <set>
 
+#include "core/formats/onnx_functions.h"
 #include "core/formats/onnx_tensor.h"
 #include "core/ops/operator.h"
 
@@ -11,11 +12,14 @@ namespace {
 
 using onnx::AttributeProto;
 
-bool is_standard(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
-
+/// A model that only calls functions need not import the standard itself.
 int opset_of(const onnx::ModelProto& model) {
-  for (const auto& import : model.opset_import()) {
-    if (is_standard(import.domain())) {
+  auto imports = model.opset_import();
+  for (const onnx::FunctionProto& function : model.functions()) {
+    imports.MergeFrom(function.opset_import());
+  }
+  for (const auto& import : imports) {
+    if (is_standard_domain(import.domain())) {
       if (import.version() < oldest_opset || import.version() > newest_opset) {
         throw InputError("opset {} is outside the supported {} to {}", import.version(),
                          oldest_opset, newest_opset);
@@ -25,6 +29,8 @@ int opset_of(const onnx::ModelProto& model) {
   }
   throw InputError("the model names no ONNX opset");
 }
+
+Graph read_graph(const onnx::GraphProto& proto, const std::filesystem::path& folder);
 
 void read_attribute(const AttributeProto& proto, const std::filesystem::path& folder, Node& node) {
   Attribute& value = node.attributes[proto.name()];
@@ -50,6 +56,9 @@ void read_attribute(const AttributeProto& proto, const std::filesystem::path& fo
     case AttributeProto::TENSOR:
       value = read_tensor(proto.t(), folder);
       break;
+    case AttributeProto::GRAPH:
+      value = Subgraph{std::make_shared<const Graph>(read_graph(proto.g(), folder))};
+      break;
     case AttributeProto::SPARSE_TENSOR: {
       const auto& sparse = proto.sparse_tensor();
       value = read_tensor(sparse.values(), folder);
@@ -64,10 +73,11 @@ void read_attribute(const AttributeProto& proto, const std::filesystem::path& fo
 }
 
 Node read_node(const onnx::NodeProto& proto, size_t position, const std::filesystem::path& folder) {
-  Node node{proto.name(),
-            is_standard(proto.domain()) ? proto.op_type() : proto.domain() + "." + proto.op_type(),
-            {proto.input().begin(), proto.input().end()},
-            {proto.output().begin(), proto.output().end()}};
+  Node node{
+      proto.name(),
+      is_standard_domain(proto.domain()) ? proto.op_type() : proto.domain() + "." + proto.op_type(),
+      {proto.input().begin(), proto.input().end()},
+      {proto.output().begin(), proto.output().end()}};
   if (node.name.empty()) {
     node.name = fmt::format("{}_{}", proto.op_type(), position);
   }
@@ -125,7 +135,9 @@ void sort_nodes(Graph& graph) {
   std::vector<size_t> waiting(graph.nodes.size());
   std::set<size_t> ready;
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
-    for (const std::string& name : graph.nodes[i].inputs) {
+    std::vector<std::string> read = graph.nodes[i].captures();
+    read.insert(read.end(), graph.nodes[i].inputs.begin(), graph.nodes[i].inputs.end());
+    for (const std::string& name : read) {
       if (const auto producer = producers.find(name); producer != producers.end()) {
         readers[producer->second].push_back(i);
         ++waiting[i];
@@ -153,6 +165,33 @@ void sort_nodes(Graph& graph) {
   graph.nodes = std::move(sorted);
 }
 
+/// Its inputs have no types yet: those of a body come from the node that runs it.
+Graph read_graph(const onnx::GraphProto& proto, const std::filesystem::path& folder) {
+  if (!proto.sparse_initializer().empty()) {
+    throw InputError("the sparse initializer '{}' is not supported",
+                     proto.sparse_initializer(0).values().name());
+  }
+  Graph graph;
+  for (const onnx::TensorProto& initializer : proto.initializer()) {
+    Tensor data = read_tensor(initializer, folder);
+    graph.values[initializer.name()] = {type_of(initializer), true, std::move(data)};
+  }
+  for (const onnx::ValueInfoProto& input : proto.input()) {
+    // Old exporters list the weights among the inputs.
+    if (graph.values.try_emplace(input.name()).second) {
+      graph.inputs.push_back(input.name());
+    }
+  }
+  for (const onnx::NodeProto& node : proto.node()) {
+    graph.nodes.push_back(read_node(node, graph.nodes.size(), folder));
+  }
+  for (const onnx::ValueInfoProto& output : proto.output()) {
+    graph.outputs.push_back(output.name());
+  }
+  sort_nodes(graph);
+  return graph;
+}
+
 }  // namespace
 
 Graph parse_onnx(std::string_view bytes, const InputShapes& input_shapes,
@@ -162,16 +201,13 @@ Graph parse_onnx(std::string_view bytes, const InputShapes& input_shapes,
       !model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !model.has_graph()) {
     throw InputError("not an ONNX model, or a truncated one");
   }
-  Graph graph{.opset = opset_of(model)};
-  for (const onnx::TensorProto& initializer : model.graph().initializer()) {
-    graph.values[initializer.name()] = {type_of(initializer), true,
-                                        read_tensor(initializer, folder)};
-  }
+  const int opset = opset_of(model);
+  inline_functions(model, opset);
+  Graph graph = read_graph(model.graph(), folder);
+  graph.opset = opset;
   for (const onnx::ValueInfoProto& input : model.graph().input()) {
-    // Old exporters list the weights among the inputs.
-    if (!graph.values.contains(input.name())) {
-      graph.inputs.push_back(input.name());
-      graph.values[input.name()].type = input_type(input, input_shapes);
+    if (Value& value = graph.value(input.name()); !value.constant) {
+      value.type = input_type(input, input_shapes);
     }
   }
   for (const auto& [name, shape] : input_shapes) {
@@ -180,13 +216,6 @@ Graph parse_onnx(std::string_view bytes, const InputShapes& input_shapes,
                        fmt::join(graph.inputs, ", "));
     }
   }
-  for (const onnx::NodeProto& node : model.graph().node()) {
-    graph.nodes.push_back(read_node(node, graph.nodes.size(), folder));
-  }
-  for (const onnx::ValueInfoProto& output : model.graph().output()) {
-    graph.outputs.push_back(output.name());
-  }
-  sort_nodes(graph);
   return graph;
 }
 

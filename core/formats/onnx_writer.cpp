@@ -97,7 +97,11 @@ void write_node(const Node& node, onnx::NodeProto& proto) {
 void write_value_info(const Graph& graph, const std::string& name, onnx::ValueInfoProto& proto) {
   const TensorType& type = graph.value(name).type;
   proto.set_name(name);
-  auto& tensor = *proto.mutable_type()->mutable_tensor_type();
+  onnx::TypeProto* element = proto.mutable_type();
+  if (type.sequence_length) {
+    element = element->mutable_sequence_type()->mutable_elem_type();
+  }
+  auto& tensor = *element->mutable_tensor_type();
   tensor.set_elem_type(onnx_type(type.dtype));
   auto& shape = *tensor.mutable_shape();
   for (const int64_t size : type.shape) {
@@ -112,7 +116,8 @@ void write_graph(const Graph& graph, onnx::GraphProto& proto) {
   }
   std::set<std::string_view> defined(graph.inputs.begin(), graph.inputs.end());
   const auto define = [&](const std::string& name) {
-    if (name.empty() || !defined.insert(name).second) {
+    // A body lacks the values that it takes from the graphs around it.
+    if (!graph.values.contains(name) || !defined.insert(name).second) {
       return;
     }
     // A placement-only case has constants without data, which become inputs.
@@ -126,6 +131,7 @@ void write_graph(const Graph& graph, onnx::GraphProto& proto) {
   };
   for (const Node& node : graph.nodes) {
     std::ranges::for_each(node.inputs, define);
+    std::ranges::for_each(node.captures(), define);
     defined.insert(node.outputs.begin(), node.outputs.end());
     write_node(node, *proto.add_node());
   }

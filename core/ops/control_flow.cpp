@@ -66,21 +66,18 @@ int64_t listed_axis(const NodeView& node, std::string_view name, size_t i) {
   return node.has(name) ? node.integers(name)[i] : 0;
 }
 
-OutputTypes infer_scan(const NodeView& node) {
+OutputTypes scan_outputs(const NodeView& node, OutputTypes inputs) {
   const int64_t scanned = node.integer("num_scan_inputs");
-  node.require(1 <= scanned && scanned <= static_cast<int64_t>(node.input_count()),
-               "cannot scan {} of {} inputs", scanned, node.input_count());
-  const size_t states = node.input_count() - scanned;
-  OutputTypes inputs;
+  node.require(1 <= scanned && scanned <= std::ssize(inputs), "cannot scan {} of {} inputs",
+               scanned, inputs.size());
+  const size_t states = inputs.size() - scanned;
   int64_t steps = 0;
-  for (size_t i = 0; i < node.input_count(); ++i) {
-    Shape& shape = inputs.emplace_back(node.input(i)).shape;
-    if (i >= states) {
-      const size_t axis =
-          node.normalised_axis(listed_axis(node, "scan_input_axes", i - states), node.rank(i));
-      steps = shape[axis];
-      shape.erase(shape.begin() + axis);
-    }
+  for (size_t i = states; i < inputs.size(); ++i) {
+    Shape& shape = inputs[i].shape;
+    const size_t axis =
+        node.normalised_axis(listed_axis(node, "scan_input_axes", i - states), std::ssize(shape));
+    steps = shape[axis];
+    shape.erase(shape.begin() + axis);
   }
   OutputTypes types = infer_body(node, "body", inputs);
   for (size_t i = states; i < types.size(); ++i) {
@@ -88,6 +85,24 @@ OutputTypes infer_scan(const NodeView& node) {
     const size_t axis = node.normalised_axis(listed_axis(node, "scan_output_axes", i - states),
                                              std::ssize(shape) + 1);
     shape.insert(shape.begin() + axis, steps);
+  }
+  return types;
+}
+
+/// At opset 8 the first input holds sequence lengths, and every other tensor has a batch axis.
+OutputTypes infer_scan(const NodeView& node) {
+  const bool batched = node.opset() < 9;
+  OutputTypes inputs;
+  for (size_t i = batched ? 1 : 0; i < node.input_count(); ++i) {
+    Shape& shape = inputs.emplace_back(node.input(i)).shape;
+    if (batched) {
+      node.require(!shape.empty(), "input {} has no batch axis", i);
+      shape.erase(shape.begin());
+    }
+  }
+  OutputTypes types = scan_outputs(node, inputs);
+  for (size_t i = 0; batched && i < types.size(); ++i) {
+    types[i].shape.insert(types[i].shape.begin(), node.shape(1)[0]);
   }
   return types;
 }
@@ -114,17 +129,18 @@ const bool declared = operators().add({
       .infer = infer_loop,
       .data_dependent_shape = true,
       .declared_only = true}},
-    // Opset 8 had another Scan, over batches, which opset 9 replaced.
     {"Scan",
      {.family = "scan",
-      .versions = {9, 11, 16, 19, 21, 23, 24, 25},
-      .operands = {{.name = "input", .arity = Arity::variadic, .own_types = types::all}},
+      .versions = {8, 9, 11, 16, 19, 21, 23, 24, 25},
+      .operands = {{.name = "input", .arity = Arity::optional, .own_types = types::all},
+                   {.name = "more", .arity = Arity::variadic, .own_types = types::all}},
       .attributes = {{"body"},
                      {"num_scan_inputs"},
-                     {"scan_input_axes"},
-                     {"scan_input_directions"},
-                     {"scan_output_axes"},
-                     {"scan_output_directions"}},
+                     {.name = "directions", .until = 8},
+                     {.name = "scan_input_axes", .since = 9},
+                     {.name = "scan_input_directions", .since = 9},
+                     {.name = "scan_output_axes", .since = 9},
+                     {.name = "scan_output_directions", .since = 9}},
       .types = carried_types,
       .infer = infer_scan,
       .declared_only = true}},
