@@ -1,7 +1,5 @@
 #include "arguments.h"
 
-#include "core/formats/model_file.h"
-
 namespace opsweep {
 
 using Takes = Argument::Takes;
@@ -36,19 +34,6 @@ Arguments device_arguments() {
 DeviceChoice read_device(const Given& given) {
   return {given.text("--device"), parse_settings(given.all("--set"), "--set"),
           given.text("--fault")};
-}
-
-Arguments model_arguments() {
-  return {{"model", "The model file", Takes::one, true},
-          {"--input-shape", "An input's shape, as NAME=1x3x224x224", Takes::many}};
-}
-
-Graph read_model_argument(const Given& given) {
-  InputShapes shapes;
-  for (const std::string& text : given.all("--input-shape")) {
-    shapes.insert(parse_input_shape(text));
-  }
-  return read_model(given.text("model"), shapes);
 }
 
 }  // namespace opsweep

@@ -6,7 +6,6 @@
 #include "conformance/cases/plan.h"
 #include "conformance/devices/device.h"
 #include "conformance/json.h"
-#include "core/graph.h"
 
 namespace opsweep {
 
@@ -19,8 +18,5 @@ Selection read_selection(const Given& given);
 
 Arguments device_arguments();
 DeviceChoice read_device(const Given& given);
-
-Arguments model_arguments();
-Graph read_model_argument(const Given& given);
 
 }  // namespace opsweep

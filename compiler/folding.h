@@ -5,8 +5,8 @@
 namespace opsweep {
 
 /// Gives every value of a freshly read graph its type, and marks those known before execution as
-/// constants. Their data is computed only where an operator's parameter needs it, so the work and
-/// memory do not grow with the weights or the activations.
+/// constants. Their data is computed only where it may be a parameter, so the work and memory do
+/// not grow with the weights or the activations. Results keep any quantisation that the file gave.
 void infer_and_fold(Graph& graph);
 
 /// Computes a constant's data, and that of the constants it is made from.
@@ -14,5 +14,14 @@ const Tensor& constant_data(Graph& graph, const std::string& name);
 
 /// Whether the node's outputs are known before execution.
 bool is_folded(const NodeView& node);
+
+/// Gives every constant its data.
+void compute_constants(Graph& graph);
+
+/// Forgets the data of weights, so that later passes do no work on them.
+void drop_weights(Graph& graph);
+
+/// Runs a node of a typed graph in real numbers. A shape that depends on data becomes the real one.
+void run_on_host(Graph& graph, const Node& node);
 
 }  // namespace opsweep

@@ -6,6 +6,7 @@ from opsweep._check import check
 from opsweep._device import Device, Outcome, Refused
 from opsweep._native import InputError
 from opsweep._native import version as __version__
+from opsweep._simulate import simulate
 from opsweep._sweep import Run, sweep
 
 __all__ = [
@@ -19,5 +20,6 @@ __all__ = [
     "__version__",
     "cases",
     "check",
+    "simulate",
     "sweep",
 ]

@@ -22,10 +22,32 @@ def as_model(model: Model) -> bytes | str:
     return model if isinstance(model, bytes) else model.SerializeToString()
 
 
-def check(
-    model: Model, target: StrPath, *, input_shapes: Mapping[str, Sequence[int]] | None = None
-) -> dict[str, Any]:
-    """Judge each node of a model (a path, ONNX bytes or a ModelProto), as `check --json` does."""
+def model_options(
+    input_shapes: Mapping[str, Sequence[int]] | None,
+    nodes: Mapping[str, str | Sequence[str]] | None,
+    hb_config: StrPath | None,
+) -> _native.ModelOptions:
     shapes = {name: list(shape) for name, shape in (input_shapes or {}).items()}
-    result: dict[str, Any] = json.loads(_native.check(as_model(model), os.fspath(target), shapes))
+    overrides = [
+        f"{name}={wish}"
+        for name, wishes in (nodes or {}).items()
+        for wish in ([wishes] if isinstance(wishes, str) else wishes)
+    ]
+    return _native.ModelOptions(os.fspath(hb_config or ""), shapes, overrides)
+
+
+def check(
+    model: Model,
+    target: StrPath,
+    *,
+    input_shapes: Mapping[str, Sequence[int]] | None = None,
+    nodes: Mapping[str, str | Sequence[str]] | None = None,
+    hb_config: StrPath | None = None,
+) -> dict[str, Any]:
+    """Judge each node of a model (a path, ONNX bytes or a ModelProto), as `check --json` does.
+
+    `nodes` maps a node's name to "cpu", "accelerator" or "int16", or to several of these.
+    """
+    options = model_options(input_shapes, nodes, hb_config)
+    result: dict[str, Any] = json.loads(_native.check(as_model(model), os.fspath(target), options))
     return result

@@ -1,0 +1,160 @@
+#include "compiler/formats.h"
+
+#include <algorithm>
+#include <map>
+
+#include "compiler/folding.h"
+
+namespace opsweep {
+namespace {
+
+TensorType stored_as(TensorType type, DType dtype) {
+  type.dtype = dtype;
+  if (!is_float(dtype)) {
+    type.quantisation.emplace();
+  }
+  return type;
+}
+
+class Formatter {
+ public:
+  Formatter(const Graph& graph, const TensorNames& wide)
+      : wide_(wide), result_{{graph.opset, {}, graph.values, graph.inputs, graph.outputs}} {
+    for (const Node& node : graph.nodes) {
+      node_names_.insert(node.name);
+    }
+  }
+
+  void add(const NodeView& node, const Format& format) {
+    Node formatted = node.node();
+    for (size_t i = 0; i < node.input_count(); ++i) {
+      if (node.has_input(i) && node.input(i).dtype == DType::float32) {
+        const TensorType wanted = stored_as(node.input(i), operand_dtype(node, i, format));
+        formatted.inputs[i] = node.is_constant(i) ? constant_as(formatted.inputs[i], wanted)
+                                                  : feature_map_as(formatted.inputs[i], wanted);
+      }
+    }
+    for (size_t i = 0; i < node.output_count(); ++i) {
+      const std::string& name = formatted.outputs[i];
+      if (node.has_output(i) && node.output(i).dtype == DType::float32 &&
+          format.values != DType::float32) {
+        result_.graph.value(name).type = stored_as(node.output(i), dtype_of(name, format));
+        result_.unsettled.insert(name);
+      }
+    }
+    result_.graph.nodes.push_back(std::move(formatted));
+  }
+
+  FormattedGraph finish() {
+    for (std::string& name : result_.graph.outputs) {
+      if (result_.unsettled.contains(name)) {
+        name = feature_map_as(name, {DType::float32, result_.graph.value(name).type.shape});
+      }
+    }
+    return std::move(result_);
+  }
+
+ private:
+  DType dtype_of(const std::string& name, const Format& format) const {
+    return format.is_coded() && wide_.contains(name) ? DType::int16 : format.values;
+  }
+
+  DType operand_dtype(const NodeView& node, size_t i, const Format& format) const {
+    const Operand& operand = node.op().operand(i);
+    if (!format.is_coded()) {
+      return operand.own_types && operand.kind == OperandKind::parameter ? DType::float32
+                                                                         : format.values;
+    }
+    // A constant exponent is built into a table, where 2 must stay exactly 2.
+    if (operand.kind == OperandKind::parameter ||
+        (node.node().op == "Pow" && i == 1 && node.is_constant(i))) {
+      return DType::float32;
+    }
+    if (!node.is_constant(i)) {
+      return dtype_of(node.node().inputs[i], format);
+    }
+    if (operand.kind == OperandKind::bias) {
+      return DType::int32;
+    }
+    if (operand.kind == OperandKind::weights && format.weights) {
+      return *format.weights;
+    }
+    const auto is_wide = [&](auto& name) { return dtype_of(name, format) == DType::int16; };
+    return std::ranges::any_of(node.node().inputs, is_wide) ? DType::int16 : format.values;
+  }
+
+  std::string add_value(const std::string& original, Value value) {
+    std::string name =
+        result_.graph.unused_name(fmt::format("{}/{}", original, name_of(value.type.dtype)));
+    result_.graph.values[name] = std::move(value);
+    result_.unsettled.insert(name);
+    return name;
+  }
+
+  /// Each reader gets a copy, since the scales of weights and biases depend on the reader.
+  std::string constant_as(const std::string& name, const TensorType& wanted) {
+    return wanted.dtype == DType::float32
+               ? name
+               : add_value(name, {wanted, true, result_.graph.value(name).data});
+  }
+
+  std::string feature_map_as(const std::string& name, const TensorType& wanted) {
+    if (result_.graph.value(name).type.dtype == wanted.dtype) {
+      return name;
+    }
+    std::string& converted = converted_[{name, wanted.dtype}];
+    if (converted.empty()) {
+      converted = add_value(name, {wanted});
+      std::string step = converted;
+      while (!node_names_.insert(step).second) {
+        step += '\'';
+      }
+      result_.conversions.insert(step);
+      result_.graph.nodes.push_back({step, "Identity", {name}, {converted}});
+    }
+    return converted;
+  }
+
+  const TensorNames& wide_;
+  FormattedGraph result_;
+  TensorNames node_names_;
+  std::map<std::pair<std::string, DType>, std::string> converted_;
+};
+
+}  // namespace
+
+FormattedGraph apply_formats(const Graph& graph,
+                             const std::function<Format(const Node&)>& format_of,
+                             const TensorNames& wide) {
+  Formatter formatter(graph, wide);
+  for (const Node& node : graph.nodes) {
+    const NodeView view(graph, node);
+    formatter.add(view, is_folded(view) ? Format() : format_of(node));
+  }
+  return formatter.finish();
+}
+
+TensorNames with_tied_tensors(const Graph& graph, TensorNames names) {
+  for (size_t known = 0; known != names.size();) {
+    known = names.size();
+    for (const Node& node : graph.nodes) {
+      const NodeView view(graph, node);
+      if (view.op().effect == Effect::computes && !is_clamp(node)) {
+        continue;
+      }
+      std::vector<std::string> tied = node.outputs;
+      for (size_t i = 0; i < view.input_count(); ++i) {
+        if (view.is_feature_map(i)) {
+          tied.push_back(node.inputs[i]);
+        }
+      }
+      std::erase(tied, "");
+      if (std::ranges::any_of(tied, [&](auto& name) { return names.contains(name); })) {
+        names.insert(tied.begin(), tied.end());
+      }
+    }
+  }
+  return names;
+}
+
+}  // namespace opsweep

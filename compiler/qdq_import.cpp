@@ -1,0 +1,150 @@
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "compiler/links.h"
+#include "compiler/rewrites.h"
+#include "core/ops/operator.h"
+
+namespace opsweep {
+namespace {
+
+/// The codes of a QuantizeLinear or DequantizeLinear, if a tensor's type can state them.
+std::optional<TensorType> coded_type(const NodeView& node) {
+  const bool quantises = node.node().op == "QuantizeLinear";
+  if (!node.has_data(1) || (node.has_input(2) && !node.has_data(2)) ||
+      (node.has("block_size") && node.integer("block_size") != 0) ||
+      (quantises ? node.input(0) : node.output()).real_dtype() != DType::float32) {
+    return std::nullopt;
+  }
+  const std::vector<double> scales = node.data(1).reals();
+  const std::vector<int64_t> zeros =
+      node.has_input(2) ? node.data(2).integers() : std::vector<int64_t>{0};
+  if (scales.empty() || std::ranges::min(zeros) != std::ranges::max(zeros) ||
+      !std::ranges::all_of(scales, [](double s) { return s > 0 && std::isfinite(s); })) {
+    return std::nullopt;
+  }
+  TensorType type = quantises ? node.output() : node.input(0);
+  type.quantisation = {{scales.begin(), scales.end()},
+                       static_cast<int32_t>(zeros[0]),
+                       scales.size() > 1 ? static_cast<int>(node.axis()) : 0};
+  return type;
+}
+
+class Importer {
+ public:
+  explicit Importer(Graph& graph) : graph_(graph), links_(graph) {}
+
+  Removals run() {
+    for (const Node& node : graph_.nodes) {
+      if (node.op == "DequantizeLinear" && graph_.value(node.inputs[0]).constant) {
+        import_constant({graph_, node});
+      }
+    }
+    for (const std::string& name : graph_.inputs) {
+      import_input(name);
+    }
+    for (const Node& node : graph_.nodes) {
+      if (node.op == "QuantizeLinear" && !removals_.contains(node.name) &&
+          !graph_.value(node.inputs[0]).constant) {
+        import_result(node.inputs[0]);
+      }
+    }
+    erase_nodes(graph_, removals_, replaced_);
+    return removals_;
+  }
+
+ private:
+  /// The codes on which a tensor's readers agree, if all of them are `op`.
+  std::optional<TensorType> agreed(const std::string& name, std::string_view op) const {
+    std::optional<TensorType> shared;
+    for (const Node* reader : links_.readers(name)) {
+      const auto type = reader->op == op ? coded_type({graph_, *reader}) : std::nullopt;
+      if (!type || type->quantisation.value().per_channel() || shared.value_or(*type) != *type) {
+        return std::nullopt;
+      }
+      shared = type;
+    }
+    return shared;
+  }
+
+  void bypass_readers(const std::string& name) {
+    for (const Node* reader : links_.readers(name)) {
+      removals_[reader->name] = "gives its tensor a scale";
+      replaced_[reader->outputs[0]] = name;
+    }
+  }
+
+  void import_constant(const NodeView& node) {
+    if (const auto type = coded_type(node)) {
+      Value& value = graph_.value(node.node().outputs[0]) = {*type, true};
+      if (node.has_data(0)) {
+        value.data = node.data(0).viewed_as(*type);
+      }
+    }
+  }
+
+  void import_input(const std::string& name) {
+    if (const auto type = agreed(name, "DequantizeLinear")) {
+      graph_.value(name).type = *type;
+      bypass_readers(name);
+    }
+  }
+
+  void import_result(const std::string& name) {
+    const auto type = agreed(name, "QuantizeLinear");
+    const auto comes_back = [&](const Node* quantise) {
+      const std::string& codes = quantise->outputs[0];
+      return links_.readers(codes).empty() || agreed(codes, "DequantizeLinear") == type;
+    };
+    if (!type || links_.is_output(name) || !std::ranges::all_of(links_.readers(name), comes_back)) {
+      return;
+    }
+    // A tensor that an earlier pair has given other codes must still be requantised.
+    std::string source = name;
+    while (replaced_.contains(source)) {
+      source = replaced_.at(source);
+    }
+    if (graph_.value(source).type.quantisation && graph_.value(source).type != *type) {
+      return;
+    }
+    graph_.value(source).type = *type;
+    bypass_readers(name);
+    for (const Node* quantise : links_.readers(name)) {
+      bypass_readers(quantise->outputs[0]);
+    }
+  }
+
+  Graph& graph_;
+  Links links_;
+  Removals removals_;
+  std::map<std::string, std::string> replaced_;
+};
+
+}  // namespace
+
+Removals import_quantisation(Graph& graph) { return Importer(graph).run(); }
+
+void match_signedness(Graph& graph, const std::vector<DType>& wanted) {
+  const bool is_signed = std::ranges::count(wanted, DType::int8) > 0;
+  if (is_signed == (std::ranges::count(wanted, DType::uint8) > 0)) {
+    return;
+  }
+  for (auto& [name, value] : graph.values) {
+    TensorType& type = value.type;
+    if (type.dtype != (is_signed ? DType::uint8 : DType::int8) || !type.quantisation ||
+        type.quantisation->per_channel()) {
+      continue;
+    }
+    type.dtype = is_signed ? DType::int8 : DType::uint8;
+    type.quantisation->zero_point += is_signed ? -128 : 128;
+    if (value.data) {
+      Tensor moved(type);
+      std::ranges::transform(value.data->bytes(), moved.bytes().begin(),
+                             [](std::byte code) { return code ^ std::byte{0x80}; });
+      value.data = std::move(moved);
+    }
+  }
+}
+
+}  // namespace opsweep

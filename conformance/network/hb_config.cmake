@@ -1,0 +1,2 @@
+find_package(yaml-cpp REQUIRED)
+target_link_libraries(${library} PRIVATE yaml-cpp)

@@ -1,0 +1,54 @@
+#include "models/bpu/driver/views.h"
+
+#include "core/ops/reshaping.h"
+
+namespace opsweep::bpu {
+namespace {
+
+bool keeps_codes(const NodeView& node) {
+  for (size_t i = 0; i < node.output_count(); ++i) {
+    if (!node.has_output(i) || node.output(i).dtype != node.input(0).dtype ||
+        node.output(i).quantisation != node.input(0).quantisation) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool reshapes(const std::string& op) {
+  return op == "Reshape" || op == "Flatten" || op == "Squeeze" || op == "Unsqueeze";
+}
+
+}  // namespace
+
+bool lower_as_view(const NodeView& node, Job& job) {
+  const std::string& op = node.node().op;
+  if ((op != "Split" && op != "Transpose" && !reshapes(op)) || !keeps_codes(node) ||
+      node.graph().producer(node.node().inputs[0]) == nullptr) {
+    return false;
+  }
+  const View input = job.input(node, 0);
+  if (op == "Split") {
+    int64_t offset = 0;
+    for (size_t i = 0; i < node.output_count(); ++i) {
+      const int64_t length = node.output(i).shape[node.axis()];
+      job.alias(node, i, input.sliced(node.axis(), offset, length));
+      offset += length;
+    }
+    return true;
+  }
+  if (op == "Transpose") {
+    const std::vector<int64_t> order = permutation_of(node);
+    job.alias(node, 0, input.permuted({order.begin(), order.end()}));
+    return true;
+  }
+  const Shape& shape = node.output().shape;
+  const bool is_row_major = input.merged().strides == std::vector<int64_t>{input.width};
+  if (is_row_major) {
+    job.alias(node, 0,
+              View::dense(input.address, input.width, shape, sim::row_major(shape.size())));
+  }
+  return is_row_major;
+}
+
+}  // namespace opsweep::bpu

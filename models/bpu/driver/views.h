@@ -1,0 +1,11 @@
+#pragma once
+
+#include "models/bpu/driver/lowering.h"
+
+namespace opsweep::bpu {
+
+/// Within a network, a node that only renumbers its input's elements needs no command: the DMA of
+/// its readers does the work. Returns whether the node is such, and has been lowered.
+bool lower_as_view(const NodeView& node, Job& job);
+
+}  // namespace opsweep::bpu

@@ -1,0 +1,71 @@
+"""A whole model on one of the hardware models."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from opsweep import _native
+from opsweep._arguments import StrPath
+from opsweep._check import Model, as_model, model_options
+
+
+def simulate(
+    model: Model,
+    target: StrPath,
+    *,
+    inputs: StrPath | ArrayLike | Mapping[str, ArrayLike] | None = None,
+    calibration: StrPath | Mapping[str, StrPath] | None = None,
+    method: str | None = None,
+    seed: int = 0,
+    timing_only: bool = False,
+    input_shapes: Mapping[str, Sequence[int]] | None = None,
+    nodes: Mapping[str, str | Sequence[str]] | None = None,
+    hb_config: StrPath | None = None,
+    device: str | None = None,
+    settings: Mapping[str, object] | None = None,
+    fault: str | None = None,
+    trace: StrPath | None = None,
+    html: StrPath | None = None,
+) -> dict[str, Any]:
+    """Run a model (a path, ONNX bytes or a ModelProto), and return what `simulate --json` prints.
+
+    `inputs` is a file or an array for a model with one input, or arrays by name. Each entry of the
+    result's "outputs" also has its "values" as an array, unless the run is `timing_only`.
+    """
+    files: list[str] = []
+    arrays: dict[str | None, ArrayLike] = {}
+    if isinstance(inputs, str | os.PathLike):
+        files = [os.fspath(inputs)]
+    elif isinstance(inputs, Mapping):
+        arrays.update(inputs)
+    elif inputs is not None:
+        arrays[None] = inputs
+    if isinstance(calibration, Mapping):
+        folders = [f"{name}={os.fspath(folder)}" for name, folder in calibration.items()]
+    else:
+        folders = [] if calibration is None else [os.fspath(calibration)]
+    text, values = _native.simulate(
+        as_model(model),
+        os.fspath(target),
+        model_options(input_shapes, nodes, hb_config),
+        input_files=files,
+        arrays={name: np.asarray(array) for name, array in arrays.items()},
+        calibration=folders,
+        method=method or "",
+        seed=seed,
+        timing_only=timing_only,
+        device=device or "",
+        settings={key: str(value) for key, value in (settings or {}).items()},
+        fault=fault or "",
+        trace=os.fspath(trace or ""),
+        html=os.fspath(html or ""),
+    )
+    result: dict[str, Any] = json.loads(text)
+    for output, array in zip(result["outputs"], values, strict=True):
+        if array is not None:
+            output["values"] = array
+    return result

@@ -1,0 +1,183 @@
+#include "reports/network.h"
+
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+
+#include "reports/table.h"
+
+namespace opsweep {
+
+std::map<std::string, std::string_view> report_page_files();
+
+namespace {
+
+std::string script_safe(const Json& json) {
+  std::string text;
+  for (const char letter : to_text(json)) {
+    text += letter == '<' ? std::string_view("\\u003c") : std::string_view(&letter, 1);
+  }
+  return text;
+}
+
+std::string count_placements(const std::vector<NodePlan>& nodes) {
+  const auto count = [&](Placement placement) {
+    return std::ranges::count(nodes, placement, &NodePlan::placement);
+  };
+  return fmt::format("{} native, {} folded, {} fallback, {} unsupported", count(Placement::native),
+                     count(Placement::folded), count(Placement::fallback),
+                     count(Placement::refused));
+}
+
+std::string count_subgraphs(size_t count) {
+  return fmt::format("{} accelerator subgraph{}", count, count == 1 ? "" : "s");
+}
+
+/// Its placement, and its row if the vendor has another name for it.
+std::string placement_cell(const NodePlan& node) {
+  const std::string placement(documented_name(node.placement));
+  const std::string& row = node.listed.row;
+  return row.empty() || row == node.op.substr(node.op.rfind('.') + 1) ||
+                 node.placement == Placement::folded
+             ? placement
+             : fmt::format("{} ({})", placement, row);
+}
+
+std::string cell(const Json& value) { return value.is_null() ? "" : value.get<std::string>(); }
+
+std::string cell(const Json& value, const char* format, double factor = 1) {
+  return value.is_null() ? "" : fmt::format(fmt::runtime(format), value.get<double>() * factor);
+}
+
+std::string lines(const std::vector<std::string>& notes) {
+  std::string text;
+  for (const std::string& note : notes) {
+    text += printable(note) + '\n';
+  }
+  return text;
+}
+
+/// For each unit, its commands as [start, end, node], with those that a page cannot tell apart
+/// joined.
+Json describe_timeline(const NetworkRun& run, Cycles total) {
+  const Cycles unseen_gap = total / 20'000;
+  Json names = Json::array();
+  std::map<uint8_t, Json> tracks;
+  Cycles origin = 0;
+  for (const sim::Activity& job : run.jobs) {
+    for (const auto& [name, unit] : job.units) {
+      Json& track = tracks[unit.queue];
+      track["name"] = name;
+      Json& spans = track.emplace("spans", Json::array()).first.value();
+      for (const sim::CommandSpan& span : unit.spans) {
+        const size_t node = names.size() + span.node;
+        if (!spans.empty() && spans.back()[2] == node &&
+            origin + span.start - spans.back()[1].get<Cycles>() <= unseen_gap) {
+          spans.back()[1] = origin + span.end;
+        } else {
+          spans.push_back({origin + span.start, origin + span.end, node});
+        }
+      }
+    }
+    for (const sim::NodeActivity& node : job.nodes) {
+      names.push_back(node.name);
+    }
+    origin += job.cycles;
+  }
+  Json units = Json::array();
+  for (auto& [queue, track] : tracks) {
+    units.push_back(std::move(track));
+  }
+  return {{"names", names}, {"units", units}};
+}
+
+}  // namespace
+
+std::string check_text(std::span<const ModelCheck> checks) {
+  const bool several = checks.size() > 1;
+  Table table{{{"node", "operator"}}};
+  std::string summary;
+  for (const ModelCheck& check : checks) {
+    table.rows[0].push_back(check.target);
+    const std::string prefix = several ? check.target + ": " : "";
+    summary += fmt::format("{}{}; {}\n", printable(prefix), count_placements(check.nodes),
+                           count_subgraphs(check.subgraphs));
+    for (const std::string& note : check.notes) {
+      summary += printable(prefix + note) + '\n';
+    }
+  }
+  table.rows[0].emplace_back("why");
+  for (size_t i = 0; i < checks[0].nodes.size(); ++i) {
+    std::vector<std::string> row{checks[0].nodes[i].name, checks[0].nodes[i].op};
+    std::vector<std::string> reasons;
+    for (const ModelCheck& check : checks) {
+      const NodePlan& node = check.nodes[i];
+      row.push_back(placement_cell(node));
+      if (!several) {
+        reasons.push_back(node.reason);
+      } else if (standing(node.placement) > 1) {
+        reasons.push_back(fmt::format("[{}] {}", check.target, node.reason));
+      }
+    }
+    row.push_back(fmt::format("{}", fmt::join(reasons, " ")));
+    table.rows.push_back(std::move(row));
+  }
+  return table.plain() + '\n' + summary;
+}
+
+std::string simulation_text(const NetworkRun& run) {
+  const Json json = describe_run(run);
+  Table nodes{{{"node", "operator", "placed", "subgraph", "type", "cycles", "utilisation",
+                "DRAM bytes", "bound", "cosine", "why"}}};
+  std::vector<NodePlan> plans;
+  for (const Json& node : json["nodes"]) {
+    const NodePlan& plan = plans.emplace_back(run.nodes[plans.size()].plan);
+    const auto count = [&](const char* key) { return plan.subgraph ? node[key].dump() : ""; };
+    // A network may have more constants than layers.
+    if (plan.placement != Placement::folded || !plan.reason.empty()) {
+      nodes.rows.push_back({plan.name, plan.op, std::string(documented_name(plan.placement)),
+                            count("subgraph"), plan.type, count("cycles"),
+                            cell(node["utilisation"], "{:.0f}%", 100), count("dram_bytes"),
+                            cell(node["bound"]), cell(node["cosine"], "{:.4f}"), plan.reason});
+    }
+  }
+  std::string text = nodes.plain() + '\n';
+  if (!run.timing_only) {
+    Table outputs{{{"output", "cosine", "against the reference"}}};
+    for (const Json& output : json["outputs"]) {
+      outputs.rows.push_back({cell(output["name"]), cell(output["cosine"], "{:.6f}"),
+                              output["matches_reference"] ? "bit-exact" : "DIFFERS"});
+    }
+    text += outputs.plain() + '\n';
+  }
+  text += fmt::format("{}; {}; {} conversions on the host\n", count_placements(plans),
+                      count_subgraphs(run.jobs.size()), run.conversions.size());
+  text +=
+      fmt::format("{} cycles on the {}: {} ms, {} of peak, {} MB of DRAM traffic\n",
+                  json["cycles"].dump(), run.device, cell(json["accelerator_ms"], "{:.3f}"),
+                  json["utilisation"].is_null() ? "0%" : cell(json["utilisation"], "{:.0f}%", 100),
+                  cell(json["dram_bytes"], "{:.2f}", 1e-6));
+  if (run.timing_only) {
+    text += "Timing only: no values were computed.\n";
+  } else if (run.mismatches.empty()) {
+    text += "The run is bit-exact with the reference.\n";
+  } else {
+    text += lines({fmt::format("The run DIFFERS from the reference, first in tensor '{}'.",
+                               run.mismatches.front())});
+  }
+  if (!run.calibration.empty()) {
+    text += fmt::format("Calibration: {}.\n", run.calibration);
+  }
+  return text + lines(run.notes);
+}
+
+std::string simulation_page(const NetworkRun& run) {
+  Json json = describe_run(run);
+  json["timeline"] = describe_timeline(run, json["cycles"]);
+  const auto files = report_page_files();
+  return fmt::format(
+      fmt::runtime(files.at("simulation.html")), fmt::arg("style", files.at("simulation.css")),
+      fmt::arg("script", files.at("simulation.js")), fmt::arg("run", script_safe(json)));
+}
+
+}  // namespace opsweep
