@@ -63,6 +63,8 @@ const bool defined =
                  moving({.operands = {{"input", OperandKind::data, Arity::variadic}},
                          .attributes = {{"axis", 0}}}),
                  expand_pack) &&
+    define_extra("Output", moving({.family = "unary"}),
+                 [](auto&, Parts& parts) -> Names { return {parts.input(0)}; }) &&
     define_extra("Unpack", moving({.attributes = {{"axis", 0}}}), expand_unpack) &&
     define_extra("Embedding",
                  moving({.operands = {{"table"}, {"indices", OperandKind::parameter}}}),
