@@ -44,15 +44,17 @@ Attributes window_settings(const Window& window) {
 Knobs convolution_knobs(const Operator& /*op*/) {
   return Knobs{Knob::extent("channels", 3, {1, 4, 17, 33, 65}),
                Knob::extent("filters", 4, {1, 8, 17, 33, 65}),
-               Knob::extent("groups", 1, {2, 8, 33}), Knob::flag("bias_term", true),
+               Knob::extent("groups", 1, {2, 8, 33}),
+               Knob::flag("bias_term", true),
+               Knob::flag("fourth_axis"),
                Knob::choice("next", {"none", "ReLU", "Eltwise"})} +
          symmetric_window_knobs();
 }
 
 /// A Deconvolution's input may be smaller than its kernel, so its axes are read as they are.
 Window read_convolution_window(Draft& draft, bool transposed) {
-  Window window;
   const Names sizes{"depth", "height", "width"};
+  Window window(draft.number("axes") == 3 && draft.flag("fourth_axis") ? 1 : 0, WindowAxis{2});
   for (size_t i = sizes.size() - draft.number("axes"); i < sizes.size(); ++i) {
     const auto setting = [&](const char* name) {
       return draft.at_most(fmt::format("{}_{}", name, sizes[i][0]), 1 << 24);
@@ -141,15 +143,17 @@ void build_pyramid(Draft& draft) {
 
 /// One position in each block of the larger plane, as a pooling of those blocks would give.
 std::string mask_input(Draft& draft, const Shape& shape, int64_t rows, int64_t columns) {
-  return draft.generated({DType::int64, shape}, false, [=](const TensorType& type, Random& random) {
-    Tensor mask(type);
-    for (int64_t i = 0; i < mask.size(); ++i) {
-      const int64_t row = i / shape[3] % shape[2] * rows + random.integer(0, rows - 1);
-      mask.set_integer(i,
-                       (row * shape[3] + i % shape[3]) * columns + random.integer(0, columns - 1));
-    }
-    return mask;
-  });
+  return draft.generated({*parse_dtype(draft.choice("mask_type")), shape}, false,
+                         [=](const TensorType& type, Random& random) {
+                           Tensor mask(type);
+                           for (int64_t i = 0; i < mask.size(); ++i) {
+                             const int64_t row =
+                                 i / shape[3] % shape[2] * rows + random.integer(0, rows - 1);
+                             mask.set_integer(i, (row * shape[3] + i % shape[3]) * columns +
+                                                     random.integer(0, columns - 1));
+                           }
+                           return mask;
+                         });
 }
 
 void build_max_unpool(Draft& draft) {
@@ -172,6 +176,8 @@ void build_upsample(Draft& draft) {
                       : Attributes{{"scale_h", rows}, {"scale_w", columns}});
 }
 
+const Knob mask_type = Knob::choice("mask_type", {"int64", "int32"});
+
 Knob factor_knob(std::string name) {
   return Knob::number(std::move(name), 2, 1, 1024, {1, 3, 4, 5});
 }
@@ -181,12 +187,14 @@ const bool registered = builders().add({
     {"caffe.Pooling", {pooling_knobs, build_pooling}},
     {"caffe.SPP", {[](auto&) { return image_knobs() + pyramid_settings; }, build_pyramid}},
     {"caffe.MaxUnpool",
-     {[](auto&) { return image_knobs() + Knobs{factor_knob("kernel_h"), factor_knob("kernel_w")}; },
+     {[](auto&) {
+        return image_knobs() + Knobs{factor_knob("kernel_h"), factor_knob("kernel_w"), mask_type};
+      },
       build_max_unpool}},
     {"caffe.Upsample",
      {[](auto&) {
         return shape_knobs(4, 3) +
-               Knobs{factor_knob("scale_h"), factor_knob("scale_w"), Knob::flag("mask")};
+               Knobs{factor_knob("scale_h"), factor_knob("scale_w"), Knob::flag("mask"), mask_type};
       },
       build_upsample}},
 });

@@ -124,6 +124,8 @@ bool define_convolution(const std::string& type, const std::string& standard) {
        .features = with_window_features(
            {{"kernel.c", "input channels in one group", inputs, 1},
             {"kernel.n", "output channels in one group", outputs, 1},
+            {"output_padding.h", "0, as Caffe has none", [](auto&) { return 0; }, 0},
+            {"output_padding.w", "0, as Caffe has none", [](auto&) { return 0; }, 0},
             {"followed_by_residual_add", "the only reader sums two feature maps of one shape",
              feeds_residual_sum}},
            window_settings),
