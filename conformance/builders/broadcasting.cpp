@@ -173,10 +173,9 @@ void build_where(Draft& draft) {
 }
 
 const bool registered = builders().add({
-    {"binary", {binary_knobs, [](Draft& draft) { add_binary(draft); }}},
-    {"bit_shift",
-     {[](auto& op) { return binary_knobs(op) + attribute_knobs(op); },
-      [](Draft& draft) { add_binary(draft, read_attributes(draft)); }}},
+    {"binary",
+     {[](auto& op) { return binary_knobs(op) + attribute_knobs(op, {"broadcast"}); },
+      [](Draft& draft) { add_binary(draft, read_attributes(draft, {"broadcast"})); }}},
     {"mod", {mod_knobs, build_mod}},
     {"pow", {pow_knobs, build_pow}},
     {"prelu", {prelu_knobs, build_prelu}},

@@ -1,21 +1,8 @@
 #include "conformance/builders/shapes.h"
 
+#include "core/ops/defaults.h"
+
 namespace opsweep {
-namespace {
-
-bool same_value(const Attribute& a, const Attribute& b) {
-  return std::visit(
-      [&]<class T>(const T& value) {
-        if constexpr (std::equality_comparable<T>) {
-          return std::holds_alternative<T>(b) && std::get<T>(b) == value;
-        } else {
-          return false;
-        }
-      },
-      a);
-}
-
-}  // namespace
 
 std::string dimension_knob(size_t axis) { return "d" + std::to_string(axis); }
 
@@ -65,8 +52,7 @@ Knob mask_knob(std::string name) {
 Attributes without_defaults(Draft& draft, Attributes attributes) {
   if (!draft.flag("spell_defaults")) {
     std::erase_if(attributes, [&](const auto& attribute) {
-      const AttributeSpec* spec = draft.op().attribute(attribute.first, draft.opset());
-      return spec != nullptr && spec->initial && same_value(*spec->initial, attribute.second);
+      return is_default(draft.op(), draft.opset(), attribute.first, attribute.second);
     });
   }
   return attributes;

@@ -6,6 +6,8 @@
 namespace opsweep {
 namespace {
 
+constexpr int64_t most_scales = 1 << 20;
+
 bool has_bias(const Operator& op) {
   return std::ranges::count(op.operands, OperandKind::bias, &Operand::kind) > 0;
 }
@@ -171,10 +173,17 @@ void Draft::adopt_sources(const Node& node) {
     }
     source->kind = op.operand(i).kind;
     source->domain = op.operand(i).domain;
-    if (source->has_own_type || encodings_.contains(source->name)) {
+    Value& value = graph_.value(source->name);
+    const auto encoding = encodings_.find(source->name);
+    if (encoding != encodings_.end() && encoding->second.per_channel) {
+      // Rules may ask whether there are several scales, before any is chosen.
+      const int axis = op.weight_axis({graph_, node});
+      require(value.type.shape.at(axis) <= most_scales);
+      value.type.quantisation = {std::vector(value.type.shape[axis], 1.0F), 0, axis};
+    }
+    if (source->has_own_type || encoding != encodings_.end()) {
       continue;
     }
-    Value& value = graph_.value(source->name);
     if (source->kind == OperandKind::parameter) {
       value.type = {real_dtype(), value.type.shape};
     } else if (type_->quantised && source->kind == OperandKind::bias) {

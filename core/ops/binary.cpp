@@ -103,7 +103,6 @@ Operator bitwise_operator() {
 Operator shift_operator() {
   Operator op = with_domains(binary_operator({11}, {{types::unsigned_integers}}), any_bits,
                              {.low = 0, .high = 7, .binding = true});
-  op.family = "bit_shift";
   op.attributes = {{.name = "direction", .choices = {"LEFT", "RIGHT"}}};
   op.infer = [](auto& node) {
     node.text("direction");  // throws if it is missing

@@ -82,24 +82,26 @@ int64_t code_of(double value, const TensorType& type, Rounding rounding, int64_t
   return code_at(shift_rounded(fixed, fraction_bits, rounding), type);
 }
 
+Tensor codes_of(const Tensor& values, const TensorType& type, Rounding rounding) {
+  if (!type.quantisation) {
+    return values;
+  }
+  const ChannelOf channel_of(type);
+  Tensor codes(type);
+  for (int64_t i = 0; i < codes.size(); ++i) {
+    codes.set_integer(i, code_of(values.real(i), type, rounding, channel_of(i)));
+  }
+  return codes;
+}
+
 void compute_in_reals(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {
   Graph real = isolated(node);
   evaluate_node(real, node.node());
   for (size_t i = 0; i < out.size(); ++i) {
-    if (!node.has_output(i)) {
-      continue;
+    if (node.has_output(i)) {
+      out[i] = codes_of(real.value(node.node().outputs[i]).data.value(), out[i].type(),
+                        arithmetic.rounding);
     }
-    const Tensor& values = real.value(node.node().outputs[i]).data.value();
-    if (!out[i].type().quantisation) {
-      out[i] = values;
-      continue;
-    }
-    const ChannelOf channel_of(out[i].type());
-    std::vector<int64_t> codes(values.size());
-    for (int64_t j = 0; j < values.size(); ++j) {
-      codes[j] = code_of(values.real(j), out[i].type(), arithmetic.rounding, channel_of(j));
-    }
-    out[i].set_integers(codes);
   }
 }
 

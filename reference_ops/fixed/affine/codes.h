@@ -41,6 +41,9 @@ Arithmetic rounding_once(Arithmetic arithmetic);
 /// The code of a real value. The quotient is rounded to float32 first.
 int64_t code_of(double value, const TensorType& type, Rounding rounding, int64_t channel = 0);
 
+/// The same for each element; the values themselves if `type` is not quantised.
+Tensor codes_of(const Tensor& values, const TensorType& type, Rounding rounding);
+
 /// Dequantises, runs the float reference, and quantises.
 void compute_in_reals(const NodeView& node, const Arithmetic& arithmetic, Outputs out);
 
