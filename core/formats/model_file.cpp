@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/files.h"
 #include "core/formats/caffe_reader.h"
+#include "core/formats/tflite/reader.h"
 
 namespace opsweep {
 
@@ -62,8 +63,11 @@ Graph read_model(const fs::path& path, const InputShapes& input_shapes) {
   if (path.extension() == ".prototxt") {
     return read_caffe(path, input_shapes);
   }
-  return parse_file(
-      path, [&](auto& bytes) { return parse_onnx(bytes, input_shapes, path.parent_path()); });
+  return parse_file(path, [&](auto& bytes) {
+    return path.extension() == ".tflite" || is_tflite(bytes)
+               ? parse_tflite(bytes, input_shapes)
+               : parse_onnx(bytes, input_shapes, path.parent_path());
+  });
 }
 
 std::pair<std::string, Shape> parse_input_shape(std::string_view text) {

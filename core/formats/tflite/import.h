@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/formats/tflite/schema.h"
+#include "core/graph.h"
+
+namespace opsweep::tflite {
+
+/// An operator as a file has it. Its tensors are values of the graph, with their declared types.
+struct StoredOperator {
+  const Builtin& builtin;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  Attributes options;
+};
+
+/// Adds the node that it means, named after its first output, and infers the outputs' shapes.
+void import_operator(const StoredOperator& stored, Graph& graph);
+
+}  // namespace opsweep::tflite

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/formats/onnx_reader.h"
+
+namespace opsweep {
+
+bool is_tflite(std::string_view bytes);
+
+/// Reads the first subgraph of a .tflite model as nnapi.* operations, and standard operators where
+/// NNAPI has none. Every value has its type. Each resource variable becomes a further input, and a
+/// further output if it is assigned. Throws InputError, naming the cause.
+Graph parse_tflite(std::string_view bytes, const InputShapes& input_shapes = {});
+
+}  // namespace opsweep
