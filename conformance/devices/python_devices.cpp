@@ -55,10 +55,12 @@ const bool registered = device_kinds().add({
     {"python",
      {.open = [](auto& choice,
                  auto& target) { return open_class(choice.argument(), choice.settings, target); }}},
+    {"litert", adapter("opsweep._litert:LiteRt", "delegate")},
     {"onnxruntime", adapter("opsweep._onnxruntime:OnnxRuntime", "provider")},
 });
 
 const bool installable = installers().add({
+    {"litert", pip_install("ai-edge-litert")},
     {"onnxruntime", pip_install("onnxruntime>=1.24")},
 });
 

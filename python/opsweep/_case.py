@@ -19,7 +19,8 @@ class Case(ABC):
     placement_only: bool
     """Too large for the level, so it has shapes and no data."""
     nodes: Sequence[str] = ()
-    """In a sweep, the ONNX model's nodes whose placement is asked for."""
+    """In a sweep, the ONNX model's nodes whose placement is asked for. A TFLite operator has no
+    name, and goes by that of the tensor that it writes."""
     constants: Sequence[str] = ()
     """In a sweep, the inputs of a placement-only model that stand for constants."""
 

@@ -3,6 +3,7 @@
 #include "conformance/devices/protocol/endpoint.h"
 #include "core/formats/onnx_writer.h"
 #include "core/formats/standard_graph.h"
+#include "core/formats/tflite/writer.h"
 #include "reference_ops/fixed/kernel.h"
 
 namespace opsweep {
@@ -14,8 +15,10 @@ class OutsideDevice : public Device {
       : endpoint_(std::move(endpoint)),
         target_(target),
         identity_(endpoint_->open({settings, target.backend})) {
-    if (!identity_.model_format.empty() && identity_.model_format != "onnx") {
-      throw InputError("the device asks for models as '{}', not onnx", identity_.model_format);
+    if (!identity_.model_format.empty() && identity_.model_format != "onnx" &&
+        identity_.model_format != "tflite") {
+      throw InputError("the device asks for models as '{}', not onnx or tflite",
+                       identity_.model_format);
     }
     // A misspelt profile would otherwise turn exact comparisons into loose ones, unnoticed.
     if (!identity_.arithmetic.empty() &&
@@ -40,6 +43,24 @@ class OutsideDevice : public Device {
                   .op = row != nullptr ? row->name : subject.op,
                   .options = {test.options.begin(), test.options.end()},
                   .placement_only = placement_only};
+    for (size_t i = 0; i < test.inputs.size(); ++i) {
+      sent.inputs.emplace_back(test.graph.inputs[i], test.inputs[i]);
+    }
+    return identity_.model_format == "tflite" ? send_tflite(test, sent) : send_onnx(test, sent);
+  }
+
+  Outcome send_tflite(const Case& test, SentCase& sent) {
+    TfliteModel model = write_tflite(test.graph);
+    if (model.bytes.empty()) {
+      return Outcome::skip(model.objection);
+    }
+    sent.model = std::move(model.bytes);
+    sent.nodes = {model.results.at(test.subject)};
+    return endpoint_->run(sent);
+  }
+
+  Outcome send_onnx(const Case& test, SentCase& sent) {
+    const Node& subject = test.graph.nodes.at(test.subject);
     const Graph standard = to_standard_graph(test.graph);
     for (const Node& node : standard.nodes) {
       if (const size_t dot = node.op.rfind('.');
@@ -55,9 +76,6 @@ class OutsideDevice : public Device {
       if (value.constant && !value.data && !standard.consumers(name).empty()) {
         sent.constants.push_back(name);
       }
-    }
-    for (size_t i = 0; i < test.inputs.size(); ++i) {
-      sent.inputs.emplace_back(test.graph.inputs[i], test.inputs[i]);
     }
     sent.model = write_onnx(test.graph);
     return endpoint_->run(sent);
