@@ -20,7 +20,8 @@ int64_t dot(const int16_t* a, const int16_t* b, int64_t length) {
 class Channels {
  public:
   Channels(const NodeView& node, const Arithmetic& arithmetic, int64_t count)
-      : bias_(node.has_input(2) ? &node.data(2) : nullptr),
+      : arithmetic_(&arithmetic),
+        bias_(node.has_input(2) ? &node.data(2) : nullptr),
         beta_(node.has("beta") ? node.real("beta") : 1) {
     const double alpha = node.has("alpha") ? node.real("alpha") : 1;
     for (int64_t channel = 0; channel < count; ++channel) {
@@ -41,9 +42,12 @@ class Channels {
     return static_cast<int64_t>(std::clamp(units, -0x1p31, 0x1p31 - 1));
   }
 
-  int64_t requantise(int64_t sum, int64_t channel) const { return requantisers_[channel](sum); }
+  int64_t requantise(int64_t sum, int64_t channel) const {
+    return requantisers_[channel](accumulated(sum, *arithmetic_));
+  }
 
  private:
+  const Arithmetic* arithmetic_;
   const Tensor* bias_;
   double beta_;
   std::vector<double> units_;

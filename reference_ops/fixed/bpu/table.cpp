@@ -45,8 +45,8 @@ Table::Layout Table::covering(const TensorType& input, double output_scale,
                               const Arithmetic& arithmetic) {
   const int bits = 8 * size_of(input.dtype);
   const int segment_bits = bits == 8 ? 0 : bits - arithmetic.table_bits;
-  return {lowest_of(input.dtype), segment_bits, int64_t{1} << (bits - segment_bits), input.scale(),
-          output_scale};
+  return {lowest_of(input.dtype), segment_bits, int64_t{1} << (bits - segment_bits),
+          input.scale(),          output_scale, arithmetic.interpolation};
 }
 
 Table::Table(const Layout& layout, const Function& function, Rounding rounding)
@@ -68,7 +68,7 @@ int64_t Table::operator()(int64_t code) const {
   const int64_t offset =
       std::clamp<int64_t>(code - layout_.first_code, 0, layout_.segments * width - 1);
   const int64_t segment = offset / width;
-  const int64_t along = offset % width;
+  const int64_t along = layout_.interpolation == Interpolation::linear ? offset % width : 0;
   const int64_t blend = knots_.at(segment) * (width - along) + knots_.at(segment + 1) * along;
   return static_cast<int64_t>(
       shift_rounded(blend, layout_.segment_bits + fraction_bits_, rounding_));

@@ -21,6 +21,7 @@ class Table {
     int64_t segments;
     double input_scale;
     double output_scale;
+    Interpolation interpolation = Interpolation::linear;
   };
 
   /// The layout that covers every code of a type: a knot for each code of an 8-bit one.
