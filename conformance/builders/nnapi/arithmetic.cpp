@@ -92,7 +92,10 @@ void build_instance_normalisation(Draft& draft) {
 const bool defined =
     define_builder("function", shape_knobs(4, 1), build_function) &&
     define_builder("pair",
-                   {[](auto& op) { return binary().knobs(op) + Knobs{Knob::flag("shared_scale")}; },
+                   {[](auto& op) {
+                      return binary().knobs(op) +
+                             Knobs{Knob::flag("shared_scale", op.effect == Effect::selects)};
+                    },
                     build_pair}) &&
     define_builder("CAST", shape_knobs(4, 1), build_cast) &&
     define_builder("QUANTIZE", shape_knobs(4, 1) + Knobs{Knob::choice("to", {"uint8", "int8"})},

@@ -7,10 +7,19 @@ namespace {
 
 /// Attributes that only TFLite has, and those that builders take from knobs of other kinds.
 std::vector<std::string> set_apart(const Operator& op) {
-  std::vector<std::string> names{
-      "scalars",         "ellipsis_mask", "new_axis_mask",     "axis",
-      "begin_mask",      "end_mask",      "shrink_axis_mask",  "cell_clip",
-      "projection_clip", "hidden_scale",  "hidden_zero_point", "epsilon"};
+  std::vector<std::string> names{"scalars",
+                                 "ellipsis_mask",
+                                 "new_axis_mask",
+                                 "axis",
+                                 "begin_mask",
+                                 "end_mask",
+                                 "shrink_axis_mask",
+                                 "cell_clip",
+                                 "projection_clip",
+                                 "hidden_scale",
+                                 "hidden_zero_point",
+                                 "epsilon",
+                                 "slack"};
   if (op.family == "nnapi.FULLY_CONNECTED") {
     names.emplace_back("keep_dims");
   }

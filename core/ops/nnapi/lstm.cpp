@@ -11,6 +11,7 @@ namespace {
 const Quantisation q12{{0x1p-12F}};
 const Quantisation q15{{0x1p-15F}};
 
+constexpr float epsilon = 1e-8F;
 constexpr std::array gate_names{"input", "forget", "cell", "output"};
 
 /// Adds the parts of one time step. If that is quantised, each part's result has codes.
@@ -100,12 +101,30 @@ class Step {
       sum = add("Add", {sum, add("Mul", {cell, parts_.input(peephole(which))}, codes)}, codes);
     }
     if (normalised) {
-      sum = add("nnapi.GATE_NORM", {sum, parts_.input(norm_weights + which), bias}, q12);
+      sum = normalise(sum, parts_.input(norm_weights + which), bias);
     }
     return activated(sum, activation);
   }
 
  private:
+  std::string normalise(const std::string& sum, const std::string& weights,
+                        const std::string& bias) {
+    if (quantised_) {
+      // Up to three terms were rounded to the sum's step.
+      const auto slack = static_cast<float>(3 * parts_.type(sum).scale());
+      return add("nnapi.GATE_NORM", {sum, weights, bias}, q12, {{"slack", slack}});
+    }
+    const std::string standard = in_float32(parts_, sum, [&](const std::string& x) {
+      const std::string centred =
+          parts_.add("Sub", {x, add_reduction(parts_, "ReduceMean", x, 1, 2)});
+      const std::string variance =
+          add_reduction(parts_, "ReduceMean", parts_.add("Mul", {centred, centred}), 1, 2);
+      const std::string guarded = parts_.add("Add", {variance, factor_for(parts_, x, epsilon)});
+      return parts_.add("Div", {centred, parts_.add("Sqrt", {guarded})});
+    });
+    return parts_.add("Add", {parts_.add("Mul", {standard, weights}), bias});
+  }
+
   Quantisation intermediate_codes(Gate which) const {
     const Reals& scales = node_.reals("intermediate_scales");
     node_.require(scales.size() == 4 && scales[which] > 0,
@@ -239,16 +258,17 @@ const bool defined =
                         expand) &&
     define_with_results("QUANTIZED_16BIT_LSTM", basic_operator(), expand_basic) &&
     define_gate_function("GATE_LOGISTIC", "Sigmoid") && define_gate_function("GATE_TANH", "Tanh") &&
-    define(
-        "GATE_NORM",
-        {.family = "gate_step",
-         .operands = {{"input"}, {"weights", OperandKind::weights}, {"bias", OperandKind::bias}}},
-        [](const NodeView& node, Parts& parts) {
-          node.require(node.rank(0) == 2, "the input has rank {}, not 2", node.rank(0));
-          require_shape(node, 1, {node.shape(0)[1]});
-          require_shape(node, 2, {node.shape(0)[1]});
-          return parts.add("LayerNormalization", node.node().inputs, {{"epsilon", 1e-8F}});
-        });
+    define("GATE_NORM",
+           {.family = "gate_step",
+            .operands = {{"input"}, {"weights", OperandKind::weights}, {"bias", OperandKind::bias}},
+            // How far an input may be from its exact value, which bears only on the tolerance.
+            .attributes = {{"slack", 0x1p-12F}}},
+           [](const NodeView& node, Parts& parts) {
+             node.require(node.rank(0) == 2, "the input has rank {}, not 2", node.rank(0));
+             require_shape(node, 1, {node.shape(0)[1]});
+             require_shape(node, 2, {node.shape(0)[1]});
+             return parts.add("LayerNormalization", node.node().inputs, {{"epsilon", epsilon}});
+           });
 
 }  // namespace
 }  // namespace opsweep::nnapi::lstm
