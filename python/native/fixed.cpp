@@ -112,6 +112,7 @@ std::vector<py::array> run(const Arithmetic& arithmetic, const std::string& op, 
     view.require(!outputs[i] || type.dtype == DType::float32,
                  "its result is {}, which has no encoding", to_string(type));
     type = outputs[i] ? coded_type(type.shape, *outputs[i], arithmetic) : type;
+    view.require(!outputs[i] || !type.quantisation->per_channel(), "a result has one scale");
   }
   check_scales(view);
   view.require(has_fixed_point_definition(view, arithmetic),

@@ -21,8 +21,10 @@ _KERNELS = {
     "reference": OpResolverType.BUILTIN_REF,
     "xnnpack": OpResolverType.BUILTIN,
 }
-# How a built-in kernel says that it was not written for a tensor's type.
-_NO_KERNEL = re.compile(r"(?i)\btypes?\b|FLOAT16|\bU?INT8\b|kTfLite(Float|U?Int|Bool)")
+# How a built-in kernel says that it was not written for a tensor's type. Some give no reason.
+_NO_KERNEL = re.compile(
+    r"(?i)\btypes?\b|FLOAT16|\bU?INT8\b|kTfLite(Float|U?Int|Bool)|^Node .*prepare"
+)
 
 
 class LiteRt(Device):

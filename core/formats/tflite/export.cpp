@@ -50,6 +50,20 @@ void check_codes(const NodeView& node) {
   }
 }
 
+/// Where its operator of the same name does less than NNAPI's.
+void check_meaning(const NodeView& node) {
+  const std::string& op = node.node().op;
+  const DType from = node.input(0).dtype;
+  const DType to = node.output().dtype;
+  require(op != "nnapi.CAST" || from != DType::int32 || (to != DType::uint8 && to != DType::int8),
+          "CAST that saturates an integer");
+  require(op != "nnapi.DEQUANTIZE" || to == DType::float32, "DEQUANTIZE to float16");
+  require(op != "nnapi.PRELU" || node.shape(0) == node.output().shape,
+          "PRELU that broadcasts its input");
+  require(op != "nnapi.LOCAL_RESPONSE_NORMALIZATION" || node.rank(0) == 4,
+          "LOCAL_RESPONSE_NORMALIZATION of a rank other than 4");
+}
+
 class Exporter {
  public:
   Exporter(const NodeView& source, Graph& into)
@@ -58,6 +72,7 @@ class Exporter {
   std::string add() {
     builtin_for(source_);  // throws if there is none
     check_codes(source_);
+    check_meaning(source_);
     const bool channels_first = source_.has("layout") && source_.text("layout") == "NCHW";
     if (channels_first) {
       node_.inputs[0] = add_step("nnapi.TRANSPOSE", {{"perm", Integers{0, 2, 3, 1}}});

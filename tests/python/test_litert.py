@@ -1,0 +1,52 @@
+import json
+
+import pytest
+
+import opsweep
+
+EXACT = "CONV_2D,DEPTHWISE_CONV_2D,GROUPED_CONV_2D,TRANSPOSE_CONV_2D,FULLY_CONNECTED,ADD,SUB,MUL"
+EXACT += ",AVERAGE_POOL_2D,MAX_POOL_2D,SOFTMAX"
+
+
+@pytest.fixture
+def sweep(tmp_path):
+    def run(device, ops, filter):
+        return opsweep.sweep("armnn-nnapi", ops=ops, filter=filter, device=device, out=tmp_path)
+
+    return run
+
+
+def test_the_reference_kernels_equal_the_profile_bit_for_bit(cli, tmp_path):
+    options = ["--ops", EXACT, "--filter", "*int8/*", "--require", "exact", "--out", tmp_path]
+    cli("run", "--target", "armnn-nnapi", "--device", "litert:reference", *options)
+    results = map(json.loads, (tmp_path / "results.jsonl").read_text().splitlines())
+    exact = [result["op"] for result in results if result["comparison"] == "exact"]
+    assert all(exact.count(op) > 25 for op in EXACT.split(","))
+
+
+def test_what_the_delegate_leaves_is_a_fallback(sweep):
+    run = sweep("litert:xnnpack", ["CONV_2D", "L2_POOL_2D"], "*/float32/*layout=NCHW*")
+    placed = {
+        (each["op"], each["placed"], each["reason"]) for each in run.results if each["placed"]
+    }
+    # The delegate takes the transposes around both.
+    assert ("CONV_2D", "native", None) in placed
+    assert {each for each in placed if each[0] == "L2_POOL_2D"} == {
+        ("L2_POOL_2D", "fallback", "unexpected_fallback")
+    }
+
+
+def test_an_operator_or_a_type_that_it_lacks_is_skipped(sweep):
+    run = sweep("litert", ["LSTM", "LOG"], "*/float*/base/random")
+    assert {each["id"].removesuffix("/base/random"): each["verdict"] for each in run.results} == {
+        "LOG/float32": "pass",
+        "LOG/float16": "skipped",
+        "LSTM/float32": "skipped",
+        "LSTM/float16": "skipped",
+    }
+
+
+def test_a_missing_delegate_stops_the_run(cli, tmp_path):
+    device = f"litert:{tmp_path}/missing.so"
+    arguments = ["--target", "armnn-nnapi", "--ops", "ADD", "--out", tmp_path / "run"]
+    assert "missing.so" in cli("run", *arguments, "--device", device, status=2).stderr
