@@ -96,7 +96,7 @@ class Profile:
             op,
             opset,
             [None if each is None else _operand(each) for each in inputs],
-            [each and each._fields() for each in encodings],
+            [each._fields() if each else None for each in encodings],
             attributes,
         )
         results = [
