@@ -4,9 +4,11 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 #include "reference_ops/fixed/affine/codes.h"
 #include "reference_ops/fixed/affine/exponential.h"
+#include "reference_ops/lanes.h"
 
 namespace opsweep::affine {
 namespace {
@@ -25,19 +27,19 @@ std::array<int64_t, 256> exponentials(double scale) {
 }
 
 void softmax(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {
-  if (size_of(node.input(0).dtype) > 1) {
+  if (size_of(node.input(0).dtype) > 1 || out[0].size() == 0) {
     return compute_in_reals(node, arithmetic, out);
   }
-  const auto [outer, length, inner] = softmax_split(node);
+  const auto [first_axis, last_axis] = softmax_axes(node);
+  std::vector<size_t> axes(last_axis - first_axis);
+  std::iota(axes.begin(), axes.end(), first_axis);
+  const Lanes lanes = lanes_along(node.shape(0), axes);
   const std::array<int64_t, 256> table = exponentials(node.input(0).scale());
   const Arithmetic once = rounding_once(arithmetic);
   const Tensor& input = node.data(0);
-  std::vector<int64_t> row(length);
-  for (int64_t lane = 0; lane < outer * inner && length > 0; ++lane) {
-    const int64_t first = lane / inner * length * inner + lane % inner;
-    for (int64_t i = 0; i < length; ++i) {
-      row[i] = input.integer(first + i * inner);
-    }
+  std::vector<int64_t> row(lanes.steps.size());
+  for (const int64_t first : lanes.starts) {
+    std::ranges::transform(lanes.steps, row.begin(), [&](int64_t step) { return input.integer(first + step); });
     const int64_t largest = std::ranges::max(row);
     int64_t sum = 0;
     for (int64_t& value : row) {
@@ -49,8 +51,8 @@ void softmax(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {
     const int64_t inverse = std::min(2 * q31.reciprocal(leading), q31.one());
     const Requantiser requantise(std::ldexp(1.0, -(bits + 11)) / node.output().scale(),
                                  node.output(), once);
-    for (int64_t i = 0; i < length; ++i) {
-      out[0].set_integer(first + i * inner, requantise(q31.times(inverse, row[i])));
+    for (size_t i = 0; i < row.size(); ++i) {
+      out[0].set_integer(first + lanes.steps[i], requantise(q31.times(inverse, row[i])));
     }
   }
 }
