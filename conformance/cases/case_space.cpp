@@ -24,6 +24,11 @@ double cost_of(const Draft& draft) {
 
 }  // namespace
 
+size_t CaseSpace::Hash::operator()(const Params& params) const {
+  return std::hash<std::string_view>()(
+      {reinterpret_cast<const char*>(params.data()), params.size() * sizeof(int64_t)});
+}
+
 CaseSpace::CaseSpace(const Target& target, const Row& row)
     : target_(target), row_(row), knobs_(knobs_of(target, row)) {}
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <map>
 #include <memory>
+#include <unordered_map>
 
 #include "conformance/cases/draft.h"
 
@@ -50,10 +50,14 @@ class CaseSpace {
   static constexpr size_t opset_knob = 1;
 
  private:
+  struct Hash {
+    size_t operator()(const Params& params) const;
+  };
+
   const Target& target_;
   const Row& row_;
   Knobs knobs_;
-  std::map<Params, ProbePtr> probes_;
+  std::unordered_map<Params, ProbePtr, Hash> probes_;
 };
 
 }  // namespace opsweep

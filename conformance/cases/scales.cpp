@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "conformance/cases/slabs.h"
 #include "reference_ops/fixed/encoding.h"
 #include "reference_ops/float/kernel.h"
 
@@ -114,6 +115,15 @@ Quantisation widest_input(const NodeView& node, DType codes) {
   return widest;
 }
 
+/// The graph in real numbers; of a huge one, the first samples.
+Graph calibration_run(Graph graph, std::span<const Tensor> inputs) {
+  graph.bind_inputs(inputs);
+  if (const std::optional<Slabs> slabs = Slabs::of(graph)) {
+    graph = slabs->graph(0);
+  }
+  return evaluate_float(graph, input_data(graph));
+}
+
 }  // namespace
 
 Quantisation choose_scales(DataSet data, const Source& source, const Draft& draft,
@@ -177,7 +187,7 @@ void calibrate_results(DataSet data, const Draft& draft, Graph& graph,
       if (view.op().effect == Effect::computes || type.scale() == 0 ||
           (arithmetic.asymmetric && has_unlike_inputs(view, *type.quantisation))) {
         if (!real) {
-          real = evaluate_float(graph, inputs);
+          real = calibration_run(graph, inputs);
         }
         const Quantisation filled =
             calibrated(data, real->value(name).data.value(), type.dtype, arithmetic);

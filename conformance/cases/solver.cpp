@@ -165,8 +165,9 @@ class Search {
     // Settings that are alike in every distance lie on a plateau, so a few of them are enough:
     // those that got there by enlarging different sizes.
     constexpr int kept_on_a_plateau = 3;
-    if (alike_[{trial.misses, trial.gap}].size() < kept_on_a_plateau &&
-        alike_[{trial.misses, trial.gap}].insert(enlarged_extents(probe->params)).second) {
+    if (auto& plateau = alike_[{trial.gap, trial.misses}];
+        plateau.size() < kept_on_a_plateau &&
+        plateau.insert(enlarged_extents(probe->params)).second) {
       const double edge_first = (trial.at_edge() ? 0 : 2.5 + trial.off_edge()) + trial.broken();
       queues_[0].emplace(
           std::tuple(4 * trial.broken() + trial.off_edge(), probe->cost, probe->params), trial);
@@ -300,7 +301,7 @@ class Search {
   int budget_;
   Random random_{1};
   std::array<Queue, 2> queues_;
-  std::map<std::pair<std::vector<double>, double>, std::set<std::vector<bool>>> alike_;
+  std::map<std::pair<double, std::vector<double>>, std::set<std::vector<bool>>> alike_;
   std::set<Params> expanded_;
   std::optional<Trial> best_;
 };

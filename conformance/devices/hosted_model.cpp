@@ -1,7 +1,7 @@
 #include "conformance/devices/hosted_model.h"
 
+#include "conformance/cases/slabs.h"
 #include "core/ops/composite.h"
-#include "reference_ops/float/kernel.h"
 
 namespace opsweep {
 
@@ -45,7 +45,7 @@ Outcome HostedModel::run(const Case& test) {
   for (const Node& node : graph.nodes) {
     if (declines(NodeView(graph, node), test.options)) {
       run_job();
-      evaluate_node_dequantised(graph, node);
+      evaluate_node_on_host(graph, node, target_.arithmetic);
     } else {
       job.push_back(&node);
     }

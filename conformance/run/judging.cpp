@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "conformance/comparison/float_comparison.h"
 #include "core/digest.h"
 #include "core/files.h"
 #include "core/formats/onnx_writer.h"
@@ -47,7 +48,7 @@ ComparisonResult compare(const Judge& judge, const CaseSpec& spec, const Case& t
   }
   return exact ? compare_exactly(evaluate_fixed(test.graph, test.inputs, judge.target.arithmetic),
                                  outcome.outputs)
-               : compare_within(envelopes_of(test), outcome.outputs);
+               : compare_with_float(test, outcome.outputs, judge.target.arithmetic);
 }
 
 /// In ONNX's test-data layout, with the device's outputs beside the expected ones.
