@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -22,6 +23,13 @@ double grade(double amount) {
   return (exponent + 2 * fraction - 2) / 128;
 }
 
+/// 0 unless the number is whole and positive.
+int64_t as_count(double number) {
+  return number >= 1 && number < 0x1p48 && number == std::floor(number)
+             ? static_cast<int64_t>(number)
+             : 0;
+}
+
 std::vector<int64_t> divisors_of(int64_t number) {
   std::vector<int64_t> divisors;
   for (int64_t d = 1; d * d <= number && d < (1 << 20); ++d) {
@@ -29,6 +37,8 @@ std::vector<int64_t> divisors_of(int64_t number) {
       divisors.insert(divisors.end(), {d, number / d});
     }
   }
+  std::ranges::sort(divisors);
+  divisors.erase(std::unique(divisors.begin(), divisors.end()), divisors.end());
   return divisors;
 }
 
@@ -41,6 +51,8 @@ struct Trial {
   double gap = 0;
   /// The whole number that the subject would have to be multiplied by to reach the edge, or 0.
   int64_t factor = 0;
+  /// Otherwise the part of the subject that does not divide the edge, or 0 if that means nothing.
+  int64_t stray_factor = 0;
   /// Meets the goal, though perhaps not at the very edge.
   bool acceptable = false;
 
@@ -61,6 +73,12 @@ struct Trial {
            : factor > 0 ? grade(static_cast<double>(factor))
                         : 1 + grade(std::abs(gap));
   }
+
+  /// The same, but the way to a divisor counts as nearer too.
+  double off_divisors() const {
+    return stray_factor > 1 && !at_edge() ? 0.5 + grade(static_cast<double>(stray_factor))
+                                          : off_edge();
+  }
 };
 
 /// Best-first search over changes of one knob. Two queues take turns: one repairs broken rules
@@ -74,7 +92,10 @@ class Search {
     consider(space_.probe(start_));
     for (int round = 0; budget_ > 0 && !(best_ && best_->is_exact()); ++round) {
       if (round == 1) {
-        consider(space_.probe(with_least_extents()));
+        if (const auto least = consider(space_.probe(with_least_extents())); least && is_product_) {
+          expanded_.insert(least->probe->params);
+          expand(*least);
+        }
       }
       Queue& queue = queues_[round % 2];
       if (queue.empty() || round % 8 == 7) {
@@ -133,10 +154,10 @@ class Search {
           left.number() && right.number() ? *left.number() - *right.number() - *side.edge : 0;
       // A fraction of a step on the wrong side is not the edge.
       trial.gap = apart > 0 && trial.at_edge() ? std::copysign(1, trial.gap) : trial.gap;
-      const double ratio = side.edge_value().value_or(0) / *value.number();
-      trial.factor = ratio > 1 && ratio < 0x1p48 && ratio == std::floor(ratio)
-                         ? static_cast<int64_t>(ratio)
-                         : 0;
+      if (const int64_t subject = as_count(*value.number()); 0 < subject && subject < edge_) {
+        trial.factor = edge_ % subject == 0 ? edge_ / subject : 0;
+        trial.stray_factor = is_product_ ? subject / std::gcd(subject, edge_) : 0;
+      }
     }
     return apart == 0 && side.rule->is_met(facts) == side.inside;
   }
@@ -170,7 +191,7 @@ class Search {
         plateau.insert(enlarged_extents(probe->params)).second) {
       const double edge_first = (trial.at_edge() ? 0 : 2.5 + trial.off_edge()) + trial.broken();
       queues_[0].emplace(
-          std::tuple(4 * trial.broken() + trial.off_edge(), probe->cost, probe->params), trial);
+          std::tuple(4 * trial.broken() + trial.off_divisors(), probe->cost, probe->params), trial);
       queues_[1].emplace(std::tuple(edge_first, probe->cost, probe->params), trial);
     }
     return trial;
@@ -223,8 +244,15 @@ class Search {
     }
     if (other->gap != from.gap && !from.at_edge()) {
       follow_secant(from, *other, index, [](const Trial& trial) { return trial.gap; });
-      for (const int64_t divisor : divisors_of(best_ && best_->is_exact() ? 0 : from.factor)) {
-        move_to(here * static_cast<double>(divisor));
+      for (const int64_t divisor : divisors_) {
+        if (best_ && best_->is_exact()) {
+          break;
+        }
+        if (from.factor > 0 && from.factor % divisor == 0) {
+          move_to(here * static_cast<double>(divisor));
+        } else if (from.stray_factor > 1 && divisor < 64) {
+          move_to(static_cast<double>(divisor));
+        }
       }
     }
   }
@@ -299,6 +327,11 @@ class Search {
   const Params& start_;
   const Goal& goal_;
   int budget_;
+  /// The value that the subject must take, if it is a count, and its divisors.
+  int64_t edge_ = goal_.side ? as_count(goal_.side->edge_value().value_or(0)) : 0;
+  std::vector<int64_t> divisors_ = divisors_of(edge_);
+  /// A bound this far out is on a size, which no one knob reaches.
+  bool is_product_ = edge_ > (1 << 17);
   Random random_{1};
   std::array<Queue, 2> queues_;
   std::map<std::pair<double, std::vector<double>>, std::set<std::vector<bool>>> alike_;

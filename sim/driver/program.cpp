@@ -251,6 +251,9 @@ Activity Program::run(Platform& platform, Graph& graph) {
       gather(dram, view, value.data.emplace(value.type));
     }
   }
+  if (constexpr size_t gigabyte = size_t{1} << 30U; dram.size() > gigabyte) {
+    platform.reset(0);  // an idle worker must not hold what a busy one needs
+  }
   charge_nodes(activity);
   return activity;
 }
