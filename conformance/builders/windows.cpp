@@ -42,7 +42,7 @@ WindowAxis read_window_axis(Draft& draft, const AxisNames& names, const std::str
 }
 
 Knobs knobs_with_stride(int64_t stride) {
-  Knobs knobs{Knob::number("axes", 2, 1, 3, {1, 3}),
+  Knobs knobs{Knob::number("axes", 2, 1, 4, {1, 3}),
               Knob::extent("batch", 1, {2, 3}),
               Knob::choice("auto_pad", {"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"}),
               Knob::extent("depth", 4, {1, 5}),
@@ -59,8 +59,11 @@ Knobs knobs_with_stride(int64_t stride) {
   return knobs;
 }
 
-std::span<const AxisNames> read_axis_names(Draft& draft) {
-  return std::span(axis_names).last(draft.number("axes"));
+/// A fourth axis, which only a limit on the rank asks for, repeats the depth.
+std::vector<AxisNames> read_axis_names(Draft& draft) {
+  std::vector<AxisNames> names{axis_names.front()};
+  names.insert(names.end(), axis_names.begin(), axis_names.end());
+  return {names.end() - draft.number("axes"), names.end()};
 }
 
 /// Lists that hold only their default are left out, unless `spell_defaults` is set.
