@@ -109,6 +109,8 @@ const bool activations_declared = operators().add({
     {"Softsign", function(1, 22)},
     {"Swish", unary_operator({24}, floats_with_bfloat_from(24), {}, {{"alpha", 1.0F}})},
     {"Tanh", function(6, 13)},
+    // What the graph passes make of x × Sigmoid(x), at any opset.
+    {"opsweep.Silu", function(6, 13)},
     {"ThresholdedRelu", activation(10, 22, {{"alpha", 1.0F}})},
     {"Clip",
      {.family = "clip",

@@ -1,6 +1,7 @@
 #include "models/bpu/bpu.h"
 
 #include "models/bpu/driver/lowering.h"
+#include "models/bpu/driver/views.h"
 #include "models/bpu/hw/units.h"
 
 namespace opsweep::bpu {
@@ -32,7 +33,9 @@ bool Bpu::lowers(std::string_view op) {
 sim::Activity Bpu::run(Graph& graph, std::span<const Node* const> nodes) {
   Job job(graph, nodes, config_);
   while (const Node* node = job.next()) {
-    lowerings().find(node->op)->lower(NodeView(graph, *node), job);
+    if (const NodeView view(graph, *node); !lower_as_view(view, job)) {
+      lowerings().find(node->op)->lower(view, job);
+    }
   }
   return job.run(platform_, graph);
 }

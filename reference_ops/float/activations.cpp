@@ -132,6 +132,7 @@ const bool registered = float_kernels().add({
     {"Swish",
      {with_attributes([](auto x, double alpha) { return x / (1 + exp(-alpha * x)); }, "alpha"),
       gated_tolerance}},
+    {"opsweep.Silu", function_kernel([](auto x) { return x / (1 + exp(-x)); }, gated_tolerance)},
     {"Gelu", {run_gelu, gated_tolerance}},
     {"HardSwish",
      function_kernel([](auto x) { return x * clamped(x + 3, 0, 6) / 6; }, gated_tolerance)},

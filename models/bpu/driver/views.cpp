@@ -1,7 +1,5 @@
 #include "models/bpu/driver/views.h"
 
-#include "core/ops/reshaping.h"
-
 namespace opsweep::bpu {
 namespace {
 
@@ -23,7 +21,7 @@ bool reshapes(const std::string& op) {
 
 bool lower_as_view(const NodeView& node, Job& job) {
   const std::string& op = node.node().op;
-  if ((op != "Split" && op != "Transpose" && !reshapes(op)) || !keeps_codes(node) ||
+  if ((op != "Split" && !reshapes(op)) || !keeps_codes(node) ||
       node.graph().producer(node.node().inputs[0]) == nullptr) {
     return false;
   }
@@ -35,11 +33,6 @@ bool lower_as_view(const NodeView& node, Job& job) {
       job.alias(node, i, input.sliced(node.axis(), offset, length));
       offset += length;
     }
-    return true;
-  }
-  if (op == "Transpose") {
-    const std::vector<int64_t> order = permutation_of(node);
-    job.alias(node, 0, input.permuted({order.begin(), order.end()}));
     return true;
   }
   const Shape& shape = node.output().shape;

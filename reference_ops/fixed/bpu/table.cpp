@@ -14,7 +14,7 @@ const bool registered = [] {
        {"Abs",      "Acos",     "Acosh",      "Asin", "Asinh",   "Atan",        "Atanh",
         "Cos",      "Cosh",     "Elu",        "Erf",  "Exp",     "HardSigmoid", "LeakyRelu",
         "Log",      "Pow",      "Reciprocal", "Selu", "Sigmoid", "Sin",         "Sinh",
-        "Softplus", "Softsign", "Sqrt",       "Tan",  "Tanh"}) {
+        "Softplus", "Softsign", "Sqrt",       "Tan",  "Tanh",    "opsweep.Silu"}) {
     fixed_kernels().add({{std::string("bpu/") + op, look_up}});
   }
   return true;

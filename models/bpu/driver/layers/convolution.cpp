@@ -1,6 +1,10 @@
+#include <cmath>
+
+#include "core/ops/unary.h"
 #include "models/bpu/driver/encoding.h"
 #include "models/bpu/driver/layers/volume.h"
 #include "models/bpu/driver/product_layer.h"
+#include "models/bpu/driver/tables.h"
 
 namespace opsweep::bpu {
 namespace {
@@ -58,7 +62,8 @@ void select_phase(Convolution& conv, size_t view_axis, int64_t phase) {
   }
 }
 
-/// Takes a following residual Add and Relu into the engine. Returns the node whose output remains.
+/// Takes a following residual Add and a Relu or Clip into the engine, and sends its tiles straight
+/// through a following table. Returns the node whose output remains.
 NodeView fuse_followers(const NodeView& node, Job& job, Convolution& conv) {
   NodeView last = node;
   if (const auto add = job.follower(last); add && is_residual_add(*add)) {
@@ -71,11 +76,25 @@ NodeView fuse_followers(const NodeView& node, Job& job, Convolution& conv) {
     job.absorb(*add);
     last = *add;
   }
-  if (const auto relu = job.follower(last);
-      relu && relu->node().op == "Relu" && relu->output() == last.output()) {
-    conv.command.low = 0;
-    job.absorb(*relu);
-    last = *relu;
+  if (const auto clamp = job.follower(last);
+      clamp && (clamp->node().op == "Relu" || clamp->node().op == "Clip") &&
+      clamp->output() == last.output()) {
+    const ClipBounds bounds =
+        clamp->node().op == "Relu" ? ClipBounds{0, INFINITY} : clip_bounds(*clamp);
+    conv.command.low = encode_value(bounds.low, last.output());
+    conv.command.high = encode_value(bounds.high, last.output());
+    job.absorb(*clamp);
+    last = *clamp;
+  }
+  if (const auto function = job.follower(last);
+      function && function->output().shape == last.output().shape) {
+    if (std::optional<FunctionTable> table = table_of(*function)) {
+      conv.table = table->command;
+      conv.knots = std::move(table->knots);
+      conv.table_input_width = size_of(last.output().dtype);
+      job.absorb(*function);
+      last = *function;
+    }
   }
   return last;
 }
