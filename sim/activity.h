@@ -51,6 +51,8 @@ struct Ratings {
   double dram_bytes_per_cycle = 0;
   /// The name of the unit that does the multiply-accumulates.
   std::string product_unit;
+  /// What the runtime spends on each subgraph of a network, before the doorbell.
+  Cycles launch_cycles = 0;
 };
 
 }  // namespace opsweep::sim

@@ -44,11 +44,25 @@ std::vector<const Node*> Executable::nodes_of(const Graph& graph, size_t stretch
   return nodes;
 }
 
+sim::Activity Executable::launch(Graph& graph, const std::vector<const Node*>& nodes) {
+  sim::Activity job = device_.accelerate(graph, nodes);
+  const Cycles delay = device_.ratings().launch_cycles;
+  job.cycles += delay;
+  job.nodes.at(0).cycles += delay;
+  for (auto& [name, unit] : job.units) {
+    for (sim::CommandSpan& span : unit.spans) {
+      span.start += delay;
+      span.end += delay;
+    }
+  }
+  return job;
+}
+
 std::vector<sim::Activity> Executable::time() {
   std::vector<sim::Activity> jobs;
   for (size_t i = 0; i < stretches_.size(); ++i) {
     if (stretches_[i].accelerated) {
-      jobs.push_back(device_.accelerate(graph_, nodes_of(graph_, i)));
+      jobs.push_back(launch(graph_, nodes_of(graph_, i)));
     }
   }
   return jobs;
@@ -61,7 +75,7 @@ Executable::Result Executable::run(std::span<const Tensor> inputs) {
   for (size_t i = 0; i < stretches_.size(); ++i) {
     const std::vector<const Node*> nodes = nodes_of(graph, i);
     if (stretches_[i].accelerated) {
-      result.jobs.push_back(device_.accelerate(graph, nodes));
+      result.jobs.push_back(launch(graph, nodes));
     }
     for (const Node* node : nodes) {
       if (!stretches_[i].accelerated) {

@@ -191,8 +191,17 @@ class Simulator {
       }
     }
     for (const sim::Activity& job : run_.jobs) {
+      if (NodeResult& first = result_of(job.nodes.at(0).name); run_.ratings.launch_cycles > 0) {
+        first.launch_cycles += run_.ratings.launch_cycles;
+        first.plan.reason +=
+            fmt::format("{}includes {} cycles to launch the subgraph",
+                        first.plan.reason.empty() ? "" : "; ", run_.ratings.launch_cycles);
+      }
       for (const sim::NodeActivity& share : job.nodes) {
         NodeResult& node = result_of(share.name);
+        if (share.busy_cycles.empty() && node.plan.reason.empty() && share.name == node.plan.name) {
+          node.plan.reason = "done by its neighbours' transfers";
+        }
         node.cycles += share.cycles;
         node.dram_bytes += share.dram_bytes;
         for (const auto& [unit, cycles] : share.busy_cycles) {

@@ -18,6 +18,8 @@ struct SimulationOptions {
 struct NodeResult {
   NodePlan plan;
   Cycles cycles = 0;
+  /// The part of those that launches its subgraph.
+  Cycles launch_cycles = 0;
   int64_t macs = 0;
   int64_t dram_bytes = 0;
   /// By unit.

@@ -50,7 +50,8 @@ Json describe_node(const NodeResult& node, const NetworkRun& run) {
           {"type", or_null(plan.type)},
           {"cycles", node.cycles},
           {"macs", node.macs},
-          {"utilisation", utilisation(node.macs, std::max(node.cycles, busy), run.ratings)},
+          {"utilisation",
+           utilisation(node.macs, std::max(node.cycles - node.launch_cycles, busy), run.ratings)},
           {"dram_bytes", node.dram_bytes},
           {"bound", or_null(bound_of(node, run))},
           {"cosine", or_null(node.cosine)}};

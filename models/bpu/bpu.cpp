@@ -42,7 +42,7 @@ sim::Activity Bpu::run(Graph& graph, std::span<const Node* const> nodes) {
 
 sim::Ratings Bpu::ratings() const {
   return {config_.clock_mhz, static_cast<double>(config_.macs_per_cycle()),
-          config_.dram_bytes_per_cycle(), "conv"};
+          config_.dram_bytes_per_cycle(), "conv", config_.launch_cycles};
 }
 
 }  // namespace opsweep::bpu

@@ -8,6 +8,7 @@ Config Config::from(const Settings& settings, const std::string& fault) {
   reader.read("clock_mhz", config.clock_mhz, 1, 100'000);
   // The least at which the largest averaging window still fits one buffer.
   reader.read("sram_kib", config.sram_kib, 96, 1 << 20);
+  reader.read("weight_share", config.weight_share, 0, 0.75);
   reader.read("bandwidth_gbps", config.bandwidth_gbps, 0.001, 10'000);
   reader.read("dram_latency", config.dram_latency, 0, 1'000'000);
   reader.read("array_inputs", config.array_inputs, 1, 1024);
@@ -18,6 +19,7 @@ Config Config::from(const Settings& settings, const std::string& fault) {
   reader.read("sram_bytes_per_cycle", config.sram_bytes_per_cycle, 1, 65536);
   reader.read("vector_bytes", config.vector_bytes, 1, 65536);
   reader.read("pipeline_cycles", config.pipeline_cycles, 1, 1'000'000);
+  reader.read("launch_cycles", config.launch_cycles, 0, 1'000'000'000);
   reader.finish("bpu");
   return config;
 }

@@ -11,14 +11,15 @@ int64_t aligned_down(int64_t bytes) { return bytes / Program::alignment * Progra
 
 }  // namespace
 
-BufferPool::BufferPool(int64_t sram_bytes)
+BufferPool::BufferPool(int64_t sram_bytes, double ring_share)
     : buffer_bytes_(aligned_down(std::max(sram_bytes / 4, std::min(sram_bytes, least_tile_space)) /
                                  Program::buffer_count)) {
   for (int64_t i = 0; i < Program::buffer_count; ++i) {
     free_buffers_.push_back(i * buffer_bytes_);
   }
   ring_head_ = Program::buffer_count * buffer_bytes_;
-  ring_ = {ring_head_, ring_head_ + aligned_down((sram_bytes - ring_head_) / 3)};
+  const auto ring_bytes = static_cast<int64_t>(static_cast<double>(sram_bytes) * ring_share);
+  ring_ = {ring_head_, ring_head_ + aligned_down(std::min(ring_bytes, sram_bytes - ring_head_))};
   activation_space_ = {ring_.end, sram_bytes};
 }
 

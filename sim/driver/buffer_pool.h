@@ -12,7 +12,7 @@ namespace opsweep::sim {
 /// the rest, where whole activations stay between layers. A small SRAM has only the buffers.
 class BufferPool {
  public:
-  explicit BufferPool(int64_t sram_bytes);
+  BufferPool(int64_t sram_bytes, double ring_share);
 
   int64_t buffer_bytes() const { return buffer_bytes_; }
   /// A third of the ring, so that a stretch never lands on the one before it.

@@ -14,13 +14,12 @@ const Node* Job::next() {
   return node;
 }
 
+bool Job::is_pending(const Node* node) const { return std::ranges::count(pending_, node) > 0; }
+
 std::optional<NodeView> Job::follower(const NodeView& node) const {
   const Graph& graph = node.graph();
   const std::string& name = node.node().outputs[0];
   const std::vector<const Node*> readers = graph.consumers(name);
-  const auto is_pending = [&](const Node* other) {
-    return std::ranges::count(pending_, other) > 0;
-  };
   if (graph.is_output(name) || readers.size() != 1 || !is_pending(readers[0]) ||
       std::ranges::count(readers[0]->inputs, name) != 1) {
     return std::nullopt;

@@ -9,8 +9,9 @@ namespace opsweep::sim {
 /// A program, and the nodes that are still to be lowered into it.
 class Job : public Program {
  public:
-  Job(const Graph& graph, std::span<const Node* const> nodes, int64_t sram_bytes)
-      : Program(graph, sram_bytes), pending_(nodes.rbegin(), nodes.rend()) {}
+  Job(const Graph& graph, std::span<const Node* const> nodes, int64_t sram_bytes,
+      double constant_share = 0.25)
+      : Program(graph, sram_bytes, constant_share), pending_(nodes.rbegin(), nodes.rend()) {}
 
   /// Takes the next node to lower, and charges the commands that follow to it. Null at the end.
   const Node* next();
@@ -18,6 +19,9 @@ class Job : public Program {
   std::optional<NodeView> follower(const NodeView& node) const;
   /// Marks a follower as lowered.
   void absorb(const NodeView& follower);
+
+ protected:
+  bool is_pending(const Node* node) const;
 
  private:
   std::vector<const Node*> pending_;

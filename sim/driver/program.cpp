@@ -22,8 +22,8 @@ Range range_of(const View& view) {
 
 }  // namespace
 
-Program::Program(const Graph& graph, int64_t sram_bytes)
-    : graph_(graph), buffers_(std::make_unique<BufferPool>(sram_bytes)) {}
+Program::Program(const Graph& graph, int64_t sram_bytes, double constant_share)
+    : graph_(graph), buffers_(std::make_unique<BufferPool>(sram_bytes, constant_share)) {}
 
 Program::~Program() = default;
 
@@ -225,6 +225,7 @@ void Program::charge_nodes(Activity& activity) const {
 
 Activity Program::run(Platform& platform, Graph& graph) {
   settle_host_arrays();
+  drop_unread_stores(steps_, regions_);
   keep_in_sram(steps_, regions_, buffers_->activation_space());
   derive_dependencies(steps_);
   const std::vector<Descriptor> commands = list_with_early_prefetches(steps_);

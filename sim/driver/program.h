@@ -36,10 +36,11 @@ class Program {
   static constexpr int64_t buffer_count = 10;
   static constexpr int64_t alignment = 64;
 
-  Program(const Graph& graph, int64_t sram_bytes);
+  /// `constant_share` of SRAM is the ring that constants are loaded into.
+  Program(const Graph& graph, int64_t sram_bytes, double constant_share = 0.25);
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
-  ~Program();
+  virtual ~Program();
 
   /// No tile may be larger.
   int64_t buffer_bytes() const;
@@ -47,7 +48,8 @@ class Program {
   /// A node's operands in DRAM. A constant or an output takes the given order of axes when first
   /// asked for. Otherwise four-dimensional tensors have their channels last.
   View input(const NodeView& node, size_t index, const std::optional<AxisOrder>& order = {});
-  View output(const NodeView& node, size_t index = 0, const std::optional<AxisOrder>& order = {});
+  virtual View output(const NodeView& node, size_t index = 0,
+                      const std::optional<AxisOrder>& order = {});
   View scratch(int width, const Shape& shape, const std::optional<AxisOrder>& order = {});
   /// Makes an output another view of an array that exists, so that nothing is moved.
   void alias(const NodeView& node, size_t index, const View& view);
@@ -66,7 +68,7 @@ class Program {
   int64_t largest_load(const View& view) const;
   /// Loads a view over a buffer that is at least as large, once the commands that read it are done.
   Buffer reload(Buffer buffer, const View& view);
-  void store(const Buffer& buffer, const View& view);
+  virtual void store(const Buffer& buffer, const View& view);
 
   /// Buffers that hold nothing may stand among `reads`.
   template <class Command>

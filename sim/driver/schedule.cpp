@@ -92,6 +92,22 @@ size_t region_at(const std::vector<Region>& regions, int64_t address) {
   return std::max<ptrdiff_t>(next - regions.begin(), 1) - 1;
 }
 
+void drop_unread_stores(std::vector<Step>& steps, const std::vector<Region>& regions) {
+  std::vector<bool> is_read(regions.size());
+  for (const Step& step : steps) {
+    for (const Range range : step.dram_reads) {
+      is_read[region_at(regions, range.begin)] = true;
+    }
+  }
+  std::erase_if(steps, [&](const Step& step) {
+    if (step.descriptor.queue != store_queue) {
+      return false;
+    }
+    const size_t region = region_at(regions, far_side(step).begin);
+    return regions[region].movable && !is_read[region];
+  });
+}
+
 void keep_in_sram(std::vector<Step>& steps, const std::vector<Region>& regions, Range space) {
   std::vector<Stay> stays = stays_of(steps, regions);
   place(stays, space);

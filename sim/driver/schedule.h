@@ -28,6 +28,9 @@ struct Region {
 /// The index of the region that holds an address. Regions are in order of address.
 size_t region_at(const std::vector<Region>& regions, int64_t address);
 
+/// Erases the stores to regions that neither a command nor the host reads.
+void drop_unread_stores(std::vector<Step>& steps, const std::vector<Region>& regions);
+
 /// Moves regions into `space` for as long as they are in use, and redirects their transfers. Those
 /// that save the most traffic for the room and time that they take go first.
 void keep_in_sram(std::vector<Step>& steps, const std::vector<Region>& regions, Range space);

@@ -3,6 +3,12 @@
 namespace opsweep::bpu {
 namespace {
 
+bool reshapes(const std::string& op) {
+  return op == "Reshape" || op == "Flatten" || op == "Squeeze" || op == "Unsqueeze";
+}
+
+}  // namespace
+
 bool keeps_codes(const NodeView& node) {
   for (size_t i = 0; i < node.output_count(); ++i) {
     if (!node.has_output(i) || node.output(i).dtype != node.input(0).dtype ||
@@ -12,12 +18,6 @@ bool keeps_codes(const NodeView& node) {
   }
   return true;
 }
-
-bool reshapes(const std::string& op) {
-  return op == "Reshape" || op == "Flatten" || op == "Squeeze" || op == "Unsqueeze";
-}
-
-}  // namespace
 
 bool lower_as_view(const NodeView& node, Job& job) {
   const std::string& op = node.node().op;

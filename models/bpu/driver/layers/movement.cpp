@@ -40,8 +40,10 @@ void lower_concat(const NodeView& node, Job& job) {
   int64_t offset = 0;
   for (size_t i = 0; i < node.input_count(); ++i) {
     const int64_t length = node.shape(i)[node.axis()];
-    copy(job, job.input(node, i), output.sliced(node.axis(), offset, length),
-         encode_rescale(node.input(i), node.output()));
+    if (!job.has_delivered(node, i)) {
+      copy(job, job.input(node, i), output.sliced(node.axis(), offset, length),
+           encode_rescale(node.input(i), node.output()));
+    }
     offset += length;
   }
 }
