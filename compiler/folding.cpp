@@ -105,6 +105,12 @@ void infer_and_fold(Graph& graph) {
         constant_data(graph, node.inputs[i]);
       }
     }
+    for (const std::string& name : node.captures()) {
+      const Value& value = graph.value(name);
+      if (value.constant && !unknown.contains(name) && value.type.elements() <= largest_parameter) {
+        constant_data(graph, name);
+      }
+    }
     define_results(graph, node);
   }
   for (const std::string& name : graph.outputs) {

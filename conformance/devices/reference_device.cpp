@@ -18,6 +18,9 @@ class ReferenceDevice : public Device {
   Outcome run(const Case& test) override {
     Outcome outcome = place(test).value();
     if (outcome.placed != Placement::refused) {
+      if (test.subject_view().op().declared_only) {
+        return Outcome::skip("no reference computes this operator");
+      }
       const bool native = outcome.placed == Placement::native;
       outcome.outputs =
           evaluate_fixed(test.graph, test.inputs, native ? target_.arithmetic : Arithmetic());

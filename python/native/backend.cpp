@@ -51,9 +51,38 @@ std::map<std::string, std::pair<std::vector<int>, bool>> standard_operators() {
   return found;
 }
 
+/// None for an attribute whose default is missing, or is not one number or word.
+py::object default_of(const AttributeSpec& spec) {
+  const auto convert = []<class T>(const T& value) -> py::object {
+    if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
+      return py::cast(value);
+    } else {
+      return py::none();
+    }
+  };
+  return spec.initial ? std::visit(convert, *spec.initial) : py::none();
+}
+
+/// The types of an operator's data at an opset, and its attributes with their defaults.
+py::tuple declaration(std::string_view name, int opset) {
+  const Operator& op = find_operator(name);
+  py::set types;
+  for (const DType type : op.types_at(opset).members()) {
+    types.add(name_of(type));
+  }
+  py::dict attributes;
+  for (const AttributeSpec& spec : op.attributes) {
+    if (op.attribute(spec.name, opset) == &spec) {
+      attributes[spec.name.c_str()] = default_of(spec);
+    }
+  }
+  return py::make_tuple(types, attributes);
+}
+
 void bind(py::module_& module) {
   module.def("evaluate", evaluate);
   module.def("output_types", output_types);
+  module.def("declaration", declaration);
   module.def("standard_operators", standard_operators);
 }
 

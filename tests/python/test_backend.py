@@ -85,7 +85,10 @@ def test_check_names_a_functions_nodes_after_the_call():
 
 
 DOUBLING = [
-    *(LOCAL + f"f{i} (x) => (y) {{ t = local.f{i + 1}(x) y = local.f{i + 1}(t) }}" for i in range(40)),
+    *(
+        LOCAL + f"f{i} (x) => (y) {{ t = local.f{i + 1}(x) y = local.f{i + 1}(t) }}"
+        for i in range(40)
+    ),
     LOCAL + "f40 (x) => (y) { y = Neg(x) }",
 ]
 

@@ -83,7 +83,9 @@ def samples(dtype, count=1000, seed=0):
 
 
 def inputs_of(dtype):
-    return np.arange(1 << 16, dtype=np.uint16).view(dtype) if dtype is np.float16 else samples(dtype)
+    return (
+        np.arange(1 << 16, dtype=np.uint16).view(dtype) if dtype is np.float16 else samples(dtype)
+    )
 
 
 def widened(array):

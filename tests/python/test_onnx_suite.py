@@ -97,9 +97,9 @@ def agrees(ours, theirs):
     same_shape = len(sizes) == len(shape) and all(
         size in (None, own) for size, own in zip(sizes, shape, strict=True)
     )
-    return (not theirs.elem_type or onnx.helper.tensor_dtype_to_np_dtype(theirs.elem_type) == dtype) and (
-        same_shape or not theirs.HasField("shape")
-    )
+    return (
+        not theirs.elem_type or onnx.helper.tensor_dtype_to_np_dtype(theirs.elem_type) == dtype
+    ) and (same_shape or not theirs.HasField("shape"))
 
 
 def test_our_shape_inference_agrees_with_onnxs_on_the_node_cases():
@@ -114,7 +114,9 @@ def test_our_shape_inference_agrees_with_onnxs_on_the_node_cases():
             differences[case.name] = str(error)
             continue
         if not all(agrees(a, b.type.tensor_type) for a, b in zip(ours, inferred, strict=True)):
-            differences[case.name] = f"{ours}, {[onnx.helper.printable_type(b.type) for b in inferred]}"
+            differences[case.name] = (
+                f"{ours}, {[onnx.helper.printable_type(b.type) for b in inferred]}"
+            )
     print(f"shapes: {count} cases, {len(differences)} differ")
     assert {name: text for name, text in differences.items() if name not in SHAPE_EXCEPTIONS} == {}
     assert set(differences) == set(SHAPE_EXCEPTIONS)
