@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "core/float_format.h"
 #include "reference_ops/quantisation.h"
 
 namespace opsweep {
@@ -78,29 +79,70 @@ double bound_at(const Envelope& envelope, int64_t index) {
   return envelope.bounds.empty() || !(envelope.bounds[index] > 0) ? 0 : envelope.bounds[index];
 }
 
+/// In a narrow type the bound on a long sum can exceed the sum itself. Roundings may cancel one
+/// such sum to zero, but not several at once.
+bool is_blank(const Tensor& expected, const Tensor& actual) {
+  constexpr int64_t least_evidence = 4;
+  const double clear = 16 * format_of(expected.dtype()).ulp(1);
+  int64_t lost = 0;
+  for (int64_t i = 0; i < actual.size(); ++i) {
+    if (actual.real(i) != 0) {
+      return false;
+    }
+    lost += std::abs(expected.real(i)) > clear ? 1 : 0;
+  }
+  return lost >= least_evidence;
+}
+
 std::optional<Mismatch> compare_reals(const Envelope& envelope, const Tensor& actual) {
+  const double largest = is_float(actual.dtype()) ? format_of(actual.dtype()).largest() : 0;
   Tally tally(actual);
   for (int64_t i = 0; i < actual.size(); ++i) {
     const double expected = envelope.expected.real(i);
     const double value = actual.real(i);
     const double bound = bound_at(envelope, i);
+    const bool may_overflow = std::isinf(value) && std::copysign(1, value) * expected + bound > largest;
     if (!(value == expected || std::abs(value - expected) <= bound || std::isinf(bound) ||
-          (std::isnan(value) && std::isnan(expected)))) {
+          may_overflow || (std::isnan(value) && std::isnan(expected)))) {
       tally.wrong(i, expected, bound);
     }
   }
-  return tally.finish();
+  std::optional<Mismatch> mismatch = tally.finish();
+  if (!mismatch && envelope.holds_sums && is_blank(envelope.expected, actual)) {
+    mismatch = {.message = "every element is zero, where the sums are not", .pattern = "all zero"};
+  }
+  return mismatch;
 }
 
+/// The errors of the elements whose rounding is in no doubt, in steps.
+struct Balance {
+  int64_t elements = 0;
+  int64_t upwards = 0;
+  int64_t outwards = 0;
+
+  std::optional<Mismatch> lean() const {
+    constexpr int64_t least_evidence = 16;
+    const bool by_sign = std::abs(outwards) > std::abs(upwards);
+    const int64_t net = by_sign ? outwards : upwards;
+    if (std::abs(net) <= std::max(least_evidence, elements / 5)) {
+      return std::nullopt;
+    }
+    const char* side = by_sign ? (net > 0 ? "away from zero" : "towards zero")
+                               : (net > 0 ? "high" : "low");
+    return Mismatch{
+        .message = fmt::format("the rounding is one-sided: on balance {} of {} elements are a step {}",
+                               std::abs(net), elements, side),
+        .pattern = fmt::format("mostly one step {}", side)};
+  }
+};
+
 /// Truncation stays within one step of every element, so it shows only in the balance of errors.
-/// That counts the elements whose rounding is in no doubt.
 std::optional<Mismatch> compare_codes(const Envelope& envelope, const Tensor& nearest,
                                       const Tensor& actual) {
   const TensorType& type = envelope.type;
   const ChannelOf channel_of(type);
   Tally tally(actual);
-  int64_t certain = 0;
-  int64_t balance = 0;
+  Balance balance;
   for (int64_t i = 0; i < actual.size(); ++i) {
     const double expected = envelope.expected.real(i);
     const double bound = bound_at(envelope, i);
@@ -114,18 +156,29 @@ std::optional<Mismatch> compare_codes(const Envelope& envelope, const Tensor& ne
                   std::abs(static_cast<double>(code < low ? low : high) - nearest.real(i)));
     }
     if (const double doubt = bound + type.scale(channel) / 8; code_at(-doubt) == code_at(doubt)) {
-      ++certain;
-      balance += code - nearest.integer(i);
+      const int64_t error = code - nearest.integer(i);
+      ++balance.elements;
+      balance.upwards += error;
+      balance.outwards += expected < 0 ? -error : error;
     }
   }
   std::optional<Mismatch> mismatch = tally.finish();
-  constexpr int64_t least_evidence = 16;
-  if (!mismatch && std::abs(balance) > std::max(least_evidence, certain / 5)) {
-    mismatch = {.message = fmt::format(
-                    "the rounding is one-sided: on balance {} of {} elements are a step too {}",
-                    std::abs(balance), certain, balance > 0 ? "high" : "low")};
+  return mismatch ? mismatch : balance.lean();
+}
+
+std::optional<Mismatch> compare_output(const Envelope& envelope, const Tensor& expected,
+                                       const Tensor& actual) {
+  if (envelope.objection) {
+    const std::optional<std::string> objection =
+        envelope.objection(dequantise(actual.viewed_as(expected.type())));
+    return objection ? std::optional(Mismatch{.message = *objection, .pattern = "not a valid result"})
+                     : std::nullopt;
   }
-  return mismatch;
+  if (expected.type().quantisation) {
+    return compare_codes(envelope, expected, actual);
+  }
+  const bool by_value = is_float(expected.dtype()) ? !envelope.copies_bits : !envelope.bounds.empty();
+  return by_value ? compare_reals(envelope, actual) : compare_bits(expected, actual);
 }
 
 template <class Compare>
@@ -133,14 +186,16 @@ ComparisonResult compare_outputs(ComparisonResult result, const std::vector<Tens
                                  Compare compare) {
   if (actual.size() != result.expected.size()) {
     result.mismatch = {.message = fmt::format("there are {} outputs, not {}", actual.size(),
-                                              result.expected.size())};
+                                              result.expected.size()),
+.pattern = "wrong number of outputs"};
   }
   for (size_t i = 0; i < actual.size() && !result.mismatch; ++i) {
     const Tensor& expected = result.expected[i];
     if (actual[i].dtype() != expected.dtype() || actual[i].shape() != expected.shape()) {
       result.mismatch = {.message =
                              fmt::format("the output is {}, not {}", to_string(actual[i].type()),
-                                         to_string(expected.type()))};
+                                         to_string(expected.type())),
+.pattern = actual[i].shape() == expected.shape() ? "wrong type" : "wrong shape"};
     } else {
       result.mismatch = compare(i, expected);
     }
@@ -169,17 +224,12 @@ ComparisonResult compare_within(const std::vector<Envelope>& envelopes,
                           actual[i].dtype() == DType::float32;
     result.expected.push_back(as_float ? envelope.expected
                                        : quantise(envelope.expected, envelope.type));
-    if (!envelope.bounds.empty() || envelope.steps > 0) {
+    if (!envelope.bounds.empty() || envelope.steps > 0 || envelope.objection) {
       result.kind = Comparison::bound;
     }
   }
   return compare_outputs(std::move(result), actual, [&](size_t i, const Tensor& expected) {
-    if (expected.type().quantisation) {
-      return compare_codes(envelopes[i], expected, actual[i]);
-    }
-    return is_float(expected.dtype()) && !envelopes[i].copies_bits
-               ? compare_reals(envelopes[i], actual[i])
-               : compare_bits(expected, actual[i]);
+    return compare_output(envelopes[i], expected, actual[i]);
   });
 }
 

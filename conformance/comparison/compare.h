@@ -20,7 +20,7 @@ struct WrongElement {
 struct Mismatch {
   size_t output = 0;
   std::string message;
-  /// 0 if the shape or type is wrong, or the errors are small but one-sided.
+  /// 0 if the output is wrong only as a whole: in its shape, type or balance of errors.
   int64_t elements = 0;
   std::vector<int64_t> worst_index;
   double expected = 0;
@@ -31,6 +31,9 @@ struct Mismatch {
   std::vector<bool> wrong;
   /// Up to eight of them, the worst first.
   std::vector<WrongElement> worst;
+  /// What the errors have in common. The comparison sets it only if no single element is wrong;
+  /// describe_pattern gives it for the others.
+  std::string pattern;
 };
 
 struct ComparisonResult {

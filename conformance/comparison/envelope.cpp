@@ -4,7 +4,8 @@
 #include <cmath>
 
 #include "core/ops/composite.h"
-#include "reference_ops/float/kernel.h"
+#include "reference_ops/float/summation.h"
+#include "reference_ops/float/tolerance.h"
 #include "reference_ops/quantisation.h"
 
 namespace opsweep {
@@ -31,28 +32,79 @@ Tensor extreme_of(const Envelope& envelope, int direction) {
 
 bool is_inexact(const Envelope& envelope) { return !envelope.bounds.empty() || envelope.steps > 0; }
 
-void add_inherited_error(const NodeView& node, size_t output, const Envelopes& earlier,
-                         Envelope& envelope) {
+/// How far an output can move as input `i` ranges over its envelope.
+std::vector<double> reach_of(const NodeView& node, size_t i, const Envelope& input, size_t output,
+                             const Tensor& expected) {
+  const std::string& name = node.node().inputs[i];
+  std::vector<double> reach(expected.size());
   for (const int direction : {-1, 1}) {
     Graph shifted = isolated(node);
-    bool inherits = false;
-    for (const std::string& name : node.node().inputs) {
-      if (const auto input = earlier.find(name);
-          input != earlier.end() && is_inexact(input->second)) {
-        shifted.value(name).data = extreme_of(input->second, direction);
-        inherits = true;
+    Tensor extreme = extreme_of(input, direction);
+    // Weights of both signs would cancel a shift of all the elements, so a product is given the
+    // shift alone, and its magnitudes are taken.
+    const bool is_factor = node.op().weight_axis && i < 2 && node.node().inputs[1 - i] != name;
+    if (is_factor && std::ranges::count(input.bounds, INFINITY) > 0) {
+      return std::vector<double>(expected.size(), INFINITY);
+    }
+    if (is_factor) {
+      for (int64_t j = 0; j < extreme.size(); ++j) {
+        extreme.set_real(j, extreme.real(j) - input.expected.real(j));
+      }
+      if (node.has_input(2)) {
+        shifted.value(node.node().inputs[2]).data = Tensor(node.input(2));
       }
     }
-    if (!inherits) {
-      return;
-    }
-    const Tensor reached = evaluate_isolated(shifted, output);
-    envelope.bounds.resize(reached.size());
-    for (int64_t i = 0; i < reached.size(); ++i) {
-      const double apart = std::abs(reached.real(i) - envelope.expected.real(i));
-      envelope.bounds[i] = std::isnan(apart) ? INFINITY : std::max(envelope.bounds[i], apart);
+    shifted.value(name).data = extreme;
+    const Tensor reached = is_factor ? on_magnitudes({shifted, shifted.nodes[0]})
+                                     : evaluate_isolated(shifted, output);
+    for (int64_t j = 0; j < std::min(reached.size(), expected.size()); ++j) {
+      const double apart = is_factor                             ? reached.real(j)
+                           : reached.real(j) == expected.real(j) ? 0
+                                                                 : reached.real(j) - expected.real(j);
+      reach[j] = std::isnan(apart) ? INFINITY : std::max(reach[j], std::abs(apart));
     }
   }
+  return reach;
+}
+
+/// A NaN counts as zero.
+void widen(Envelope& envelope, const std::vector<double>& more) {
+  envelope.bounds.resize(envelope.expected.size());
+  for (size_t i = 0; i < more.size(); ++i) {
+    envelope.bounds[i] += more[i] > 0 ? more[i] : 0;
+  }
+}
+
+void drop_zero_bounds(Envelope& envelope) {
+  if (std::ranges::none_of(envelope.bounds, [](double bound) { return bound > 0; })) {
+    envelope.bounds.clear();
+  }
+}
+
+void add_inherited_error(const NodeView& node, size_t output, const Envelopes& earlier,
+                         Envelope& envelope) {
+  for (size_t i = 0; i < node.input_count(); ++i) {
+    if (const auto input = earlier.find(node.node().inputs[i]);
+        input != earlier.end() && is_inexact(input->second)) {
+      widen(envelope, reach_of(node, i, input->second, output, envelope.expected));
+    }
+  }
+  drop_zero_bounds(envelope);
+}
+
+void add_own_error(const NodeView& node, size_t output, Envelope& envelope) {
+  const FloatKernel& kernel = float_kernel(node);
+  const bool real = is_float(envelope.expected.dtype());
+  if (kernel.output_tolerance) {
+    widen(envelope, kernel.output_tolerance(node, output, envelope.expected));
+  } else if (kernel.tolerance && real) {
+    widen(envelope, kernel.tolerance(node, envelope.expected));
+  }
+  if (kernel.objection) {
+    envelope.objection = kernel.objection(node, output);
+  }
+  envelope.holds_sums = real && sums_terms(node.op());
+  drop_zero_bounds(envelope);
 }
 
 /// Whether the output's codes are the inputs' own, so that nothing is rounded.
@@ -68,9 +120,10 @@ bool keeps_codes(const NodeView& node, const TensorType& output) {
 
 }  // namespace
 
-std::vector<Envelope> envelopes_of(const Case& test) {
+std::vector<Envelope> envelopes_of(const Case& test, std::optional<DType> accumulator) {
   const Graph graph = expand_composites(test.graph, is_made_of_parts);
-  const Graph real = evaluate_float(graph, test.inputs);
+  const Graph real = accumulator ? evaluate_in_order(graph, test.inputs, *accumulator)
+                                 : evaluate_float(graph, test.inputs);
   Envelopes envelopes;
   for (const Node& node : graph.nodes) {
     const NodeView view(real, node);
@@ -80,20 +133,16 @@ std::vector<Envelope> envelopes_of(const Case& test) {
       }
       const std::string& name = node.outputs[i];
       Envelope envelope{graph.value(name).type, real.value(name).data.value()};
-      if (is_float(envelope.expected.dtype())) {
-        add_inherited_error(view, i, envelopes, envelope);
-        if (const Tolerance& tolerance = float_kernel(view).tolerance) {
-          const std::vector<double> own = tolerance(view, envelope.expected);
-          envelope.bounds.resize(own.size());
-          std::ranges::transform(own, envelope.bounds, envelope.bounds.begin(), std::plus());
-        }
-      }
-      if (std::ranges::none_of(envelope.bounds, [](double bound) { return bound > 0; })) {
-        envelope.bounds.clear();
+      envelope.type.shape = envelope.expected.shape();  // it may depend on the data
+      add_inherited_error(view, i, envelopes, envelope);
+      const bool stated = accumulator && envelope.bounds.empty() &&
+                          (has_stated_order(view) || is_basic_arithmetic(view));
+      if (!stated) {
+        add_own_error(view, i, envelope);
       }
       const bool exact = envelope.bounds.empty() && keeps_codes({graph, node}, envelope.type);
       envelope.steps = envelope.type.quantisation && !exact ? 1 : 0;
-      envelope.copies_bits = view.op().effect == Effect::moves && envelope.bounds.empty();
+      envelope.copies_bits = stated || (view.op().effect == Effect::moves && envelope.bounds.empty());
       envelopes.emplace(name, std::move(envelope));
     }
   }

@@ -21,12 +21,15 @@ struct Envelope {
   int steps = 0;
   /// Whether a zero must keep its sign.
   bool copies_bits = false;
-  /// Set for a random result: judges the dequantised output in place of the bounds.
+  /// Whether it is a float sum of several terms, whose bound may be wider than its value.
+  bool holds_sums = false;
+  /// Set for a result with many right values: judges the dequantised output in place of the bounds.
   std::function<std::optional<std::string>(const Tensor& actual)> objection;
 };
 
 /// One for each output. A node's error reaches the output through its followers, which builders
-/// keep monotonic in every input.
-std::vector<Envelope> envelopes_of(const Case& test);
+/// keep monotonic in every input. With an accumulator, sums follow the stated order, and they and
+/// basic arithmetic get no bound.
+std::vector<Envelope> envelopes_of(const Case& test, std::optional<DType> accumulator = {});
 
 }  // namespace opsweep

@@ -1,5 +1,6 @@
 #include "conformance/devices/device.h"
 #include "reference_ops/fixed/kernel.h"
+#include "reference_ops/float/summation.h"
 
 namespace opsweep {
 namespace {
@@ -28,7 +29,8 @@ class ReferenceDevice : public Device {
     return outcome;
   }
 
-  std::string arithmetic() const override { return target_.arithmetic.profile; }
+  std::string arithmetic() const override {
+ return target_.arithmetic.profile.empty() ? ordered_arithmetic : target_.arithmetic.profile; }
 
  private:
   const Target& target_;

@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "conformance/comparison/float_comparison.h"
+#include "conformance/comparison/pattern.h"
 #include "core/digest.h"
 #include "core/files.h"
 #include "core/formats/onnx_writer.h"
 #include "reference_ops/fixed/kernel.h"
+#include "reference_ops/float/summation.h"
 
 namespace opsweep {
 namespace {
@@ -14,13 +16,17 @@ namespace {
 /// A broken device fails thousands of cases; its large ones can be built again from their ids.
 constexpr double largest_kept_cost = 1e6;
 
-bool must_be_exact(const Judge& judge, const CaseSpec& spec, const Case& test,
-                   const Outcome& outcome) {
-  const Arithmetic& arithmetic = judge.target.arithmetic;
-  const NodeView subject = test.subject_view();
-  return (judge.required.exact || judge.device_arithmetic == arithmetic.profile) &&
-         outcome.placed.value_or(spec.documented) == Placement::native &&
-         has_fixed_point_definition(subject, arithmetic);
+/// Whether the device is held to the target's own arithmetic in this case.
+bool follows_target(const Judge& judge, const CaseSpec& spec, const Outcome& outcome) {
+  const std::string& profile = judge.target.arithmetic.profile;
+  return (judge.required.exact ||
+          judge.device_arithmetic == (profile.empty() ? ordered_arithmetic : profile)) &&
+         outcome.placed.value_or(spec.documented) == Placement::native;
+}
+
+bool has_reference(const Case& test) {
+  return std::ranges::none_of(test.graph.nodes,
+                              [](const Node& node) { return find_operator(node.op).declared_only; });
 }
 
 /// Integers must equal those of the reference device. Floats may lie as far from its values as they
@@ -42,11 +48,16 @@ ComparisonResult compare_with_device(const Case& test, const Outcome& outcome, b
 
 ComparisonResult compare(const Judge& judge, const CaseSpec& spec, const Case& test,
                          const Outcome& outcome) {
-  const bool exact = must_be_exact(judge, spec, test, outcome);
+  const Arithmetic& arithmetic = judge.target.arithmetic;
+  const bool follows = follows_target(judge, spec, outcome);
+  const bool exact = follows && has_fixed_point_definition(test.subject_view(), arithmetic);
   if (outcome.expected) {
     return compare_with_device(test, outcome, exact || judge.required.exact);
   }
-  return exact ? compare_exactly(evaluate_fixed(test.graph, test.inputs, judge.target.arithmetic),
+  if (follows && arithmetic.accumulator && !has_quantised_values(test.graph)) {
+    return compare_within(envelopes_of(test, arithmetic.accumulator), outcome.outputs);
+  }
+  return exact ? compare_exactly(evaluate_fixed(test.graph, test.inputs, arithmetic),
                                  outcome.outputs)
                : compare_with_float(test, outcome.outputs, judge.target.arithmetic);
 }
@@ -77,12 +88,17 @@ Result Judge::operator()(const CaseSpec& spec, const Case& test, const Outcome& 
                                       : Decision{Verdict::fail, "unreadable_output"};
     return result;
   }
-  if (!spec.placement_only && outcome.placed != Placement::refused) {
+  const bool placement_only = spec.placement_only || !has_reference(test);
+  if (!placement_only && outcome.placed != Placement::refused) {
     const ComparisonResult compared = compare(*this, spec, test, outcome);
     result.comparison = compared.kind;
     result.mismatch = compared.mismatch;
     if (compared.mismatch) {
+      result.mismatch->pattern = describe_pattern(test, compared, outcome.outputs);
       result.message = compared.mismatch->message;
+      if (compared.mismatch->elements > 0) {
+        result.message += ". Pattern: " + result.mismatch->pattern;
+      }
     }
     if (compared.mismatch && !folder.empty() && spec.cost <= largest_kept_cost) {
       result.tensors = "failures/" + to_digest(hash_of(spec.id));
@@ -90,7 +106,7 @@ Result Judge::operator()(const CaseSpec& spec, const Case& test, const Outcome& 
     }
   }
   result.decision =
-      decide({spec.documented, outcome.placed, result.mismatch.has_value(), spec.placement_only},
+      decide({spec.documented, outcome.placed, result.mismatch.has_value(), placement_only},
              required);
   return result;
 }

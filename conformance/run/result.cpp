@@ -60,6 +60,9 @@ std::string result_line(const Target& target, const CaseSpec& spec, const Result
   line["reason"] = text_or_null(result.decision.reason);
   line["cycles"] = result.cycles ? Json(*result.cycles) : Json();
   line["message"] = text_or_null(result.message);
+  if (result.mismatch) {
+    line["pattern"] = result.mismatch->pattern;
+  }
   if (result.mismatch && result.mismatch->elements > 0) {
     line["mismatch"] = describe_mismatch(*result.mismatch);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/ops/composite.h"
+#include "reference_ops/float/summation.h"
 
 namespace opsweep {
 namespace {
@@ -61,6 +62,10 @@ void evaluate_node_fixed(Graph& graph, const Node& node, const Arithmetic& arith
     evaluate_parts(graph, node, [&](Graph& parts, const Node& part) {
       evaluate_node_fixed(parts, part, arithmetic);
     });
+    return;
+  }
+  if (kernel == nullptr && arithmetic.accumulator && !has_quantised_values(graph)) {
+    evaluate_node_in_order(graph, node, *arithmetic.accumulator);
     return;
   }
   if (kernel == nullptr) {

@@ -9,7 +9,7 @@
 #include "reference_ops/float/numbers.h"
 #include "reference_ops/float/portable_math.h"
 #include "reference_ops/float/product_error.h"
-#include "reference_ops/float/products.h"
+#include "reference_ops/float/summation.h"
 #include "reference_ops/float/tolerance.h"
 #include "reference_ops/lanes.h"
 
@@ -199,6 +199,16 @@ double product_bound(const Lane& lane) {
   }
   return error.bound(lane.result);
 }
+
+template <bool averages>
+void sum_in_order(const NodeView& node, const Summation& summation, Outputs out) {
+  for_each_lane<double>(node, [&](int64_t i, Reals& terms) {
+    out[0].set_real(i, summation.sum(terms, averages ? std::ssize(terms) : 1));
+  });
+}
+
+const bool ordered =
+    summing_kernels().add({{"ReduceSum", sum_in_order<false>}, {"ReduceMean", sum_in_order<true>}});
 
 const bool registered = float_kernels().add({
     {"ReduceSum", {reduce([](DType type, auto& x) { return total(type, x); }), sum_tolerance}},

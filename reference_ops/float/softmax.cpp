@@ -71,13 +71,17 @@ void hardmax(Row& row) {
   *top = 1;
 }
 
-/// The sum's error and 8 ULPs, plus a floor of half an ULP of 1: rounding x − max costs a result y
-/// up to y·|ln y| half-ULPs of 1, which is never more than that.
+/// The sum's error and 8 ULPs. Rounding x − max, and scaling it to another base, each cost a result
+/// y up to |ln y| roundings. Exponentials may flush what float32 holds only as a subnormal.
 std::vector<double> softmax_tolerance(const NodeView& node, const Tensor& expected) {
-  const double relative = summation_error(expected.dtype(), softmax_split(node).length);
-  std::vector<double> bounds = within_ulps(8, 0.5)(node, expected);
-  for (int64_t i = 0; i < expected.size(); ++i) {
-    bounds[i] += relative * expected.real(i);
+  const FloatFormat format = format_of(expected.dtype());
+  const double of_sum = summation_error(expected.dtype(), softmax_split(node).length);
+  const double flushed =
+      format_of(expected.dtype() == DType::float64 ? DType::float64 : DType::float32).smallest_normal();
+  std::vector<double> bounds = expected.reals();
+  for (double& y : bounds) {
+    const double of_exponent = y > 0 ? -portable_log(y) * format.ulp(1) : 0;
+    y = (of_sum + of_exponent) * y + 8 * format.ulp(y) + flushed;
   }
   return bounds;
 }

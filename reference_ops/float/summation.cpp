@@ -1,7 +1,9 @@
 #include "reference_ops/float/summation.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
+#include <set>
 
 #include "core/float_format.h"
 #include "core/ops/composite.h"
@@ -73,6 +75,11 @@ bool has_stated_order(const NodeView& node) {
          node.input(0).dtype != DType::float64;
 }
 
+bool is_basic_arithmetic(const NodeView& node) {
+  static const std::set<std::string> names{"Add", "Sub", "Mul", "Div", "Reciprocal", "Sqrt"};
+  return names.contains(node.node().op);
+}
+
 void evaluate_node_in_order(Graph& graph, const Node& node, DType accumulator) {
   define_outputs(graph, node);
   const NodeView view(graph, node);
@@ -82,11 +89,25 @@ void evaluate_node_in_order(Graph& graph, const Node& node, DType accumulator) {
     });
   } else if (has_stated_order(view)) {
     Tensor output(view.output());
-    (*summing_kernels().find(node.op))(view, {output.dtype(), accumulator}, {&output, 1});
+    const DType held = output.dtype() == accumulator ? accumulator : DType::float32;
+    (*summing_kernels().find(node.op))(view, {output.dtype(), held}, {&output, 1});
     graph.value(node.outputs[0]).data = std::move(output);
   } else {
     evaluate_node(graph, node);
   }
+}
+
+bool has_quantised_values(const Graph& graph) {
+  return std::ranges::any_of(
+      graph.values, [](const auto& entry) { return entry.second.type.quantisation.has_value(); });
+}
+
+Graph evaluate_in_order(Graph graph, std::span<const Tensor> inputs, DType accumulator) {
+  graph.bind_inputs(inputs);
+  for (const Node& node : graph.nodes) {
+    evaluate_node_in_order(graph, node, accumulator);
+  }
+  return graph;
 }
 
 }  // namespace opsweep

@@ -23,6 +23,9 @@ struct Summation {
   double run(std::span<const double> a, std::span<const double> b) const;
 };
 
+/// What a device declares to follow a target that has an accumulator and no fixed-point profile.
+constexpr const char* ordered_arithmetic = "ordered";
+
 using SummingKernel = void (*)(const NodeView&, const Summation&, Outputs);
 
 /// The operators that have a stated order.
@@ -34,7 +37,16 @@ FloatKernel correctly_summed(SummingKernel kernel, Tolerance tolerance);
 /// Whether the node sums float32 or narrower values, and has a stated order.
 bool has_stated_order(const NodeView& node);
 
-/// Like evaluate_node, but sums run in the stated order wherever there is one.
+/// Whether IEEE 754 defines the node's result, so that exact hardware must round it correctly.
+bool is_basic_arithmetic(const NodeView& node);
+
+/// Like evaluate_node, but sums run in the stated order wherever there is one. An accumulator
+/// that is narrower than the node's type gives way to float32.
 void evaluate_node_in_order(Graph& graph, const Node& node, DType accumulator);
+
+bool has_quantised_values(const Graph& graph);
+
+/// Evaluates a graph that has none in that way.
+Graph evaluate_in_order(Graph graph, std::span<const Tensor> inputs, DType accumulator);
 
 }  // namespace opsweep

@@ -22,17 +22,19 @@ bool has_only_integers(const NodeView& node) {
   });
 }
 
-std::vector<double> proportional(const NodeView& node, const Tensor& expected, bool may_be_exact) {
+std::vector<double> proportional(const NodeView& node, const Tensor& expected, bool divides) {
   const FloatFormat format = format_of(expected.dtype());
-  const int64_t terms = node.op().terms(node);
-  const double relative = summation_error(expected.dtype(), terms);
-  const double exact_below = may_be_exact ? std::ldexp(1.0, format.precision) : 0;
+  const auto terms = static_cast<double>(node.op().terms(node));
+  const double relative = summation_error(expected.dtype(), node.op().terms(node));
+  const double exact_below =
+      has_only_integers(node) ? std::ldexp(1.0, format.precision) / (divides ? terms : 1) : 0;
   std::vector<double> bounds = on_magnitudes(node).reals();
   for (int64_t i = 0; i < expected.size(); ++i) {
+    const double last_place = format.ulp(expected.real(i));
     // Each product may also underflow by one subnormal step.
-    bounds[i] = bounds[i] < exact_below ? 0
-                                        : relative * bounds[i] + format.ulp(expected.real(i)) +
-                                              static_cast<double>(terms) * format.ulp(0);
+    const double general = relative * bounds[i] + last_place + terms * format.ulp(0);
+    const double of_integers = divides ? std::min(general, 0.5 / terms + last_place) : 0;
+    bounds[i] = bounds[i] < exact_below ? of_integers : general;
   }
   return bounds;
 }
@@ -75,7 +77,7 @@ Tensor on_magnitudes(const NodeView& node) {
       Tensor magnitudes(node.input(i));
       const Tensor& values = node.data(i);
       for (int64_t j = 0; j < values.size(); ++j) {
-        magnitudes.set_real(j, std::abs(values.real(j)));
+        magnitudes.set_real(j, std::isfinite(values.real(j)) ? std::abs(values.real(j)) : 0);
       }
       graph.value(node.node().inputs[i]).data = magnitudes;
     }
@@ -89,11 +91,11 @@ Tensor on_magnitudes(const NodeView& node) {
 }
 
 std::vector<double> sum_tolerance(const NodeView& node, const Tensor& expected) {
-  return proportional(node, expected, has_only_integers(node));
+  return proportional(node, expected, false);
 }
 
 std::vector<double> mean_tolerance(const NodeView& node, const Tensor& expected) {
-  return proportional(node, expected, false);
+  return proportional(node, expected, true);
 }
 
 }  // namespace opsweep

@@ -15,7 +15,7 @@ std::vector<double> exact_but_for_nan(const NodeView& node, const Tensor& expect
 /// summation is exact.
 std::vector<double> sum_tolerance(const NodeView& node, const Tensor& expected);
 
-/// The same for a sum that is then divided, which is never exact.
+/// The same for a mean. Of such integers, it may be off by half of what one term adds.
 std::vector<double> mean_tolerance(const NodeView& node, const Tensor& expected);
 
 /// How many roundings of Σ|term| a sum of this many terms is allowed.
@@ -25,6 +25,7 @@ double summation_roundings(int64_t terms);
 double summation_error(DType type, int64_t terms);
 
 /// The node's first output with every data input and float attribute made non-negative.
+/// Infinities and NaNs count as zero, so that the result is infinite only where a sum may overflow.
 Tensor on_magnitudes(const NodeView& node);
 
 }  // namespace opsweep

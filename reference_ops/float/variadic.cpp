@@ -1,5 +1,5 @@
 #include "reference_ops/float/numbers.h"
-#include "reference_ops/float/products.h"
+#include "reference_ops/float/summation.h"
 #include "reference_ops/float/tolerance.h"
 
 namespace opsweep {
@@ -24,9 +24,9 @@ void fold_inputs(const NodeView& node, const Fold& fold, Tensor& output) {
 }
 
 template <bool averages>
-void sum(const NodeView& node, Outputs out) {
+void sum(const NodeView& node, const Summation& summation, Outputs out) {
   const auto fold = [&](const std::vector<double>& terms) {
-    return rounded_sum(out[0].dtype(), terms, averages ? std::ssize(terms) : 1);
+    return summation.sum(terms, averages ? std::ssize(terms) : 1);
   };
   fold_inputs<double>(node, fold, out[0]);
 }
@@ -66,9 +66,11 @@ void where(const NodeView& node, Outputs out) {
   }
 }
 
+const bool ordered = summing_kernels().add({{"Sum", sum<false>}, {"Mean", sum<true>}});
+
 const bool registered = float_kernels().add({
-    {"Sum", {sum<false>, variadic_sum_tolerance}},
-    {"Mean", {sum<true>, mean_tolerance}},
+    {"Sum", correctly_summed(sum<false>, variadic_sum_tolerance)},
+    {"Mean", correctly_summed(sum<true>, mean_tolerance)},
     {"Max", {extreme<true>, exact_but_for_nan}},
     {"Min", {extreme<false>, exact_but_for_nan}},
     {"Where", {where}},
