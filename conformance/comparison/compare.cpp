@@ -101,7 +101,8 @@ std::optional<Mismatch> compare_reals(const Envelope& envelope, const Tensor& ac
     const double expected = envelope.expected.real(i);
     const double value = actual.real(i);
     const double bound = bound_at(envelope, i);
-    const bool may_overflow = std::isinf(value) && std::copysign(1, value) * expected + bound > largest;
+    const bool may_overflow =
+        std::isinf(value) && std::copysign(1, value) * expected + bound > largest;
     if (!(value == expected || std::abs(value - expected) <= bound || std::isinf(bound) ||
           may_overflow || (std::isnan(value) && std::isnan(expected)))) {
       tally.wrong(i, expected, bound);
@@ -127,12 +128,12 @@ struct Balance {
     if (std::abs(net) <= std::max(least_evidence, elements / 5)) {
       return std::nullopt;
     }
-    const char* side = by_sign ? (net > 0 ? "away from zero" : "towards zero")
-                               : (net > 0 ? "high" : "low");
-    return Mismatch{
-        .message = fmt::format("the rounding is one-sided: on balance {} of {} elements are a step {}",
-                               std::abs(net), elements, side),
-        .pattern = fmt::format("mostly one step {}", side)};
+    const char* side =
+        by_sign ? (net > 0 ? "away from zero" : "towards zero") : (net > 0 ? "high" : "low");
+    return Mismatch{.message = fmt::format(
+                        "the rounding is one-sided: on balance {} of {} elements are a step {}",
+                        std::abs(net), elements, side),
+                    .pattern = fmt::format("mostly one step {}", side)};
   }
 };
 
@@ -171,13 +172,15 @@ std::optional<Mismatch> compare_output(const Envelope& envelope, const Tensor& e
   if (envelope.objection) {
     const std::optional<std::string> objection =
         envelope.objection(dequantise(actual.viewed_as(expected.type())));
-    return objection ? std::optional(Mismatch{.message = *objection, .pattern = "not a valid result"})
-                     : std::nullopt;
+    return objection
+               ? std::optional(Mismatch{.message = *objection, .pattern = "not a valid result"})
+               : std::nullopt;
   }
   if (expected.type().quantisation) {
     return compare_codes(envelope, expected, actual);
   }
-  const bool by_value = is_float(expected.dtype()) ? !envelope.copies_bits : !envelope.bounds.empty();
+  const bool by_value =
+      is_float(expected.dtype()) ? !envelope.copies_bits : !envelope.bounds.empty();
   return by_value ? compare_reals(envelope, actual) : compare_bits(expected, actual);
 }
 
@@ -187,15 +190,15 @@ ComparisonResult compare_outputs(ComparisonResult result, const std::vector<Tens
   if (actual.size() != result.expected.size()) {
     result.mismatch = {.message = fmt::format("there are {} outputs, not {}", actual.size(),
                                               result.expected.size()),
-.pattern = "wrong number of outputs"};
+                       .pattern = "wrong number of outputs"};
   }
   for (size_t i = 0; i < actual.size() && !result.mismatch; ++i) {
     const Tensor& expected = result.expected[i];
     if (actual[i].dtype() != expected.dtype() || actual[i].shape() != expected.shape()) {
-      result.mismatch = {.message =
-                             fmt::format("the output is {}, not {}", to_string(actual[i].type()),
-                                         to_string(expected.type())),
-.pattern = actual[i].shape() == expected.shape() ? "wrong type" : "wrong shape"};
+      result.mismatch = {
+          .message = fmt::format("the output is {}, not {}", to_string(actual[i].type()),
+                                 to_string(expected.type())),
+          .pattern = actual[i].shape() == expected.shape() ? "wrong type" : "wrong shape"};
     } else {
       result.mismatch = compare(i, expected);
     }

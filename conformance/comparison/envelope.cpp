@@ -55,12 +55,13 @@ std::vector<double> reach_of(const NodeView& node, size_t i, const Envelope& inp
       }
     }
     shifted.value(name).data = extreme;
-    const Tensor reached = is_factor ? on_magnitudes({shifted, shifted.nodes[0]})
-                                     : evaluate_isolated(shifted, output);
+    const Tensor reached =
+        is_factor ? on_magnitudes({shifted, shifted.nodes[0]}) : evaluate_isolated(shifted, output);
     for (int64_t j = 0; j < std::min(reached.size(), expected.size()); ++j) {
-      const double apart = is_factor                             ? reached.real(j)
-                           : reached.real(j) == expected.real(j) ? 0
-                                                                 : reached.real(j) - expected.real(j);
+      const double apart = is_factor ? reached.real(j)
+                           : reached.real(j) == expected.real(j)
+                               ? 0
+                               : reached.real(j) - expected.real(j);
       reach[j] = std::isnan(apart) ? INFINITY : std::max(reach[j], std::abs(apart));
     }
   }
@@ -142,7 +143,8 @@ std::vector<Envelope> envelopes_of(const Case& test, std::optional<DType> accumu
       }
       const bool exact = envelope.bounds.empty() && keeps_codes({graph, node}, envelope.type);
       envelope.steps = envelope.type.quantisation && !exact ? 1 : 0;
-      envelope.copies_bits = stated || (view.op().effect == Effect::moves && envelope.bounds.empty());
+      envelope.copies_bits =
+          stated || (view.op().effect == Effect::moves && envelope.bounds.empty());
       envelopes.emplace(name, std::move(envelope));
     }
   }

@@ -39,7 +39,8 @@ ComparisonResult compare_with_float(const Case& test, const std::vector<Tensor>&
     return bound.value(name).type.shape == tensor.shape();
   };
   if (!std::ranges::equal(bound.outputs, actual, has_shape)) {
-    return {.mismatch = Mismatch{.message = "the outputs' number or shapes are wrong", .pattern = "wrong shape"}};
+    return {.mismatch = Mismatch{.message = "the outputs' number or shapes are wrong",
+                                 .pattern = "wrong shape"}};
   }
   ComparisonResult result;
   for (int64_t slab = 0; slab < slabs->count() && !result.mismatch; ++slab) {

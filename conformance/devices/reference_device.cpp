@@ -30,7 +30,8 @@ class ReferenceDevice : public Device {
   }
 
   std::string arithmetic() const override {
- return target_.arithmetic.profile.empty() ? ordered_arithmetic : target_.arithmetic.profile; }
+    return target_.arithmetic.profile.empty() ? ordered_arithmetic : target_.arithmetic.profile;
+  }
 
  private:
   const Target& target_;

@@ -25,8 +25,8 @@ bool follows_target(const Judge& judge, const CaseSpec& spec, const Outcome& out
 }
 
 bool has_reference(const Case& test) {
-  return std::ranges::none_of(test.graph.nodes,
-                              [](const Node& node) { return find_operator(node.op).declared_only; });
+  return std::ranges::none_of(
+      test.graph.nodes, [](const Node& node) { return find_operator(node.op).declared_only; });
 }
 
 /// Integers must equal those of the reference device. Floats may lie as far from its values as they
@@ -105,9 +105,8 @@ Result Judge::operator()(const CaseSpec& spec, const Case& test, const Outcome& 
       keep_tensors(folder / result.tensors, test, compared.expected, outcome.outputs);
     }
   }
-  result.decision =
-      decide({spec.documented, outcome.placed, result.mismatch.has_value(), placement_only},
-             required);
+  result.decision = decide(
+      {spec.documented, outcome.placed, result.mismatch.has_value(), placement_only}, required);
   return result;
 }
 

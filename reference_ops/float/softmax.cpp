@@ -77,7 +77,8 @@ std::vector<double> softmax_tolerance(const NodeView& node, const Tensor& expect
   const FloatFormat format = format_of(expected.dtype());
   const double of_sum = summation_error(expected.dtype(), softmax_split(node).length);
   const double flushed =
-      format_of(expected.dtype() == DType::float64 ? DType::float64 : DType::float32).smallest_normal();
+      format_of(expected.dtype() == DType::float64 ? DType::float64 : DType::float32)
+          .smallest_normal();
   std::vector<double> bounds = expected.reals();
   for (double& y : bounds) {
     const double of_exponent = y > 0 ? -portable_log(y) * format.ulp(1) : 0;
