@@ -1,5 +1,8 @@
 #include "arguments.h"
 
+#include <sstream>
+
+
 namespace opsweep {
 
 using Takes = Argument::Takes;
@@ -15,13 +18,55 @@ void print_json(const Json& json) { fmt::print("{}\n", to_text(json, 1)); }
 Arguments selection_arguments() {
   return {{"--ops", "Only these operators, separated by commas", Takes::list},
           {"--filter", "Only cases whose id matches this glob"},
+          {"--failed-in", "Only the cases that failed in this run, at its level and seed"},
+          {"--grid", "Every combination of a parameter's values, as NAME=1,2,8..16", Takes::many},
           {"--level", "smoke (the default), nightly or full"},
           {"--seed", "Seeds the data and the random cases (default 0)"}};
 }
 
 Selection read_selection(const Given& given) {
-  return {given.all("--ops"), given.text("--filter"), parse_level(given.text("--level", "smoke")),
-          static_cast<uint64_t>(given.integer("--seed", 0, INT64_MAX).value_or(0))};
+  const Selection usual = read_source(given).default_selection();
+  return {given.all("--ops"), given.text("--filter"),
+          given.has("--level") ? parse_level(given.text("--level")) : usual.level,
+          static_cast<uint64_t>(given.integer("--seed", 0, INT64_MAX).value_or(usual.seed))};
+}
+
+CaseSource read_source(const Given& given) {
+  CaseSource source{.failed_in = given.text("--failed-in")};
+  for (const auto& [name, list] : parse_settings(given.all("--grid"), "--grid")) {
+    std::vector<std::string>& values = source.grid[name];
+    std::istringstream items(list);
+    for (std::string item; std::getline(items, item, ',');) {
+      values.push_back(item);
+    }
+  }
+  return source;
+}
+
+Plan read_plan(const Given& given, const Target& target) {
+  return read_source(given).plan(target, read_selection(given));
+}
+
+Arguments cycle_threshold_argument() {
+  return {{"--cycle-threshold", "Per cent more cycles that count as a regression (default 5)"}};
+}
+
+Arguments expectation_arguments() {
+  return Arguments{{"--baseline", "An earlier run: only what is new since then fails this one"},
+                   {"--waivers", "A TOML file of failures that do not fail the run"}} +
+         cycle_threshold_argument();
+}
+
+Expectations read_expectations(const Given& given) {
+  return Expectations::read(
+      given.text("--baseline"), given.text("--waivers"),
+      given.text("--cycle-threshold") == "0" ? 0 : given.positive_number("--cycle-threshold"));
+}
+
+ExitStatus conclude(const std::filesystem::path& folder, const Expectations& expected) {
+  const Conclusion conclusion = write_reports(folder, expected);
+  fmt::print("{}", conclusion.text);
+  return conclusion.failed ? something_failed : nothing_failed;
 }
 
 Arguments device_arguments() {
@@ -33,7 +78,7 @@ Arguments device_arguments() {
 
 DeviceChoice read_device(const Given& given) {
   return {given.text("--device"), parse_settings(given.all("--set"), "--set"),
-          given.text("--fault")};
+          given.text("--fault"), given.text("--reference")};
 }
 
 }  // namespace opsweep

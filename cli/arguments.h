@@ -6,6 +6,8 @@
 #include "conformance/cases/plan.h"
 #include "conformance/devices/device.h"
 #include "conformance/json.h"
+#include "conformance/run/case_source.h"
+#include "reports/reports.h"
 
 namespace opsweep {
 
@@ -15,6 +17,15 @@ void print_json(const Json& json);
 
 Arguments selection_arguments();
 Selection read_selection(const Given& given);
+CaseSource read_source(const Given& given);
+Plan read_plan(const Given& given, const Target& target);
+
+/// --baseline, --waivers and the threshold for cycles.
+Arguments expectation_arguments();
+Arguments cycle_threshold_argument();
+Expectations read_expectations(const Given& given);
+/// Writes a finished run's reports and prints its summary.
+ExitStatus conclude(const std::filesystem::path& folder, const Expectations& expected = {});
 
 Arguments device_arguments();
 DeviceChoice read_device(const Given& given);

@@ -9,7 +9,7 @@ namespace {
 
 ExitStatus run_cases(const Given& given) {
   const Target target = load_target(given.text("--target"));
-  const Plan plan = make_plan(target, read_selection(given));
+  const Plan plan = read_plan(given, target);
   if (given.has("--json")) {
     Json list = Json::array();
     for (const CaseSpec& spec : plan.cases) {

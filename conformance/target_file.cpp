@@ -3,7 +3,6 @@
 #include "conformance/arithmetic_reader.h"
 #include "conformance/row_reader.h"
 #include "core/digest.h"
-#include "core/files.h"
 
 namespace opsweep {
 
@@ -15,20 +14,38 @@ namespace fs = std::filesystem;
 
 constexpr int64_t target_format = 1;
 constexpr int longest_extends_chain = 8;
+constexpr int most_layers = 64;
+
+/// What has been read of one target.
+struct Reading {
+  /// By path. A file that is here already is not read from disk.
+  std::map<std::string, std::string> files;
+  uint64_t hash = 0;
+  int layers = 0;
+};
+
+/// Line endings and a byte-order mark do not make it another target.
+uint64_t hash_of_text(std::string text, uint64_t hash) {
+  std::erase(text, '\r');
+  return hash_of(std::string_view(text).substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0), hash);
+}
 
 /// A file laid over those that it extends. A path is relative to the file that names it.
-TomlNode read_merged(const std::string& name, const fs::path& folder, int depth, uint64_t& hash) {
+TomlNode read_merged(const std::string& name, const fs::path& folder, int depth, Reading& reading) {
   static const auto built_in = built_in_target_files();
   const auto embedded = built_in.find(name + ".toml");
   const fs::path path = folder / name;
-  if (embedded == built_in.end() && !fs::exists(path) && !path.has_extension()) {
-    throw InputError("unknown target '{}' (built in: {}){}", name,
-                     fmt::join(built_in_targets(), ", "), suggestion(name, built_in_targets()));
-  }
   const bool is_file = embedded == built_in.end();
-  const std::string text = is_file ? read_file(path) : std::string(embedded->second);
+  if (is_file && !reading.files.contains(path)) {
+    if (!fs::exists(path) && !path.has_extension()) {
+      throw InputError("unknown target '{}' (built in: {}){}", name,
+                       fmt::join(built_in_targets(), ", "), suggestion(name, built_in_targets()));
+    }
+    reading.files[path] = TomlNode::read_text(path);
+  }
+  const std::string text = is_file ? reading.files[path] : std::string(embedded->second);
   const TomlNode file = TomlNode::parse(text, is_file ? path.string() : embedded->first);
-  hash = hash_of(text, hash);
+  reading.hash = hash_of_text(text, reading.hash);
   if (const TomlNode* format = file.find("format");
       format != nullptr && format->integer(1, INT64_MAX) > target_format) {
     format->fail(fmt::format("this target needs a newer opsweep, which reads formats above {}",
@@ -36,6 +53,9 @@ TomlNode read_merged(const std::string& name, const fs::path& folder, int depth,
   }
   if (depth > longest_extends_chain) {
     file.fail("targets extend each other in a circle, or more than 8 deep");
+  }
+  if (++reading.layers > most_layers) {
+    file.fail(fmt::format("the target extends more than {} files", most_layers));
   }
   std::optional<TomlNode> merged;
   const auto lay = [&](const TomlNode& layer) {
@@ -46,7 +66,7 @@ TomlNode read_merged(const std::string& name, const fs::path& folder, int depth,
     }
   };
   for (const std::string& base : file.texts_at("extends")) {
-    lay(read_merged(base, path.parent_path(), depth + 1, hash));
+    lay(read_merged(base, path.parent_path(), depth + 1, reading));
   }
   lay(file);
   if (is_file && file.find("name") == nullptr) {
@@ -97,25 +117,29 @@ std::vector<std::string> built_in_targets() {
   return names;
 }
 
-Target load_target(const std::string& name_or_path) {
-  uint64_t hash = 0;
-  const TomlNode file = read_merged(name_or_path, {}, 0, hash);
+Target load_target(const std::string& name_or_path) { return load_target(name_or_path, {}); }
+
+Target load_target(const std::string& origin, const std::map<std::string, std::string>& files) {
+  Reading reading{files};
+  const TomlNode file = read_merged(origin, {}, 0, reading);
   file.allow_only({"format", "extends", "name", "title", "source", "version", "caveats", "device",
                    "columns", "backend", "fallback", "opsets", "options", "arithmetic", "rules",
                    "op"});
   const std::string name = file.text_or("name", "");
   Target target{
-      .name = name.empty() ? fs::path(name_or_path).stem().string() : name,
+      .name = name.empty() ? fs::path(origin).stem().string() : name,
       .title = file.text_or("title", ""),
       .source = file.text_or("source", ""),
       .version = file.text_or("version", ""),
       .caveats = file.texts_at("caveats"),
-      .digest = to_digest(hash),
+      .digest = to_digest(reading.hash),
       .default_device = file.text_or("device", "reference"),
       .backend = read_column_name(file, "backend"),
       .fallback = file.find("fallback") != nullptr ? read_column_name(file, "fallback") : "",
       .opsets = read_opsets(file.at("opsets")),
       .options = file.texts_at("options")};
+  target.origin = origin;
+  target.files = std::move(reading.files);
   if (const TomlNode* arithmetic = file.find("arithmetic")) {
     target.arithmetic = read_arithmetic(*arithmetic);
     read_quantised_types(*arithmetic, target);

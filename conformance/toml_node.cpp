@@ -5,7 +5,28 @@
 
 #include <toml++/toml.h>
 
+#include "core/files.h"
+
 namespace opsweep {
+namespace {
+
+/// toml++ limits the nesting of values but not of dotted keys, and recurses over both. A key lies
+/// on one line.
+void refuse_deep_keys(std::string_view text, const std::string& file) {
+  constexpr int most_dots = 1000;
+  int64_t line = 1;
+  int dots = 0;
+  for (const char letter : text) {
+    if (letter == '\n') {
+      ++line;
+      dots = 0;
+    } else if (letter == '.' && ++dots > most_dots) {
+      throw InputError("{}:{}: the line has more than {} dots", file, line, most_dots);
+    }
+  }
+}
+
+}  // namespace
 
 struct TomlNode::Converter {
   const std::string& file;
@@ -38,10 +59,16 @@ struct TomlNode::Converter {
   }
 };
 
-TomlNode TomlNode::parse(std::string_view text, const std::string& file) {
-  if (text.size() > largest_file) {
+std::string TomlNode::read_text(const std::string& file) {
+  std::error_code unreadable;
+  if (std::filesystem::file_size(file, unreadable) > largest_file && !unreadable) {
     throw InputError("{}: the file is larger than 4 MiB", file);
   }
+  return read_file(file);
+}
+
+TomlNode TomlNode::parse(std::string_view text, const std::string& file) {
+  refuse_deep_keys(text, file);
   try {
     return Converter{file}.convert(toml::parse(text), "the file");
   } catch (const toml::parse_error& error) {

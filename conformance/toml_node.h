@@ -14,6 +14,8 @@ class TomlNode {
  public:
   static constexpr size_t largest_file = 4 << 20;
 
+  /// Refuses a file past that size without reading it.
+  static std::string read_text(const std::string& file);
   static TomlNode parse(std::string_view text, const std::string& file);
 
   const std::string& key() const { return key_; }

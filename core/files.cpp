@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "core/error.h"
+#include "core/streamed_file.h"
 
 namespace opsweep {
 
@@ -22,11 +23,7 @@ std::string read_file(const std::filesystem::path& path) {
 }
 
 void write_file(const std::filesystem::path& path, std::string_view bytes) {
-  const std::filesystem::path draft = path.string() + ".part";
-  if (!(std::ofstream(draft, std::ios::binary) << bytes).flush()) {
-    throw Error("cannot write {}: {}", path.string(), std::strerror(errno));
-  }
-  std::filesystem::rename(draft, path);
+  stream_file(path, [&](std::ostream& file) { file << bytes; });
 }
 
 }  // namespace opsweep

@@ -2,14 +2,19 @@
 
 #include <fmt/format.h>
 
-#include "reports/reports.h"
-#include "reports/stored_run.h"
+#include "reports/table.h"
+#include "reports/writers.h"
 
 namespace opsweep {
 
 std::map<std::string, std::string_view> report_page_files();
 
 namespace {
+
+// A broken device fails every case, and the page must open all the same.
+constexpr int64_t most_detailed_in_a_cause = 200;
+constexpr int64_t most_detailed = 5000;
+constexpr int64_t most_changes_of_a_kind = 2000;
 
 /// JSON that cannot end the script element it stands in.
 std::string script_safe(const Json& json) {
@@ -20,19 +25,109 @@ std::string script_safe(const Json& json) {
   return text;
 }
 
+Json describe_findings(const Findings& findings, bool beside_run) {
+  const Review& review = findings.review;
+  Json changes = Json::array();
+  std::map<Change::Kind, int64_t> listed;
+  for (size_t i = 0; review.changes && i < review.changes->size(); ++i) {
+    if (const Change& change = (*review.changes)[i];
+        listed[change.kind]++ < most_changes_of_a_kind) {
+      changes.push_back({{"kind", Change::list_names.at(change.kind)},
+                         {"id", change.id},
+                         {"before", change.before.text()},
+                         {"after", change.after.text()}});
+    }
+  }
+  Json nights = Json::array();
+  for (const Night& night : findings.trend.nights) {
+    nights.push_back({{"name", night.name()},
+                      {"started", night.started},
+                      {"labels", night.labels},
+                      {"counts", night.counts},
+                      {"new_failures", night.new_failures},
+                      {"fixes", night.fixes}});
+  }
+  Json summary = review.run.summary;
+  summary.erase("target_files");
+  summary.erase("causes");
+  return {{"summary", std::move(summary)},
+          {"headline", findings.headline()},
+          // JavaScript's numbers would round it.
+          {"seed", review.run.summary["seed"].dump()},
+          {"failed", review.failed()},
+          {"folder", std::filesystem::absolute(review.run.folder).lexically_normal().string()},
+          {"beside_run", beside_run},
+          {"causes", findings.describe_causes()},
+          {"changes", std::move(changes)},
+          {"nights", std::move(nights)}};
+}
+
+/// A result as the list that run.js reads. The last item holds what only some have.
+class Rows {
+ public:
+  explicit Rows(const Findings& findings) : findings_(findings) {}
+
+  Json operator()(const Json& result) {
+    Json row = Json::array();
+    for (const char* field : {"id", "op", "dtype", "verdict", "reason", "rule", "documented",
+                              "placed", "comparison", "cycles"}) {
+      row.push_back(result[field]);
+    }
+    Json& more = row.emplace_back(Json::object());
+    if (!result["message"].is_null()) {
+      more["message"] = shortened(result["message"], 200);
+    }
+    if (result["verdict"] == "fail") {
+      add_failure(result, more);
+    }
+    return row;
+  }
+
+ private:
+  void add_failure(const Json& failure, Json& more) {
+    const size_t cause = findings_.causes.index_of(failure);
+    more["cause"] = cause;
+    if (const Waiver* waiver = waiver_for(findings_.review.waivers, failure)) {
+      more["waiver"] = waiver - findings_.review.waivers.data();
+    }
+    if (!findings_.trend.nights.empty()) {
+      more["since"] = findings_.trend.failing_since.at(failure["id"]);
+    }
+    if (failure["id"] == findings_.causes.list()[cause].example ||
+        (detailed_in_[cause]++ < most_detailed_in_a_cause && detailed_++ < most_detailed)) {
+      for (const char* field : {"message", "params", "mismatch", "tensors"}) {
+        more[field] = failure.value(field, Json());
+      }
+    }
+  }
+
+  const Findings& findings_;
+  std::map<size_t, int64_t> detailed_in_;
+  int64_t detailed_ = 0;
+};
+
 }  // namespace
 
-std::string html_report(const StoredRun& run) {
-  std::string results;
-  run.for_each_result([&](Json result) {
-    result.erase("params");
-    results += (results.empty() ? "" : ",") + script_safe(result);
-  });
+void write_html(std::ostream& page, const Findings& findings, bool beside_run) {
   const auto files = report_page_files();
-  return fmt::format(fmt::runtime(files.at("report.html")),
-                     fmt::arg("style", files.at("report.css")),
-                     fmt::arg("script", files.at("report.js")),
-                     fmt::arg("summary", script_safe(run.summary)), fmt::arg("results", results));
+  std::string script;
+  for (const char* name : {"elements.js", "run.js", "case_view.js", "failures.js", "trend.js",
+                           "matrix.js", "limits.js", "case_list.js", "report.js"}) {
+    script += files.at(name);
+  }
+  const auto fill = [&](std::string_view part) {
+    return fmt::format(fmt::runtime(part), fmt::arg("style", files.at("report.css")),
+                       fmt::arg("script", script));
+  };
+  const std::string_view frame = files.at("report.html");
+  const std::string_view slot = "{data}";
+  page << fill(frame.substr(0, frame.find(slot))) << '['
+       << script_safe(describe_findings(findings, beside_run));
+  Rows row_of(findings);
+  findings.review.run.for_each_result([&](const Json& result) {
+    page << ",\n" << script_safe(row_of(result));
+  });
+  page << ']' << fill(frame.substr(frame.find(slot) + slot.size()));
 }
 
 }  // namespace opsweep

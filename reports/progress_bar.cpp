@@ -3,21 +3,36 @@
 #include <unistd.h>
 
 namespace opsweep {
+namespace {
 
-void ProgressBar::operator()(const Progress& progress) {
-  using namespace std::chrono_literals;
-  const auto now = std::chrono::steady_clock::now();
-  if (finished_ || (progress.done < progress.total && now < next_draw_)) {
-    return;
+std::string progress_text(const Progress& progress) {
+  if (progress.planning) {
+    return fmt::format("planning: {} cases", progress.total);
   }
-  finished_ = progress.done == progress.total;
-  const bool in_place = isatty(STDERR_FILENO) != 0;
-  next_draw_ = now + (in_place ? 100ms : 10000ms);
   constexpr size_t width = 30;
   const size_t filled = width * progress.done / std::max<size_t>(progress.total, 1);
-  fmt::print(stderr, "[{:-<{}}] {}/{} cases, {} failed{}", std::string(filled, '#'), width,
-             progress.done, progress.total, progress.failures,
-             in_place && !finished_ ? '\r' : '\n');
+  return fmt::format("[{:-<{}}] {}/{} cases, {} failed", std::string(filled, '#'), width,
+                     progress.done, progress.total, progress.failures);
+}
+
+}  // namespace
+
+ProgressBar::ProgressBar() : in_place_(isatty(STDERR_FILENO) != 0) {}
+
+void ProgressBar::operator()(const Progress& progress) {
+  std::fputs(redraw(progress).c_str(), stderr);
+}
+
+std::string ProgressBar::redraw(const Progress& progress) {
+  using namespace std::chrono_literals;
+  const auto now = std::chrono::steady_clock::now();
+  const bool last = !progress.planning && progress.done == progress.total;
+  if (finished_ || (!last && now < next_draw_) || (progress.planning && !in_place_)) {
+    return "";
+  }
+  finished_ = last;
+  next_draw_ = now + (in_place_ ? 100ms : 10000ms);
+  return progress_text(progress) + (in_place_ && !finished_ ? '\r' : '\n');
 }
 
 }  // namespace opsweep

@@ -10,6 +10,15 @@ namespace opsweep {
 std::string printable(std::string text) {
   std::ranges::replace_if(
       text, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, ' ');
+  // So are U+0080 to U+009F; and XML cannot hold U+FFFE and U+FFFF.
+  for (size_t i = 0; i + 1 < text.size(); ++i) {
+    if (text[i] == '\xC2' && static_cast<unsigned char>(text[i + 1]) < 0xA0) {
+      text.replace(i, 2, " ");
+    } else if (text[i] == '\xEF' && (text.compare(i + 1, 2, "\xBF\xBE") == 0 ||
+                                     text.compare(i + 1, 2, "\xBF\xBF") == 0)) {
+      text.replace(i, 3, " ");
+    }
+  }
   return text;
 }
 
@@ -22,6 +31,30 @@ std::string escape_markdown(const std::string& text) {
     escaped += letter;
   }
   return escaped;
+}
+
+std::string shell_word(const std::string& text) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("_-+=,./:").find(letter) != std::string::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) {
+    return text;
+  }
+  std::string quoted = "'";
+  for (const char letter : text) {
+    quoted += letter == '\'' ? std::string_view(R"('\'')") : std::string_view(&letter, 1);
+  }
+  return quoted + "'";
+}
+
+std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
+
+std::string shortened(const std::string& text, size_t most) {
+  while (most < text.size() && (text[most] & 0xC0) == 0x80) {
+    ++most;
+  }
+  return most < text.size() ? text.substr(0, most) + "..." : text;
 }
 
 std::string Table::plain() const {

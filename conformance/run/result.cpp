@@ -5,11 +5,11 @@
 #include <nlohmann/json.hpp>
 
 #include "conformance/cases/case_space.h"
+#include "conformance/run/error_map.h"
+#include "conformance/run/stored_run.h"
 
 namespace opsweep {
 namespace {
-
-Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
 
 /// JSON has no NaN or infinity, so those are spelled out.
 Json number(double value) {
@@ -33,9 +33,23 @@ Json describe_params(const Target& target, const CaseSpec& spec) {
 }
 
 Json describe_mismatch(const Mismatch& mismatch) {
-  return {{"output", mismatch.output},         {"elements", mismatch.elements},
-          {"index", mismatch.worst_index},     {"expected", number(mismatch.expected)},
-          {"actual", number(mismatch.actual)}, {"bound", number(mismatch.bound)}};
+  Json worst = Json::array();
+  for (const WrongElement& element : mismatch.worst) {
+    worst.push_back({{"index", element.index},
+                     {"expected", number(element.expected)},
+                     {"actual", number(element.actual)},
+                     {"bound", number(element.bound)}});
+  }
+  const ErrorMap map = map_errors(mismatch.shape, mismatch.wrong);
+  return {{"output", mismatch.output},
+          {"elements", mismatch.elements},
+          {"index", mismatch.worst_index},
+          {"expected", number(mismatch.expected)},
+          {"actual", number(mismatch.actual)},
+          {"bound", number(mismatch.bound)},
+          {"shape", mismatch.shape},
+          {"worst", worst},
+          {"map", {{"plane", map.plane}, {"axes", map.axes}}}};
 }
 
 }  // namespace

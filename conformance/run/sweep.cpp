@@ -1,165 +1,193 @@
 #include "conformance/run/sweep.h"
 
+#include <algorithm>
 #include <cstring>
-#include <fstream>
 
-#include <fmt/chrono.h>
-#include <nlohmann/json.hpp>
-
-#include "conformance/listing.h"
-#include "conformance/run/judging.h"
+#include "conformance/run/case_runner.h"
+#include "conformance/run/run_description.h"
+#include "conformance/run/stored_run.h"
 #include "conformance/run/summary.h"
-#include "conformance/run/worker_pool.h"
+#include "core/digest.h"
 #include "core/files.h"
-#include "core/version.h"
 
 namespace opsweep {
 namespace {
 
 namespace fs = std::filesystem;
 
-fs::path choose_folder(const Target& target, const fs::path& wanted) {
-  if (wanted.empty()) {
-    const std::string stem =
-        fmt::format("runs/{}-{:%Y%m%d-%H%M%S}", fs::path(target.name).filename().string(),
-                    fmt::gmtime(std::time(nullptr)));
-    fs::path folder = stem;
-    for (int number = 2; fs::exists(folder); ++number) {
-      folder = fmt::format("{}-{}", stem, number);
-    }
-    return folder;
+constexpr int64_t no_result = -1;
+
+fs::path folder_for(const SweepOptions& options) {
+  if (options.resume && options.out.empty()) {
+    throw InputError("--resume needs the run's folder, as --out");
   }
-  if (fs::exists(wanted / "results.jsonl")) {
-    throw InputError("{} already holds a run; choose another folder", wanted.string());
-  }
-  if (fs::exists(wanted) && !fs::is_directory(wanted)) {
-    throw InputError("{} is not a folder", wanted.string());
-  }
-  return wanted;
+  return options.out;
 }
 
-/// Appends results in the plan's order, whichever worker finishes first.
-class ResultLog {
- public:
-  ResultLog(const fs::path& folder, Summary& summary)
-      : path_(folder / "results.jsonl"), summary_(summary) {}
-
-  void add(size_t index, std::string line) {
-    if (!file_.is_open()) {
-      fs::create_directories(path_.parent_path());
-      file_.open(path_);
-    }
-    early_[index] = std::move(line);
-    for (; early_.contains(written_); early_.erase(written_++)) {
-      if (!(file_ << early_[written_] << '\n').flush()) {
-        throw Error("cannot write {}: {}", path_.string(), std::strerror(errno));
-      }
-      summary_.add(early_[written_]);
-    }
+std::string why_no_case(const SweepOptions& options, int64_t invalid_points) {
+  if (!options.selection.filter.empty()) {
+    return fmt::format("no case matches the filter '{}'", options.selection.filter);
   }
-
-  size_t received() const { return written_ + early_.size(); }
-
- private:
-  fs::path path_;
-  Summary& summary_;
-  std::ofstream file_;
-  std::map<size_t, std::string> early_;
-  size_t written_ = 0;
-};
-
-Result run_case(const Judge& judge, const SweepOptions& options, Device& device,
-                const CaseSpec& spec, const Guard& guard) {
-  const Case test = build_case(judge.target, spec, options.selection.seed);
-  const std::string digest = test.digest();
-  guard.enter(options.timeout.value_or(60 + (spec.placement_only ? 0 : spec.cost / 1e6)), digest);
-  const std::optional<std::string> skipped = device.skips(test);
-  std::optional<Outcome> outcome;
-  if (!skipped) {
-    outcome = spec.placement_only ? device.place(test) : device.run(test);
+  if (invalid_points > 0) {
+    return "no point of the grid gives a valid case";
   }
-  guard.leave();
-  Result result{.decision = {Verdict::skipped, skipped ? "cannot_run" : "cannot_place"},
-                .message = skipped.value_or("")};
-  if (outcome && (outcome->placed || !spec.placement_only)) {
-    result = judge(spec, test, *outcome);
-  }
-  result.digest = digest;
-  return result;
+  return options.source.failed_in.empty()
+             ? "there is no case to run"
+             : fmt::format("no selected case failed in {}", options.source.failed_in.string());
 }
 
-Json describe_run(const Target& target, const SweepOptions& options) {
-  Json summary{{"format", run_format},
-               {"version", version()},
-               {"target", target.name},
-               {"device", options.device.name},
-               {"seed", options.selection.seed},
-               {"labels", options.labels},
-               {"level", name_of(options.selection.level)},
-               {"settings", options.device.settings},
-               {"fault", options.device.fault.empty() ? Json() : Json(options.device.fault)},
-               {"started", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))},
-               {"provenance", describe_provenance(target)}};
-  if (const std::string& caveat = kind_of(options.device).caveat; !caveat.empty()) {
-    summary["provenance"]["caveats"].push_back(caveat);
+void tell(const SweepOptions& options, const Progress& progress) {
+  if (options.on_progress) {
+    options.on_progress(progress);
   }
-  return summary;
 }
 
 }  // namespace
 
-SweepOutcome sweep(const Target& target, SweepOptions options) {
-  if (options.device.name.empty()) {
-    options.device.name = target.default_device;
+OpenRun::OpenRun(const Target& target, const SweepOptions& options)
+    : folder_(folder_for(options), options.resume, target.name),
+      rules_(std::make_unique<Json>(Json::array())) {
+  plan(target, with_defaults(target, options));
+  if (folder_.held_a_run()) {
+    take_over_results(target);
   }
-  const DeviceKind& kind = kind_of(options.device);
-  if (!kind.built_in && !options.device.fault.empty()) {
-    throw InputError("--fault needs a built-in model, which {} is not", options.device.name);
-  }
-  options.required.limits = options.required.limits || kind.built_in;
-  const fs::path folder = choose_folder(target, options.out);
-  Json description = describe_run(target, options);
-  const Plan plan = make_plan(target, options.selection);
-  if (plan.cases.empty()) {
-    throw InputError("no case matches the filter '{}'", options.selection.filter);
-  }
+  save_description();
+}
 
-  Summary summary(plan);
-  ResultLog log(folder, summary);
-  const WorkerPool pool{
-      .jobs = options.jobs.value_or(available_cores()),
-      .start = [&]() -> WorkerPool::Task {
-        const std::shared_ptr<Device> device = kind.open(options.device, target);
-        const Judge judge{target, options.required, device->arithmetic(), folder};
-        return [&, device, judge](size_t index, const Guard& guard) {
-          const CaseSpec& spec = plan.cases[index];
-          return result_line(target, spec, run_case(judge, options, *device, spec, guard));
-        };
-      },
-      .on_result = [&](size_t index, std::string line) { log.add(index, std::move(line)); },
-      .on_loss =
-          [&](size_t index, const Loss& loss) {
-            const Result result{.digest = loss.note,
-                                .decision = {Verdict::fail, loss.timed_out ? "timeout" : "crash"},
-                                .message = loss.message};
-            log.add(index, result_line(target, plan.cases[index], result));
-          },
-      .on_tick =
-          [&] {
-            if (options.on_progress) {
-              options.on_progress({log.received(), plan.cases.size(), summary.count("fail")});
-            }
-          }};
-  try {
-    pool.run(plan.cases.size());
-  } catch (const TaskFailure& failure) {
-    throw Error("opsweep could not build or judge {}: {}", plan.cases[failure.index].id,
-                failure.what());
+OpenRun::~OpenRun() = default;
+
+void OpenRun::plan(const Target& target, const SweepOptions& options) {
+  const fs::path spool = folder() / ".tasks";
+  tasks_.open(spool, std::ios::in | std::ios::out | std::ios::trunc | std::ios::binary);
+  fs::remove(spool);
+  size_t cases = 0;
+  uint64_t digest = 0;
+  const auto take = [&](const Plan& part) {
+    for (const CaseSpec& spec : part.cases) {
+      digest = hash_of(spec.id, digest);
+      if (static_cast<int64_t>(cases++) % options.shard.count == options.shard.number - 1) {
+        const Task task = task_of(spec);
+        tasks_ << (task.huge ? '!' : ' ') << task.text << '\n';
+        ++progress_.total;
+      }
+    }
+    if (!tasks_.flush()) {
+      throw Error("cannot write in {}: {}", folder().string(), std::strerror(errno));
+    }
+    std::ranges::transform(part.rules, std::back_inserter(*rules_), describe_rule_plan);
+    tell(options, {.total = progress_.total, .planning = true});
+  };
+  int64_t invalid_points = 0;
+  if (options.plan) {
+    take(options.plan());
+  } else {
+    invalid_points = options.source.plan_in_parts(target, options.selection, take);
   }
-  pool.on_tick();
-  summary.describe(description);
-  write_file(folder / "summary.json", to_text(description, 1) + "\n");
-  return {folder, summary.failed()};
+  if (cases == 0) {
+    throw InputError("{}", why_no_case(options, invalid_points));
+  }
+  tasks_.seekg(0);
+  offsets_.assign(progress_.total, no_result);
+  description_ = std::make_unique<Json>(describe_run(target, options, cases, digest));
+  (*description_)["plan"]["invalid_grid_points"] = invalid_points;
+}
+
+void OpenRun::take_over_results(const Target& target) {
+  Json& description = *description_;
+  const Json earlier = read_run_description(folder());
+  std::string difference = difference_between(earlier, description);
+  if (difference.empty() && earlier["shard"] != description["shard"]) {
+    difference = fmt::format("it is shard {}", earlier["shard"]["number"].dump());
+  }
+  if (!difference.empty()) {
+    throw InputError("{} holds another run, which cannot be resumed as this one: {}",
+                     folder().string(), difference);
+  }
+  description["started"] = earlier["started"];
+  description["device_description"] = earlier.value("device_description", Json());
+  for (const auto& [name, label] : earlier["labels"].items()) {
+    description["labels"].emplace(name, Json(label));
+  }
+  folder_.drop_torn_line();
+  ResultIndex index(folder());
+  while (const std::optional<Task> task = next()) {
+    if (const auto entry = index.find(case_of_task(target, task->text).id)) {
+      offsets_[task->number] = entry->offset;
+      ++progress_.done;
+      progress_.failures += entry->result["verdict"] == "fail" ? 1 : 0;
+    }
+  }
+  tasks_.seekg(0);
+  next_ = 0;
+  if (progress_.done < progress_.total) {
+    save_description();
+    fs::remove(folder() / "summary.json");
+  }
+}
+
+void OpenRun::save_description() const {
+  write_file(folder() / "run.json", to_text(*description_, 1) + "\n");
+}
+
+std::optional<Task> OpenRun::next() {
+  while (next_ < offsets_.size()) {
+    std::string line;
+    if (!std::getline(tasks_, line)) {
+      throw Error("cannot read the cases back from {}", folder().string());
+    }
+    if (const size_t number = next_++; offsets_[number] == no_result) {
+      return Task{number, line.substr(1), line[0] == '!'};
+    }
+  }
+  return std::nullopt;
+}
+
+void OpenRun::add(size_t task_number, const std::string& line) {
+  offsets_.at(task_number) = folder_.append(line);
+  ++progress_.done;
+  progress_.failures += is_failure_line(line) ? 1 : 0;
+}
+
+void OpenRun::describe_device(const std::string& text) {
+  if (Json& known = (*description_)["device_description"]; known.is_null() && !text.empty()) {
+    known = text;
+    save_description();
+  }
+}
+
+SweepOutcome OpenRun::finish() {
+  if (const auto missing = std::ranges::count(offsets_, no_result); missing > 0) {
+    throw Error("{} cases of {} have no result", missing, folder().string());
+  }
+  folder_.arrange(offsets_);
+  StoredRun run(folder(), *description_);
+  summarise(run, std::move(*rules_));
+  run.save();
+  return {folder(), run.summary["failed"]};
+}
+
+SweepOutcome sweep(const Target& target, const SweepOptions& options) {
+  OpenRun run(target, options);
+  SweepOptions local = options;
+  local.jobs = std::min<size_t>(options.jobs.value_or(available_cores()),
+                                run.progress().total - run.progress().done);
+  try {
+    CaseRunner runner(target, local, run.folder(), [&] { tell(options, run.progress()); });
+    runner.run([&] { return run.next(); },
+               [&](const Task& task, const std::string& line) {
+                 run.add(task.number, line);
+                 run.describe_device(runner.device_description());
+               });
+  } catch (const InputError&) {
+    throw;
+  } catch (const Error& error) {
+    if (run.progress().done == 0) {
+      throw;
+    }
+    throw Error("{}\n{} of {} results are kept; the same command with --resume --out {} finishes",
+                error.what(), run.progress().done, run.progress().total, run.folder().string());
+  }
+  return run.finish();
 }
 
 }  // namespace opsweep

@@ -1,41 +1,58 @@
 #pragma once
 
-#include <filesystem>
+#include <fstream>
+#include <memory>
 
-#include "conformance/cases/plan.h"
-#include "conformance/devices/device.h"
-#include "conformance/run/verdict.h"
+#include "conformance/run/run_folder.h"
+#include "conformance/run/sweep_options.h"
+#include "conformance/run/worker_pool.h"
 
 namespace opsweep {
-
-struct Progress {
-  size_t done;
-  size_t total;
-  int64_t failures;
-};
-
-struct SweepOptions {
-  Selection selection;
-  DeviceChoice device;
-  /// By default, a new folder under runs/.
-  std::filesystem::path out;
-  /// By default, one for each core.
-  std::optional<int> jobs;
-  /// Seconds for one case. By default a minute, and more for a large case.
-  std::optional<double> timeout;
-  Requirements required;
-  Settings labels;
-  /// Called several times a second. It may throw to stop the run.
-  std::function<void(const Progress&)> on_progress;
-};
 
 struct SweepOutcome {
   std::filesystem::path folder;
   bool failed;
 };
 
-/// Runs the selected cases, and writes results.jsonl and summary.json. It never writes into a
-/// folder that holds another run.
-SweepOutcome sweep(const Target& target, SweepOptions options);
+/// A run that hands out its cases and takes their results, in any order and from anywhere. The
+/// cases wait on disk, so it keeps eight bytes for each.
+class OpenRun {
+ public:
+  /// Plans the cases and claims the folder. It never writes into one that holds another run.
+  OpenRun(const Target& target, const SweepOptions& options);
+  OpenRun(const OpenRun&) = delete;
+  OpenRun& operator=(const OpenRun&) = delete;
+  ~OpenRun();
+
+  const std::filesystem::path& folder() const { return folder_.path(); }
+  const Json& description() const { return *description_; }
+  const Progress& progress() const { return progress_; }
+
+  /// The next case that has no result.
+  std::optional<Task> next();
+  void add(size_t task_number, const std::string& line);
+  void describe_device(const std::string& text);
+
+  /// Puts results.jsonl in the plan's order, and writes summary.json.
+  SweepOutcome finish();
+
+ private:
+  void plan(const Target& target, const SweepOptions& options);
+  void take_over_results(const Target& target);
+  void save_description() const;
+
+  RunFolder folder_;
+  /// A line for each case of this shard.
+  std::fstream tasks_;
+  size_t next_ = 0;
+  /// Where each case's result begins in results.jsonl, or −1.
+  std::vector<int64_t> offsets_;
+  Progress progress_;
+  std::unique_ptr<Json> description_;
+  std::unique_ptr<Json> rules_;
+};
+
+/// Runs the selected cases on this machine, and writes results.jsonl and summary.json.
+SweepOutcome sweep(const Target& target, const SweepOptions& options);
 
 }  // namespace opsweep

@@ -6,6 +6,7 @@
 #include <csignal>
 #include <cstring>
 #include <memory>
+#include <mutex>
 #include <utility>
 
 #include <fcntl.h>
@@ -25,18 +26,28 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-enum Kind : char { ready, task, entered, left, done, bad_input, failed, hung };
+enum Kind : char { ready, assigned, entered, left, done, bad_input, failed, hung };
 
 constexpr int most_losses_in_a_row = 25;
 
-[[noreturn]] void serve(const WorkerPool& pool, int socket) {
+Clock::time_point after(double seconds) {
+  constexpr double a_year = 3e7;
+  return Clock::now() + std::chrono::duration_cast<Clock::duration>(
+                            std::chrono::duration<double>(std::min(seconds, a_year)));
+}
+
+/// The text of a message that begins with a number and a space.
+std::string after_number(const std::string& body) { return body.substr(body.find(' ') + 1); }
+
+[[noreturn]] void serve(const PoolOptions& options, bool replaces_lost_worker, int socket) {
   try {
     {
-      const WorkerPool::Task run_task = pool.start();
-      send_message(socket, {ready});
-      for (auto next = receive_message(socket); next && next->kind == task;
+      const Service service = options.start(replaces_lost_worker);
+      send_message(socket, {ready, fmt::format("{} {}", service.max_copies.value_or(0),
+                                               service.description)});
+      for (auto next = receive_message(socket); next && next->kind == assigned;
            next = receive_message(socket)) {
-        send_message(socket, {done, run_task(std::stoull(next->body), Guard(socket))});
+        send_message(socket, {done, service.run(next->body, Guard(socket))});
       }
     }
     _exit(0);
@@ -52,27 +63,37 @@ constexpr int most_losses_in_a_row = 25;
   _exit(1);
 }
 
+}  // namespace
+
 /// A forked process, with its output kept in a file.
-class Worker {
+class WorkerPool::Worker {
  public:
-  explicit Worker(const WorkerPool& pool) : log_(memfd_create("worker", MFD_CLOEXEC)) {
+  Worker(const PoolOptions& options, bool replaces_lost_worker)
+      : deadline(after(options.start_timeout_seconds)), log_(memfd_create("worker", MFD_CLOEXEC)) {
+    // Another thread's worker must not inherit the far end, or this one's death would go unseen.
+    static std::mutex forking;
+    std::unique_lock lock(forking);
     std::array<int, 2> ends{-1, -1};
     socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
     socket_.emplace(ends[0]);
     const FileDescriptor far_end(ends[1]);
     fcntl(log_.get(), F_SETFL, O_APPEND);
     std::fflush(nullptr);
-    process_ = fork();
+    process_ = options.fork ? options.fork() : fork();
     if (process_ < 0) {
       throw Error("cannot start a worker: {}", std::strerror(errno));
     }
     if (process_ == 0) {
+      lock.unlock();
+      socket_.reset();
       // A group of its own keeps Ctrl-C from looking like a crash, and lets us end its children.
       setpgid(0, 0);
       prctl(PR_SET_PDEATHSIG, SIGKILL);
+      std::signal(SIGINT, SIG_DFL);
+      std::signal(SIGTERM, SIG_DFL);
       dup2(log_.get(), STDOUT_FILENO);
       dup2(log_.get(), STDERR_FILENO);
-      serve(pool, far_end.get());
+      serve(options, replaces_lost_worker, far_end.get());
     }
   }
   Worker(const Worker&) = delete;
@@ -81,19 +102,22 @@ class Worker {
 
   int socket() const { return socket_.value().get(); }
 
-  void assign(size_t index) {
-    current = index;
+  void assign(Task task) {
     if (ftruncate(log_.get(), 0) != 0) {
       throw Error("cannot clear a worker's log: {}", std::strerror(errno));
     }
-    send_message(socket(), {task, std::to_string(index)});
+    send_message(socket(), {assigned, task.text});
+    current = std::move(task);
   }
 
-  /// Lets the worker close its device, for up to five seconds.
-  void dismiss() const {
-    send_message(socket(), {done});
-    pollfd closed{socket(), POLLIN, 0};
-    poll(&closed, 1, 5000);
+  /// Waits for a dismissed worker to close its device.
+  void await_exit(Clock::time_point until) const {
+    while (Clock::now() < until) {
+      if (pollfd event{socket(), POLLIN, 0};
+          poll(&event, 1, 50) > 0 && !receive_message(socket())) {
+        return;
+      }
+    }
   }
 
   /// Returns how the process ended.
@@ -116,8 +140,9 @@ class Worker {
     return tail.empty() ? cause : cause + "\n" + tail;
   }
 
-  std::optional<size_t> current;
-  /// Set while the worker is inside its guard.
+  bool started = false;
+  std::optional<Task> current;
+  /// Set while the worker starts, and while it is inside its guard.
   std::optional<Clock::time_point> deadline;
   std::string note;
 
@@ -127,94 +152,116 @@ class Worker {
   pid_t process_ = 0;
 };
 
-class Dispatcher {
- public:
-  Dispatcher(const WorkerPool& pool, size_t tasks) : pool_(pool), tasks_(tasks) {
-    while (workers_.size() < std::min<size_t>(pool.jobs, tasks)) {
-      workers_.push_back(std::make_unique<Worker>(pool));
-    }
-  }
+WorkerPool::WorkerPool(PoolOptions options) : options_(std::move(options)) {}
 
-  void run() {
-    while (!workers_.empty()) {
-      std::vector<pollfd> sockets;
-      for (const auto& worker : workers_) {
-        sockets.push_back({worker->socket(), POLLIN, 0});
+WorkerPool::~WorkerPool() {
+  for (const auto& worker : workers_) {
+    send_message(worker->socket(), {done});
+  }
+  const Clock::time_point until = after(5);
+  for (const auto& worker : workers_) {
+    worker->await_exit(until);
+  }
+}
+
+void WorkerPool::run(const TaskStream& tasks) {
+  try {
+    dispatch(tasks);
+  } catch (...) {
+    std::erase_if(workers_, [](const auto& worker) {
+      return !worker || !worker->started || worker->current;
+    });
+    throw;
+  }
+}
+
+void WorkerPool::dispatch(const TaskStream& tasks) {
+  waiting_ = tasks.next();
+  feed(tasks);
+  while (waiting_ || std::ranges::any_of(workers_, [](auto& one) { return !!one->current; })) {
+    std::vector<pollfd> sockets;
+    for (const auto& worker : workers_) {
+      sockets.push_back({worker->socket(), POLLIN, 0});
+    }
+    poll(sockets.data(), sockets.size(), 50);
+    for (size_t i = 0; i < workers_.size(); ++i) {
+      if (sockets[i].revents != 0) {
+        hear(workers_[i], tasks);
+      } else if (workers_[i]->deadline && Clock::now() > *workers_[i]->deadline) {
+        lose(workers_[i], tasks, true, "no answer in time");
       }
-      poll(sockets.data(), sockets.size(), 50);
-      pool_.on_tick();
-      for (size_t i = 0; i < workers_.size(); ++i) {
-        if (sockets[i].revents != 0) {
-          hear(workers_[i]);
-        } else if (workers_[i]->deadline && Clock::now() > *workers_[i]->deadline) {
-          lose(workers_[i], true, "no answer in time");
-        }
-      }
-      std::erase(workers_, nullptr);
+    }
+    std::erase(workers_, nullptr);
+    feed(tasks);
+    options_.on_tick();
+  }
+}
+
+void WorkerPool::feed(const TaskStream& tasks) {
+  const auto has_huge_task = [](auto& one) { return one->current && one->current->huge; };
+  for (const auto& worker : workers_) {
+    if (!waiting_ || (waiting_->huge && std::ranges::any_of(workers_, has_huge_task))) {
+      return;
+    }
+    if (worker->started && !worker->current) {
+      worker->assign(std::move(*waiting_));
+      waiting_ = tasks.next();
     }
   }
-
- private:
-  void hear(std::unique_ptr<Worker>& worker) {
-    const std::optional<Message> message = receive_message(worker->socket());
-    if (!message) {
-      lose(worker, false, "the worker " + worker->end());
-    } else if (message->kind == entered) {
-      const std::chrono::duration<double> timeout(std::stod(message->body));
-      worker->deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(timeout);
-      worker->note = message->body.substr(message->body.find(' ') + 1);
-    } else if (message->kind == left) {
-      worker->deadline.reset();
-    } else if (message->kind == ready || message->kind == done) {
-      const std::optional<size_t> finished = worker->current;
-      feed(worker);
-      if (finished) {
-        losses_in_a_row_ = 0;
-        pool_.on_result(*finished, message->body);
-      }
-    } else if (message->kind == bad_input && !worker->current) {
-      throw InputError("{}", message->body);
-    } else {
-      lose(worker, message->kind == hung, message->body);
-    }
+  const int allowed =
+      service_ ? std::min(options_.jobs, service_->max_copies.value_or(options_.jobs)) : 1;
+  while (waiting_ && std::ssize(workers_) < allowed) {
+    workers_.push_back(std::make_unique<Worker>(options_, unreplaced_losses_ > 0));
+    unreplaced_losses_ = std::max(unreplaced_losses_ - 1, 0);
   }
+}
 
-  void feed(std::unique_ptr<Worker>& worker) {
-    if (next_ < tasks_) {
-      worker->assign(next_++);
-    } else {
-      worker->dismiss();
-      worker.reset();
+void WorkerPool::hear(std::unique_ptr<Worker>& worker, const TaskStream& tasks) {
+  const std::optional<Message> message = receive_message(worker->socket());
+  if (!message) {
+    lose(worker, tasks, false, "the worker " + worker->end());
+  } else if (message->kind == ready) {
+    worker->started = true;
+    worker->deadline.reset();
+    if (const int copies = std::stoi(message->body); !service_) {
+      service_ = {
+          {}, copies > 0 ? std::optional(copies) : std::nullopt, after_number(message->body)};
     }
+  } else if (message->kind == entered) {
+    worker->deadline = after(std::stod(message->body));
+    worker->note = after_number(message->body);
+  } else if (message->kind == left) {
+    worker->deadline.reset();
+  } else if (message->kind == done) {
+    losses_in_a_row_ = 0;
+    tasks.on_result(std::exchange(worker->current, std::nullopt).value(), message->body);
+  } else if (message->kind == bad_input && !worker->started) {
+    throw InputError("{}", message->body);
+  } else {
+    lose(worker, tasks, message->kind == hung, message->body);
   }
+}
 
-  void lose(std::unique_ptr<Worker>& worker, bool timed_out, const std::string& cause) {
-    const std::string message = worker->with_output(cause);
-    if (!worker->current) {
-      throw Error("the device could not start: {}", message);
-    }
-    if (!worker->deadline) {
-      throw TaskFailure(*worker->current, message);
-    }
-    pool_.on_loss(*worker->current, {timed_out, worker->note, message});
-    if (++losses_in_a_row_ == most_losses_in_a_row) {
-      throw Error("the device was lost on {} cases in a row; the last: {}", most_losses_in_a_row,
-                  message);
-    }
-    worker.reset();
-    if (next_ < tasks_) {
-      worker = std::make_unique<Worker>(pool_);
-    }
+void WorkerPool::lose(std::unique_ptr<Worker>& worker, const TaskStream& tasks, bool timed_out,
+                      const std::string& cause) {
+  const std::unique_ptr<Worker> lost = std::move(worker);
+  const std::string message = lost->with_output(cause);
+  ++unreplaced_losses_;
+  if (!lost->started) {
+    throw Error("the device could not start: {}", message);
   }
-
-  const WorkerPool& pool_;
-  size_t tasks_;
-  size_t next_ = 0;
-  int losses_in_a_row_ = 0;
-  std::vector<std::unique_ptr<Worker>> workers_;
-};
-
-}  // namespace
+  if (!lost->current) {
+    return;
+  }
+  if (!lost->deadline) {
+    throw TaskFailure(*lost->current, message);
+  }
+  tasks.on_loss(*lost->current, {timed_out, lost->note, message});
+  if (++losses_in_a_row_ >= most_losses_in_a_row) {
+    throw Error("the device was lost on {} cases in a row; the last: {}", most_losses_in_a_row,
+                message);
+  }
+}
 
 int available_cores() {
   cpu_set_t cores;
@@ -222,12 +269,9 @@ int available_cores() {
 }
 
 void Guard::enter(double timeout_seconds, const std::string& note) const {
-  constexpr double a_year = 3e7;
-  send_message(socket_, {entered, fmt::format("{} {}", std::min(timeout_seconds, a_year), note)});
+  send_message(socket_, {entered, fmt::format("{} {}", timeout_seconds, note)});
 }
 
 void Guard::leave() const { send_message(socket_, {left}); }
-
-void WorkerPool::run(size_t tasks) const { Dispatcher(*this, tasks).run(); }
 
 }  // namespace opsweep

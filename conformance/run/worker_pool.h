@@ -1,8 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
+#include <vector>
+
+#include <sys/types.h>
 
 namespace opsweep {
 
@@ -29,26 +34,76 @@ struct Loss {
   std::string message;
 };
 
-/// A task failed outside its guard, which is a bug of ours and not the device's.
-struct TaskFailure : std::runtime_error {
-  TaskFailure(size_t task, const std::string& message) : runtime_error(message), index(task) {}
-  size_t index;
+struct Task {
+  /// The caller's own, to tell its tasks apart.
+  size_t number = 0;
+  /// All that the worker gets.
+  std::string text;
+  /// It needs so much memory that no two such tasks may run at once.
+  bool huge = false;
 };
 
-/// Runs numbered tasks in forked worker processes, and replaces the workers that are lost.
-struct WorkerPool {
-  using Task = std::function<std::string(size_t index, const Guard& guard)>;
+/// A task failed outside its guard, which is a bug of ours and not the device's.
+struct TaskFailure : std::runtime_error {
+  TaskFailure(Task failed, const std::string& message)
+      : runtime_error(message), task(std::move(failed)) {}
+  Task task;
+};
 
+/// What a worker offers once it has started.
+struct Service {
+  std::function<std::string(const std::string& task, const Guard& guard)> run;
+  std::optional<int> max_copies;
+  std::string description;
+};
+
+struct PoolOptions {
   int jobs = 1;
   /// Runs once in each worker. An exception from it ends the run.
-  std::function<Task()> start;
-  std::function<void(size_t index, std::string result)> on_result;
-  std::function<void(size_t index, const Loss& loss)> on_loss;
+  std::function<Service(bool replaces_lost_worker)> start;
+  double start_timeout_seconds = 0;
+  std::function<pid_t()> fork;
   /// Called several times a second. It may throw to end the run.
   std::function<void()> on_tick;
+};
 
-  /// Throws if a worker fails outside its guard, or if 25 tasks in a row are lost.
-  void run(size_t tasks) const;
+struct TaskStream {
+  std::function<std::optional<Task>()> next;
+  std::function<void(const Task&, const std::string& result)> on_result;
+  std::function<void(const Task&, const Loss&)> on_loss;
+};
+
+/// Runs tasks in forked worker processes, and replaces the workers that are lost. The first worker
+/// starts alone, to say how many there may be.
+class WorkerPool {
+ public:
+  explicit WorkerPool(PoolOptions options);
+  WorkerPool(const WorkerPool&) = delete;
+  WorkerPool& operator=(const WorkerPool&) = delete;
+  ~WorkerPool();
+
+  /// Returns once every task is answered, and keeps the workers for the next call. Throws if a
+  /// worker cannot start or fails outside its guard, or if 25 tasks in a row are lost.
+  void run(const TaskStream& tasks);
+
+  /// What the first worker said. Its `run` is empty.
+  const std::optional<Service>& service() const { return service_; }
+
+ private:
+  class Worker;
+
+  void dispatch(const TaskStream& tasks);
+  void feed(const TaskStream& tasks);
+  void hear(std::unique_ptr<Worker>& worker, const TaskStream& tasks);
+  void lose(std::unique_ptr<Worker>& worker, const TaskStream& tasks, bool timed_out,
+            const std::string& cause);
+
+  PoolOptions options_;
+  std::optional<Service> service_;
+  std::vector<std::unique_ptr<Worker>> workers_;
+  std::optional<Task> waiting_;
+  int unreplaced_losses_ = 0;
+  int losses_in_a_row_ = 0;
 };
 
 }  // namespace opsweep
