@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "reference_ops/fixed/set_up_log.h"
 
 namespace opsweep {
 namespace {
@@ -64,8 +65,18 @@ int64_t accumulated(int64_t sum, const Arithmetic& arithmetic) {
              : std::clamp(sum, INT64_MIN >> spare, INT64_MAX >> spare);
 }
 
-Multiplier Multiplier::at_shift(double factor, int shift) {
+namespace {
+
+Multiplier nearest_at_shift(double factor, int shift) {
   return {static_cast<int64_t>(std::nearbyint(std::ldexp(factor, shift))), shift};
+}
+
+}  // namespace
+
+Multiplier Multiplier::at_shift(double factor, int shift) {
+  const Multiplier aligned = nearest_at_shift(factor, shift);
+  SetUpLog::note("aligned_multipliers", aligned.value);
+  return aligned;
 }
 
 Multiplier Multiplier::of(double factor, const Arithmetic& arithmetic) {
@@ -75,13 +86,15 @@ Multiplier Multiplier::of(double factor, const Arithmetic& arithmetic) {
   int exponent = 0;
   std::frexp(factor, &exponent);
   Multiplier widest =
-      at_shift(factor, std::min(arithmetic.multiplier_bits - exponent, longest_shift));
+      nearest_at_shift(factor, std::min(arithmetic.multiplier_bits - exponent, longest_shift));
   if (static_cast<double>(std::abs(widest.value)) > largest) {
-    widest = at_shift(factor, widest.shift - 1);
+    widest = nearest_at_shift(factor, widest.shift - 1);
   }
   if (arithmetic.double_rounding) {
     widest.first_shift = std::min(widest.shift, arithmetic.multiplier_bits);
   }
+  SetUpLog::note("multipliers", widest.value);
+  SetUpLog::note("shifts", widest.shift);
   return widest;
 }
 

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "reference_ops/fixed/affine/codes.h"
+#include "reference_ops/fixed/set_up_log.h"
 
 namespace opsweep::affine {
 namespace {
@@ -25,6 +26,8 @@ std::vector<int64_t> knots_of(const NodeView& node, int segment_bits) {
     const double steps = std::ldexp(value / node.output().scale(), fraction_bits);
     knots.push_back(std::isnan(steps) ? 0 : std::llrint(std::clamp(steps, -0x1p30, 0x1p30)));
   }
+  SetUpLog::note("knots", knots);
+  SetUpLog::note("knot_layouts", {{lowest_of(input.dtype), segments, segment_bits, fraction_bits}});
   return knots;
 }
 

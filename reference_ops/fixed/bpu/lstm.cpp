@@ -88,7 +88,11 @@ class Lstm {
   }
 
   int64_t in_q16(int64_t value, double unit) const {
-    return narrowed(Multiplier::of(unit / q16, arithmetic_).apply(value, arithmetic_.rounding));
+    const auto [entry, is_new] = to_q16_.try_emplace(unit);
+    if (is_new) {
+      entry->second = Multiplier::of(unit / q16, arithmetic_);
+    }
+    return narrowed(entry->second.apply(value, arithmetic_.rounding));
   }
 
   int64_t product(size_t input, int64_t direction, int64_t gate, const Row& row,
@@ -139,6 +143,8 @@ class Lstm {
   Table tanh_;
   std::vector<double> bias_;
   std::vector<double> peepholes_;
+  /// By unit.
+  mutable std::map<double, Multiplier> to_q16_;
 };
 
 void lstm(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {

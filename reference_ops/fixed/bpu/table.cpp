@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "reference_ops/fixed/bpu/requantiser.h"
+#include "reference_ops/fixed/set_up_log.h"
 
 namespace opsweep {
 namespace {
@@ -61,6 +62,9 @@ Table::Table(const Layout& layout, const Function& function, Rounding rounding)
     knots_.push_back(std::isnan(steps) ? 0
                                        : static_cast<int64_t>(std::clamp(steps, -0x1p30, 0x1p30)));
   }
+  SetUpLog::note("knots", knots_);
+  SetUpLog::note("knot_layouts",
+                 {{layout.first_code, layout.segments, layout.segment_bits, fraction_bits_}});
 }
 
 int64_t Table::operator()(int64_t code) const {

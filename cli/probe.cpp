@@ -1,0 +1,91 @@
+#include "conformance/probe/probe.h"
+
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+
+#include "arguments.h"
+#include "core/files.h"
+#include "reports/progress_bar.h"
+#include "reports/table.h"
+
+namespace opsweep {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string spell_found(const FoundLimit& limit) {
+  if (!limit.found) {
+    return "never runs";
+  }
+  return fmt::format("{}{}", *limit.found,
+                     limit.exact      ? ""
+                     : limit.is_upper ? " or more"
+                                      : " or less");
+}
+
+void print_report(const ProbeReport& report) {
+  Table table{{{"operator", "rule", "bound", "documented", "found"}}};
+  int confirmed = 0;
+  std::string notes;
+  for (const RowLimits& each : report.rows) {
+    for (const FoundLimit& limit : each.limits) {
+      table.rows.push_back({each.row->name, limit.rule,
+                            fmt::format("{} {}", limit.subject, limit.is_upper ? "<=" : ">="),
+                            fmt::format("{}", limit.documented), spell_found(limit)});
+    }
+    confirmed += each.confirmed;
+    if (!each.runs) {
+      notes += printable(each.row->name) + ": no case ran natively and correctly\n";
+    }
+    for (const std::string& bound : each.unreached) {
+      notes += printable(fmt::format("{}, {}: not reached", each.row->name, bound)) + "\n";
+    }
+  }
+  fmt::print("{}{}{} bounds differ and {} are as documented, after {} cases.\n",
+             table.rows.size() > 1 ? table.plain() + "\n" : "", notes, table.rows.size() - 1,
+             confirmed, report.cases);
+}
+
+ExitStatus probe_device(const Given& given) {
+  const Target target = load_target(given.text("--target"));
+  const fs::path file = fs::absolute(given.text("--write", "."));
+  if (given.has("--write") && (fs::exists(file) || !fs::is_directory(file.parent_path()))) {
+    throw InputError("--write '{}' is not a new file in an existing folder", given.text("--write"));
+  }
+  const ProbeReport report =
+      probe_limits(target, {.selection = {.ops = given.all("--ops"),
+                                          .level = parse_level(given.text("--level", "nightly"))},
+                            .device = read_device(given),
+                            .timeout = given.positive_number("--timeout"),
+                            .required = {.exact = given.has("--exact")},
+                            .on_progress = ProgressBar()});
+  if (given.has("--json")) {
+    print_json(report.describe(target));
+  } else {
+    print_report(report);
+  }
+  if (given.has("--write")) {
+    const std::string base = target.files.empty()
+                                 ? target.origin
+                                 : fs::relative(target.origin, file.parent_path()).string();
+    write_file(file, report.corrected_target(target, base));
+  }
+  return std::ranges::all_of(report.rows, &RowLimits::runs) ? nothing_failed : something_failed;
+}
+
+const bool registered = commands().add({
+    {"probe",
+     {"Find where a device's numeric limits really lie",
+      target_argument() +
+          Arguments{{"--ops", "Only these operators, separated by commas", Argument::Takes::list},
+                    {"--level", "How large a case may be and have values (default nightly)"},
+                    {"--exact", "Results must match the target's arithmetic bit for bit",
+                     Argument::Takes::nothing},
+                    {"--write", "Write a target file with the limits that were found"}} +
+          device_arguments() + json_argument(),
+      probe_device}},
+});
+
+}  // namespace
+}  // namespace opsweep

@@ -1,0 +1,1 @@
+opsweep_library(vectors USES opsweep::conformance)

@@ -1,0 +1,178 @@
+#include "vectors/stored_case.h"
+
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+namespace opsweep {
+namespace {
+
+Json store_graph(const Graph& graph, std::string& data);
+Graph load_graph(const Json& stored, std::string_view data);
+
+size_t append(const Tensor& tensor, std::string& data) {
+  data += tensor.chars();
+  return data.size() - tensor.chars().size();
+}
+
+Tensor load_tensor(const Json& stored, std::string_view data) {
+  const TensorType type = read_type(stored);
+  return Tensor::of_bytes(type, data.substr(stored.at("offset").get<size_t>(), type.bytes()));
+}
+
+/// JSON has no infinity or NaN, so those are spelled out.
+Json store_float(float value) {
+  return std::isfinite(value) ? Json(value) : Json(fmt::format("{}", value));
+}
+
+float load_float(const Json& stored) {
+  return stored.is_string() ? std::stof(stored.get<std::string>()) : stored.get<float>();
+}
+
+struct AttributeStorer {
+  std::string& data;
+
+  Json operator()(int64_t value) const { return {{"int", value}}; }
+  Json operator()(float value) const { return {{"float", store_float(value)}}; }
+  Json operator()(const std::string& value) const { return {{"string", value}}; }
+  Json operator()(const std::vector<int64_t>& values) const { return {{"ints", values}}; }
+  Json operator()(const std::vector<std::string>& values) const { return {{"strings", values}}; }
+  Json operator()(const Subgraph& body) const {
+    return {{"graph", store_graph(*body.graph, data)}};
+  }
+  Json operator()(const std::vector<float>& values) const {
+    Json list = Json::array();
+    std::ranges::transform(values, std::back_inserter(list), store_float);
+    return {{"floats", list}};
+  }
+  Json operator()(const Tensor& value) const {
+    Json stored = describe_type(value.type());
+    stored["offset"] = append(value, data);
+    return {{"tensor", stored}};
+  }
+};
+
+Attribute load_attribute(const Json& stored, std::string_view data) {
+  if (stored.contains("int")) {
+    return stored["int"].get<int64_t>();
+  }
+  if (stored.contains("float")) {
+    return load_float(stored["float"]);
+  }
+  if (stored.contains("string")) {
+    return stored["string"].get<std::string>();
+  }
+  if (stored.contains("ints")) {
+    return stored["ints"].get<std::vector<int64_t>>();
+  }
+  if (stored.contains("strings")) {
+    return stored["strings"].get<std::vector<std::string>>();
+  }
+  if (stored.contains("floats")) {
+    std::vector<float> values;
+    std::ranges::transform(stored["floats"], std::back_inserter(values), load_float);
+    return values;
+  }
+  if (stored.contains("graph")) {
+    return Subgraph{std::make_shared<const Graph>(load_graph(stored["graph"], data))};
+  }
+  return load_tensor(stored.at("tensor"), data);
+}
+
+Json store_graph(const Graph& graph, std::string& data) {
+  Json nodes = Json::array();
+  for (const Node& node : graph.nodes) {
+    Json attributes = Json::object();
+    for (const auto& [name, value] : node.attributes) {
+      attributes[name] = std::visit(AttributeStorer{data}, value);
+    }
+    nodes.push_back({{"name", node.name},
+                     {"op", node.op},
+                     {"inputs", node.inputs},
+                     {"outputs", node.outputs},
+                     {"attributes", attributes}});
+  }
+  Json values = Json::object();
+  for (const auto& [name, value] : graph.values) {
+    Json stored = describe_type(value.type);
+    stored["constant"] = value.constant;
+    if (value.data) {
+      stored["offset"] = append(*value.data, data);
+    }
+    values[name] = std::move(stored);
+  }
+  return {{"opset", graph.opset},
+          {"inputs", graph.inputs},
+          {"outputs", graph.outputs},
+          {"nodes", nodes},
+          {"values", values}};
+}
+
+Graph load_graph(const Json& stored, std::string_view data) {
+  Graph graph{
+      .opset = stored.at("opset"), .inputs = stored.at("inputs"), .outputs = stored.at("outputs")};
+  for (const Json& each : stored.at("nodes")) {
+    Node node{each.at("name"), each.at("op"), each.at("inputs"), each.at("outputs")};
+    for (const auto& [name, value] : each.at("attributes").items()) {
+      node.attributes.emplace(name, load_attribute(value, data));
+    }
+    graph.nodes.push_back(std::move(node));
+  }
+  for (const auto& [name, value] : stored.at("values").items()) {
+    graph.values[name] = {
+        read_type(value), value.at("constant"),
+        value.contains("offset") ? std::optional(load_tensor(value, data)) : std::nullopt};
+  }
+  return graph;
+}
+
+}  // namespace
+
+Json describe_type(const TensorType& type) {
+  Json json{{"dtype", name_of(type.dtype)}, {"shape", type.shape}};
+  if (type.quantisation) {
+    json["quantisation"] = {{"scales", type.quantisation->scales},
+                            {"zero_point", type.quantisation->zero_point},
+                            {"axis", type.quantisation->axis}};
+  }
+  if (type.sequence_length) {
+    json["sequence_length"] = *type.sequence_length;
+  }
+  return json;
+}
+
+TensorType read_type(const Json& json) {
+  const std::optional<DType> dtype = parse_dtype(json.at("dtype").get<std::string>());
+  if (!dtype) {
+    throw InputError("unknown type {}", to_text(json["dtype"]));
+  }
+  TensorType type{*dtype, json.at("shape")};
+  if (json.contains("quantisation")) {
+    const Json& each = json["quantisation"];
+    type.quantisation = {each.at("scales"), each.at("zero_point"), each.at("axis")};
+  }
+  if (json.contains("sequence_length")) {
+    type.sequence_length = json["sequence_length"].get<int64_t>();
+  }
+  return type;
+}
+
+Json store_case(const Case& test, std::string& data) {
+  Json stored = store_graph(test.graph, data);
+  stored["subject"] = test.subject;
+  stored["options"] = test.options;
+  stored["has_inputs"] = !test.inputs.empty();
+  return stored;
+}
+
+Case load_case(const std::string& id, const Json& stored, std::string_view data) {
+  Case test{id, load_graph(stored, data), stored.at("subject"), stored.at("options")};
+  if (stored.at("has_inputs").get<bool>()) {
+    for (const std::string& name : test.graph.inputs) {
+      test.inputs.push_back(test.graph.value(name).data.value());
+    }
+  }
+  return test;
+}
+
+}  // namespace opsweep

@@ -1,0 +1,151 @@
+#include "vectors/verify.h"
+
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+
+#include "conformance/cases/case_space.h"
+#include "core/files.h"
+#include "vectors/lab_outputs.h"
+#include "vectors/stored_case.h"
+
+namespace opsweep {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The knobs as the stored case names them. They only label its result, so one that a later
+/// generator no longer has is passed over.
+Params params_of(const Target& target, const Row& row, const Json& described) {
+  CaseSpace space(target, row);
+  Json named = described.at("params");
+  named["type"] = described.at("dtype");
+  Params params = space.initial();
+  for (size_t i = 0; i < params.size(); ++i) {
+    const Knob& knob = space.knobs()[i];
+    const Json value = named.value(knob.name, Json());
+    const auto choice = std::ranges::find(
+        knob.choices, value.is_string() ? value.get<std::string>() : to_text(value));
+    if (choice != knob.choices.end()) {
+      params[i] = choice - knob.choices.begin();
+    } else if (knob.choices.empty() && value.is_number_integer()) {
+      params[i] = value;
+    }
+  }
+  if (space.probe(params) == nullptr) {
+    throw InputError("this version's {} has no case with these parameters", row.key);
+  }
+  return params;
+}
+
+DataSet data_set_of(const CaseSpec& spec, const Json& described) {
+  const std::string name = described.at("params").at("data");
+  const std::vector<DataSet> sets = data_sets_for(find_operator(spec.row->op), spec.type());
+  const auto found = std::ranges::find(sets, name, [](DataSet set) { return name_of(set); });
+  return found == sets.end() ? DataSet::random : *found;
+}
+
+class VectorFolder {
+ public:
+  explicit VectorFolder(const fs::path& path)
+      : path_(path),
+        manifest_(Manifest::read(path)),
+        target_(load_target(manifest_.target_origin, manifest_.target_files)) {
+    for (const Manifest::Entry& entry : manifest_.cases) {
+      entries_[entry.id] = &entry;
+    }
+  }
+
+  const Target& target() const { return target_; }
+  const Selection& selection() const { return manifest_.selection; }
+
+  /// Also finds a damaged folder before anything is judged.
+  Plan plan() const {
+    Plan plan{.rules = make_plan(target_, selection()).rules};
+    for (const Manifest::Entry& entry : manifest_.cases) {
+      const Json described = describe(entry.id);
+      read_checked(folder_of(entry.id) / "case.bin", described.at("checksums").at("case.bin"));
+      try {
+        plan.cases.push_back(spec_of(described));
+      } catch (const std::exception& error) {
+        throw InputError("{}: {}", (folder_of(entry.id) / "case.json").string(), error.what());
+      }
+    }
+    return plan;
+  }
+
+  Case build(const std::string& id) const {
+    return load_case(id, describe(id).at("graph"), read_file(folder_of(id) / "case.bin"));
+  }
+
+  Outcome outcome(const Case& test) const {
+    return read_lab_outputs(folder_of(test.id), manifest_, describe(test.id), test);
+  }
+
+ private:
+  fs::path folder_of(const std::string& id) const { return path_ / entries_.at(id)->folder; }
+
+  static std::string read_checked(const fs::path& path, const std::string& checksum) {
+    std::string bytes = read_file(path);
+    if (checksum_of_file(path, bytes) != checksum) {
+      throw InputError("{} has changed since it was exported", path.string());
+    }
+    return bytes;
+  }
+
+  Json describe(const std::string& id) const {
+    return Json::parse(read_checked(folder_of(id) / "case.json", entries_.at(id)->checksum));
+  }
+
+  CaseSpec spec_of(const Json& described) const {
+    const std::string key = described.at("row");
+    const auto row = std::ranges::find(target_.rows, key, &Row::key);
+    if (row == target_.rows.end()) {
+      throw InputError("target {} has no row {}", target_.name, key);
+    }
+    CaseSpec spec{
+        .row = &*row,
+        .params = params_of(target_, *row, described),
+        .id = described.at("id"),
+        .rule = described.at("rule").is_null() ? "" : described["rule"].get<std::string>(),
+        .documented = parse_placement(described.at("documented").get<std::string>()).value(),
+        .cost = described.at("cost"),
+        .placement_only = described.at("placement_only")};
+    spec.data = data_set_of(spec, described);
+    return spec;
+  }
+
+  fs::path path_;
+  Manifest manifest_;
+  Target target_;
+  std::map<std::string, const Manifest::Entry*> entries_;
+};
+
+/// Answers with what the lab wrote.
+class RecordedDevice : public Device {
+ public:
+  explicit RecordedDevice(const VectorFolder& folder) : folder_(folder) {}
+
+  Outcome run(const Case& test) override { return folder_.outcome(test); }
+  std::optional<Outcome> place(const Case& test) override { return run(test); }
+
+ private:
+  const VectorFolder& folder_;
+};
+
+}  // namespace
+
+SweepOutcome verify_vectors(const fs::path& folder, SweepOptions options) {
+  const VectorFolder vectors(folder);
+  options.selection = vectors.selection();
+  options.device = {
+      .name = "vectors:" + folder.string(),
+      .unlisted = std::make_shared<const DeviceKind>(DeviceKind{
+          .open = [&](auto&, auto&) { return std::make_unique<RecordedDevice>(vectors); },
+          .caveat = "The outputs were computed elsewhere, and read from files."})};
+  options.plan = [&] { return vectors.plan(); };
+  options.build = [&](const CaseSpec& spec) { return vectors.build(spec.id); };
+  return sweep(vectors.target(), options);
+}
+
+}  // namespace opsweep

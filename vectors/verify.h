@@ -1,0 +1,11 @@
+#pragma once
+
+#include "conformance/run/sweep.h"
+
+namespace opsweep {
+
+/// Judges the outputs that lie in a folder of vectors, and writes a normal run. The cases come from
+/// the folder, not from the generator, so any later version judges the same ones.
+SweepOutcome verify_vectors(const std::filesystem::path& folder, SweepOptions options);
+
+}  // namespace opsweep
