@@ -1,0 +1,1 @@
+opsweep_library(npu USES opsweep::sim)

@@ -1,0 +1,10 @@
+#include "models/npu/driver/lowering.h"
+
+namespace opsweep::npu {
+
+Registry<Lowering>& lowerings() {
+  static Registry<Lowering> registry;
+  return registry;
+}
+
+}  // namespace opsweep::npu

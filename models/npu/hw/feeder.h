@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "models/npu/commands.h"
+
+namespace opsweep::npu {
+
+/// Unrolls the windows of an input tile into the array's rows, one for each output pixel.
+class Feeder {
+ public:
+  Feeder(const ArrayCommand& command, const std::byte* input);
+
+  /// Taps, and within each the channels. Padding is the zero point.
+  void feed_codes(int64_t pixel, int64_t group, std::byte* row) const;
+  /// Channels, and within each the taps. Padding is +0, or is marked as not live.
+  void feed_reals(int64_t pixel, int64_t group, double* row, uint8_t* live) const;
+
+ private:
+  /// Calls `visit` for each tap with the offset of its first channel, or −1 for padding.
+  template <class Visit>
+  void for_each_tap(int64_t pixel, int64_t group, Visit visit) const;
+
+  const ArrayCommand& command_;
+  const std::byte* input_;
+  int width_;
+  std::vector<std::byte> zero_codes_;
+  std::vector<double> reals_;
+};
+
+/// The size of a command's input tile.
+int64_t input_elements(const ArrayCommand& command);
+
+}  // namespace opsweep::npu

@@ -1,0 +1,157 @@
+#include "models/npu/hw/elements.h"
+#include "models/npu/hw/feeder.h"
+#include "models/npu/hw/float_core.h"
+#include "models/npu/hw/units.h"
+#include "sim/unit.h"
+
+namespace opsweep::npu {
+namespace {
+
+/// A command's arrays, and where one group's row lies in them.
+struct Operands {
+  const ArrayCommand& command;
+  Feeder feeder;
+  const std::byte* weights;
+  const std::byte* scales;
+  /// Null if the command does not use them.
+  const std::byte* bias;
+  const std::byte* partial_sums;
+  std::byte* output;
+  DType output_type;
+
+  int64_t first_sum(int64_t row, int64_t group) const {
+    return (row * command.groups + group) * command.filters;
+  }
+  int64_t first_bias(int64_t row, int64_t group) const {
+    return first_sum(command.bias_for_each_pixel ? row : 0, group);
+  }
+  std::byte* output_row(int64_t row, int64_t group) const {
+    return output + first_sum(row, group) * size_of(output_type);
+  }
+};
+
+Block block_of(const ArrayCommand& command) {
+  return {command.pixels(), command.terms(), command.filters, command.input_type,
+          command.weight_type};
+}
+
+Block block_of(const Operands& operands, int64_t group) {
+  Block block = block_of(operands.command);
+  block.weights =
+      operands.weights + group * block.columns * block.terms * size_of(block.weight_type);
+  return block;
+}
+
+Cycles multiply_codes(IntegerCore& core, const Operands& at, int64_t group) {
+  const ArrayCommand& command = at.command;
+  const int64_t filters = command.filters;
+  std::vector<Scale> scales(command.finishes ? filters : 0);
+  for (int64_t i = 0; i < std::ssize(scales); ++i) {
+    scales[i] = element_at<Scale>(at.scales, group * filters + i);
+  }
+  const auto seed = [&](int64_t row, int64_t* sums) {
+    const int64_t first_sum = at.first_sum(row, group);
+    const int64_t first_bias = at.first_bias(row, group);
+    for (int64_t i = 0; i < filters; ++i) {
+      sums[i] =
+          (at.partial_sums != nullptr ? element_at<int64_t>(at.partial_sums, first_sum + i) : 0) +
+          (at.bias != nullptr ? element_at<int32_t>(at.bias, first_bias + i) : 0);
+    }
+  };
+  return core.run({block_of(at, group), command.input_zero, command.weight_zero,
+                   [&](int64_t row, std::byte* codes) { at.feeder.feed_codes(row, group, codes); },
+                   scales, command.output_zero, command.low, command.high, seed,
+                   [&](int64_t row, const int64_t* results) {
+                     write_integers(results, at.output_type, filters, at.output_row(row, group));
+                   }});
+}
+
+void multiply_reals(const Operands& at, int64_t group) {
+  const ArrayCommand& command = at.command;
+  const int64_t filters = command.filters;
+  const auto seed = [&](int64_t row, double* sums) {
+    for (int64_t i = 0; i < filters; ++i) {
+      sums[i] =
+          command.resumes ? element_at<double>(at.partial_sums, at.first_sum(row, group) + i) : 0;
+    }
+  };
+  const auto drain = [&](int64_t row, double* sums) {
+    for (int64_t i = 0; i < filters && command.finishes; ++i) {
+      const auto factor = element_at<double>(at.scales, group * filters + i);
+      const double bias =
+          at.bias != nullptr ? element_at<double>(at.bias, at.first_bias(row, group) + i) : 0;
+      sums[i] =
+          rounded_sum(narrowed(factor * sums[i], command.accumulator), bias, command.accumulator);
+    }
+    write_reals(sums, at.output_type, filters, at.output_row(row, group));
+  };
+  multiply({block_of(at, group), command.accumulator,
+            [&](int64_t row, double* values, uint8_t* live) {
+              at.feeder.feed_reals(row, group, values, live);
+            },
+            seed, drain});
+}
+
+/// Runs all sums of products. A command takes pipeline_cycles, and then the time of a Block for
+/// each group.
+class SystolicArray : public sim::ComputeUnit {
+ public:
+  SystolicArray(const sc_core::sc_module_name& name, const Config& config,
+                std::unique_ptr<IntegerCore> core)
+      : ComputeUnit(name), config_(config), core_(std::move(core)) {}
+
+ private:
+  Cycles duration(const sim::Descriptor& descriptor) const override {
+    const auto command = descriptor.as<ArrayCommand>();
+    const bool core_ran = !timing_only() && !is_float(command.input_type);
+    return config_.pipeline_cycles +
+           (core_ran ? core_cycles_ : command.groups * block_of(command).cycles(config_));
+  }
+
+  uint32_t compute(const sim::Descriptor& descriptor, std::vector<std::byte>& result) override {
+    const auto command = descriptor.as<ArrayCommand>();
+    const bool reals = is_float(command.input_type);
+    const int64_t columns = int64_t{command.groups} * command.filters;
+    const int64_t sums = command.pixels() * columns;
+    const auto array = [&](bool used, uint32_t address, int64_t bytes) -> const std::byte* {
+      return used ? sram.direct(address, bytes).data() : nullptr;
+    };
+    const DType partial_type = reals ? DType::float64 : DType::int64;
+    const DType output_type = command.finishes ? command.output_type : partial_type;
+    result.resize(sums * size_of(output_type));
+    const Operands operands{
+        command,
+        {command,
+         array(true, command.input, input_elements(command) * size_of(command.input_type))},
+        array(true, command.weights, columns * command.terms() * size_of(command.weight_type)),
+        array(command.finishes, command.scales, columns * sizeof(Scale)),
+        array(command.finishes && command.has_bias, command.bias,
+              (command.bias_for_each_pixel ? sums : columns) *
+                  (reals ? sizeof(double) : sizeof(int32_t))),
+        array(command.resumes, command.partial_sums, sums * ArrayCommand::partial_sum_bytes),
+        result.data(),
+        output_type};
+    core_cycles_ = 0;
+    for (int64_t group = 0; group < command.groups; ++group) {
+      if (reals) {
+        multiply_reals(operands, group);
+      } else {
+        core_cycles_ += multiply_codes(*core_, operands, group);
+      }
+    }
+    return command.output;
+  }
+
+  Config config_;
+  std::unique_ptr<IntegerCore> core_;
+  Cycles core_cycles_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<sim::Unit> make_systolic_array(const Config& config,
+                                               std::unique_ptr<IntegerCore> core) {
+  return std::make_unique<SystolicArray>("array", config, std::move(core));
+}
+
+}  // namespace opsweep::npu

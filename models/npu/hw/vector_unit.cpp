@@ -1,0 +1,224 @@
+#include "core/shape.h"
+#include "models/npu/hw/elements.h"
+#include "models/npu/hw/lane_alu.h"
+#include "models/npu/hw/units.h"
+#include "sim/unit.h"
+
+namespace opsweep::npu {
+namespace {
+
+constexpr size_t levels = VectorCommand::levels;
+
+int64_t iterations(const VectorCommand& command, size_t first_level, size_t last_level) {
+  int64_t count = 1;
+  for (size_t level = first_level; level < last_level; ++level) {
+    count *= command.counts[level];
+  }
+  return count;
+}
+
+/// The offsets that some of a command's loops give a stream, in order.
+std::vector<int32_t> offsets_of(const VectorCommand& command, size_t stream, size_t first_level,
+                                size_t last_level) {
+  std::vector<int32_t> offsets(iterations(command, first_level, last_level));
+  for (size_t level = last_level, done = 1; level-- > first_level && !offsets.empty();) {
+    const int32_t stride = command.streams.at(stream).strides[level];
+    const size_t end = done * command.counts[level];
+    for (size_t i = done; i < end; ++i) {
+      offsets[i] = offsets[i - done] + stride;
+    }
+    done = end;
+  }
+  return offsets;
+}
+
+/// Loads the elements at some offsets from `array` into the lanes.
+void gather(const std::byte* array, DType type, std::span<const int32_t> offsets,
+            int64_t zero_point, Register& lanes) {
+  with_element(type, [&]<class Element>(Element) {
+    for (size_t i = 0; i < offsets.size(); ++i) {
+      const auto element = element_at<Element>(array, offsets[i]);
+      if constexpr (is_real<Element>) {
+        lanes[i] = std::bit_cast<int64_t>(static_cast<double>(element));
+      } else {
+        lanes[i] = element - zero_point;
+      }
+    }
+  });
+}
+
+/// One command's program, run over a batch of lanes at a time.
+class Execution {
+ public:
+  Execution(const VectorCommand& command, sim::Initiator& sram, std::vector<Register>& registers)
+      : command_(command), sram_(sram), program_(command.length), registers_(registers) {
+    const std::span<std::byte> bytes = std::as_writable_bytes(std::span(program_));
+    std::ranges::copy(sram.direct(command.program, bytes.size()), bytes.begin());
+    for (size_t i = 0; i < program_.size(); ++i) {
+      prepare(program_[i], i);
+    }
+  }
+
+  void run(std::vector<std::byte>& result) {
+    const size_t lanes = iterations(command_, 0, command_.lane_levels);
+    const size_t steps = iterations(command_, command_.lane_levels, levels);
+    const DType type = command_.finishes ? program_.back().type : DType::int64;
+    result.resize(lanes * size_of(type));
+    for (first_ = 0; first_ < lanes; first_ += count_) {
+      count_ = std::min(Register().size(), lanes - first_);
+      output_ = &result[first_ * size_of(type)];
+      if (body_end_ > 0) {
+        start_fold();
+        for (size_t step = 0; step < steps; ++step) {
+          issue(0, body_end_, step);
+        }
+      }
+      if (command_.finishes) {
+        issue(body_end_, program_.size(), 0);
+      } else {
+        write_integers(registers_[state_].data(), type, count_, output_);
+      }
+    }
+  }
+
+ private:
+  struct Stream {
+    const std::byte* array = nullptr;
+    std::vector<int32_t> lanes;
+    std::vector<int32_t> steps;
+  };
+
+  void prepare(const Instruction& instruction, size_t index) {
+    if (instruction.opcode == Opcode::constant) {
+      registers_[index].fill(instruction.immediate);
+    } else if (instruction.opcode == Opcode::state) {
+      state_ = index;
+    } else if (instruction.opcode == Opcode::commit) {
+      body_end_ = index + 1;
+    } else if (instruction.opcode == Opcode::load) {
+      Stream& stream = streams_.at(instruction.a);
+      stream.lanes = offsets_of(command_, instruction.a, 0, command_.lane_levels);
+      stream.steps = offsets_of(command_, instruction.a, command_.lane_levels, levels);
+      stream.steps.resize(std::max<size_t>(stream.steps.size(), 1));
+      const int64_t elements = stream.lanes.back() + stream.steps.back() + 1;
+      stream.array =
+          sram_
+              .direct(command_.streams[instruction.a].address, elements * size_of(instruction.type))
+              .data();
+    }
+  }
+
+  void start_fold() {
+    if (command_.resumes) {
+      constexpr size_t width = VectorCommand::state_bytes;
+      read_integers(sram_.direct(command_.states + first_ * width, count_ * width).data(),
+                    DType::int64, count_, registers_[state_].data());
+    } else {
+      registers_[state_].fill(program_[state_].immediate);
+    }
+  }
+
+  void issue(size_t first, size_t last, size_t step) {
+    for (size_t i = first; i < last; ++i) {
+      const Instruction& instruction = program_[i];
+      switch (instruction.opcode) {
+        case Opcode::constant:
+        case Opcode::state:
+          break;
+        case Opcode::load: {
+          const Stream& stream = streams_[instruction.a];
+          gather(stream.array + stream.steps[step] * size_of(instruction.type), instruction.type,
+                 {&stream.lanes[first_], count_}, instruction.immediate, registers_[i]);
+          break;
+        }
+        case Opcode::lookup:
+          look_up(instruction, registers_[i]);
+          break;
+        case Opcode::commit:
+          std::copy_n(registers_[instruction.a].begin(), count_, registers_[state_].begin());
+          break;
+        case Opcode::store:
+        case Opcode::saturate:
+          store(instruction, registers_[i]);
+          break;
+        default:
+          execute_in_lanes(instruction, registers_, count_, registers_[i]);
+      }
+    }
+  }
+
+  void look_up(const Instruction& instruction, Register& result) {
+    std::array<int32_t, Register().size()> entries;
+    for (size_t i = 0; i < count_; ++i) {
+      entries[i] = std::clamp<int64_t>(registers_[instruction.a][i], 0, instruction.immediate - 1);
+    }
+    gather(sram_.direct(command_.table, instruction.immediate * size_of(instruction.type)).data(),
+           instruction.type, {entries.data(), count_}, 0, result);
+  }
+
+  void store(const Instruction& instruction, Register& held) {
+    const Register& words = registers_[instruction.a];
+    if (instruction.on_reals) {
+      const auto reals = std::bit_cast<std::array<double, Register().size()>>(words);
+      write_reals(reals.data(), instruction.type, count_, output_);
+    } else if (instruction.opcode == Opcode::saturate) {
+      const int64_t zero_point = instruction.immediate;
+      const int64_t low = lowest_of(instruction.type) - zero_point;
+      const int64_t high = highest_of(instruction.type) - zero_point;
+      std::transform(words.begin(), words.begin() + count_, held.begin(),
+                     [=](int64_t word) { return std::clamp(word, low, high) + zero_point; });
+      write_integers(held.data(), instruction.type, count_, output_);
+    } else {
+      write_integers(words.data(), instruction.type, count_, output_);
+    }
+  }
+
+  const VectorCommand& command_;
+  sim::Initiator& sram_;
+  std::vector<Instruction> program_;
+  std::vector<Register>& registers_;
+  std::array<Stream, VectorCommand::most_streams> streams_;
+  size_t state_ = 0;
+  size_t body_end_ = 0;
+  /// The batch of lanes, and where its results go.
+  size_t first_ = 0;
+  size_t count_ = 0;
+  std::byte* output_ = nullptr;
+};
+
+/// Runs elementwise work, pools and reductions as programs. A command takes pipeline_cycles, and
+/// then for each vector_lanes lanes a cycle for each vector_slots instructions.
+class VectorUnit : public sim::ComputeUnit {
+ public:
+  VectorUnit(const sc_core::sc_module_name& name, const Config& config)
+      : ComputeUnit(name), config_(config) {}
+
+ private:
+  Cycles duration(const sim::Descriptor& descriptor) const override {
+    const auto command = descriptor.as<VectorCommand>();
+    const Cycles folding = iterations(command, command.lane_levels, levels) *
+                           ceil_div(command.step_issues, config_.vector_slots);
+    const Cycles ending =
+        command.finishes ? ceil_div(command.final_issues, config_.vector_slots) : 1;
+    return config_.pipeline_cycles +
+           ceil_div(iterations(command, 0, command.lane_levels), config_.vector_lanes) *
+               (folding + ending);
+  }
+
+  uint32_t compute(const sim::Descriptor& descriptor, std::vector<std::byte>& result) override {
+    const auto command = descriptor.as<VectorCommand>();
+    Execution(command, sram, registers_).run(result);
+    return command.output;
+  }
+
+  Config config_;
+  std::vector<Register> registers_{VectorCommand::most_instructions + 1};
+};
+
+}  // namespace
+
+std::unique_ptr<sim::Unit> make_vector_unit(const Config& config) {
+  return std::make_unique<VectorUnit>("vector", config);
+}
+
+}  // namespace opsweep::npu

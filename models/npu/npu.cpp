@@ -1,0 +1,81 @@
+#include "models/npu/npu.h"
+
+#include "core/ops/composite.h"
+#include "models/npu/driver/lowering.h"
+#include "models/npu/hw/units.h"
+
+namespace opsweep::npu {
+namespace {
+
+bool has_registers_for(DType type) {
+  return !TypeSet{DType::bfloat16, DType::float64, DType::uint64, DType::string}.contains(type);
+}
+
+std::optional<std::string> unmet_need(const NodeView& node, const Lowering& lowering) {
+  for (size_t i = 0; i < node.input_count(); ++i) {
+    if (!node.has_input(i)) {
+      continue;
+    }
+    if (!has_registers_for(node.input(i).dtype)) {
+      return fmt::format("a type other than {}", name_of(node.input(i).dtype));
+    }
+    const Operand& operand = node.op().operand(i);
+    if (operand.kind == OperandKind::parameter && !lowering.streams_parameters &&
+        !node.is_constant(i)) {
+      return fmt::format("'{}' to be a constant", operand.name);
+    }
+  }
+  for (size_t i = 0; i < node.output_count(); ++i) {
+    if (node.has_output(i) && !has_registers_for(node.output(i).dtype)) {
+      return fmt::format("a type other than {}", name_of(node.output(i).dtype));
+    }
+  }
+  const char* need = lowering.needs ? lowering.needs(node) : nullptr;
+  return need != nullptr ? std::optional<std::string>(need) : std::nullopt;
+}
+
+}  // namespace
+
+Npu::Npu(const Config& config, const IntegerCoreFactory& make_core)
+    : config_(config),
+      platform_({.sram_bytes = config.sram_kib * 1024,
+                 .dram_bytes_per_cycle = config.dram_bytes_per_cycle(),
+                 .dram_latency = config.dram_latency,
+                 .sram_bytes_per_cycle = config.sram_bytes_per_cycle},
+                [&] { return make_units(config, make_core); }) {}
+
+std::optional<std::string> Npu::declines(const NodeView& node) {
+  if (const Lowering* lowering = lowerings().find(node.node().op)) {
+    const std::optional<std::string> need = unmet_need(node, *lowering);
+    return need ? fmt::format("the NPU's {} needs {}", node.node().op, *need) : need;
+  }
+  if (!is_composite(node)) {
+    return fmt::format("the NPU's driver has no lowering for {}", node.node().op);
+  }
+  const Graph parts = parts_of(node);
+  for (const Node& part : parts.nodes) {
+    if (auto reason = declines({parts, part})) {
+      return reason;
+    }
+  }
+  return std::nullopt;
+}
+
+bool Npu::lowers(std::string_view op) { return lowerings().find(op) != nullptr; }
+
+sim::Activity Npu::run(Graph& graph, std::span<const Node* const> nodes) {
+  Job job(graph, nodes, config_);
+  while (const Node* node = job.next()) {
+    lowerings().find(node->op)->lower({graph, *node}, job);
+  }
+  return job.run(platform_, graph);
+}
+
+sim::Ratings Npu::ratings() const {
+  return {.clock_mhz = config_.clock_mhz,
+          .macs_per_cycle = static_cast<double>(config_.array_rows * config_.array_columns),
+          .dram_bytes_per_cycle = config_.dram_bytes_per_cycle(),
+          .product_unit = "array"};
+}
+
+}  // namespace opsweep::npu
