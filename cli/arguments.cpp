@@ -2,7 +2,6 @@
 
 #include <sstream>
 
-
 namespace opsweep {
 
 using Takes = Argument::Takes;

@@ -57,9 +57,9 @@ ComparisonResult compare(const Judge& judge, const CaseSpec& spec, const Case& t
   if (follows && arithmetic.accumulator && !has_quantised_values(test.graph)) {
     return compare_within(envelopes_of(test, arithmetic.accumulator), outcome.outputs);
   }
-  return exact ? compare_exactly(evaluate_fixed(test.graph, test.inputs, arithmetic),
-                                 outcome.outputs)
-               : compare_with_float(test, outcome.outputs, judge.target.arithmetic);
+  return exact
+             ? compare_exactly(evaluate_fixed(test.graph, test.inputs, arithmetic), outcome.outputs)
+             : compare_with_float(test, outcome.outputs, judge.target.arithmetic);
 }
 
 /// In ONNX's test-data layout, with the device's outputs beside the expected ones.

@@ -43,7 +43,9 @@ Data row_major_copy(Job& job, const Data& data) {
 }  // namespace
 
 void copy(Job& job, const Data& from, const Data& to) {
-  const auto is_narrow_code = [](const Format& format) { return format.coded && size_of(format.type) <= 2; };
+  const auto is_narrow_code = [](const Format& format) {
+    return format.coded && size_of(format.type) <= 2;
+  };
   if (from.format != to.format) {
     map(job, {from}, to, [&](Microcode& code) {
       if (is_narrow_code(from.format) && is_narrow_code(to.format)) {

@@ -24,7 +24,8 @@ bool runs_on_codes(const NodeView& node, bool sums) {
       return false;
     }
   }
-  return fits(node.output(), 2, false) || (sums && node.output().dtype == DType::int32 && fits(node.output(), 4, true));
+  return fits(node.output(), 2, false) ||
+         (sums && node.output().dtype == DType::int32 && fits(node.output(), 4, true));
 }
 
 Scale encode_single_scale(double factor, int multiplier_bits) {

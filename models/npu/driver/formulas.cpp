@@ -6,7 +6,9 @@ namespace opsweep::npu {
 
 Lane logistic(Lane x) { return 1 / (1 + apply(Function::exp, -x)); }
 
-Lane softplus(Lane x) { return maximum(x, 0) + apply(Function::log1p, apply(Function::exp, -absolute(x))); }
+Lane softplus(Lane x) {
+  return maximum(x, 0) + apply(Function::log1p, apply(Function::exp, -absolute(x)));
+}
 
 Lane softsign(Lane x) { return x / (1 + absolute(x)); }
 
@@ -14,7 +16,9 @@ Lane elu(Lane x, double alpha) { return choose(x < 0, alpha * apply(Function::ex
 
 Lane leaky(Lane x, Lane slope) { return choose(x < 0, x * slope, x); }
 
-int64_t FixedPoint::constant(int64_t wide) const { return scaled_product(wide, 1, 31 - bits_, Rounding::half_away); }
+int64_t FixedPoint::constant(int64_t wide) const {
+  return scaled_product(wide, 1, 31 - bits_, Rounding::half_away);
+}
 
 Lane FixedPoint::exponential(Lane a, int fraction) const {
   // A series about −1/8 covers the last quarter, and each bit above it is a factor.
@@ -25,7 +29,8 @@ Lane FixedPoint::exponential(Lane a, int fraction) const {
   const Lane within = (a & (quarter - 1)) - quarter;
   const Lane u = within * (1 << (bits_ - fraction)) + (1 << (bits_ - 3));
   const Lane square = product(u, u);
-  const Lane higher = product(shifted(product(square, square), 2) + product(square, u), constant(third));
+  const Lane higher =
+      product(shifted(product(square, square), 2) + product(square, u), constant(third));
   const int64_t centre = constant(at_minus_an_eighth);
   Lane result = minimum(centre + product(centre, u + shifted(higher + square, 1)), largest());
   const Lane quarters = within - a;

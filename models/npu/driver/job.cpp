@@ -33,9 +33,11 @@ Data Job::operand(const NodeView& node, size_t index, const std::optional<AxisOr
   if (!codes || !codes->per_channel()) {
     return data;
   }
-  const Data scales = along_axis(reals({codes->scales.begin(), codes->scales.end()}), codes->axis, data.view.rank());
+  const Data scales = along_axis(reals({codes->scales.begin(), codes->scales.end()}), codes->axis,
+                                 data.view.rank());
   Data values = temporary({}, data.shape(), data.view.memory_order());
-  map(*this, {data, scales}, values, [](Microcode& code) { code.write(code.steps(0) * code.value(1)); });
+  map(*this, {data, scales}, values,
+      [](Microcode& code) { code.write(code.steps(0) * code.value(1)); });
   return values;
 }
 
@@ -48,7 +50,8 @@ Data Job::result(const NodeView& node, size_t index, std::optional<AxisOrder> or
 }
 
 void Job::deliver(const NodeView& node, size_t index, const Data& data) {
-  if (data.format == format_for(node.output(index)) && private_values_.contains(node.node().outputs[index])) {
+  if (data.format == format_for(node.output(index)) &&
+      private_values_.contains(node.node().outputs[index])) {
     alias(node, index, data.view);
   } else {
     // The host takes row-major arrays, so a permutation is the NPU's work and not the host's.
@@ -56,8 +59,10 @@ void Job::deliver(const NodeView& node, size_t index, const Data& data) {
   }
 }
 
-Data Job::temporary(const Format& format, const Shape& shape, const std::optional<AxisOrder>& order) {
-  return {scratch(size_of(format.type), shape, order.value_or(sim::row_major(shape.size()))), format};
+Data Job::temporary(const Format& format, const Shape& shape,
+                    const std::optional<AxisOrder>& order) {
+  return {scratch(size_of(format.type), shape, order.value_or(sim::row_major(shape.size()))),
+          format};
 }
 
 }  // namespace opsweep::npu

@@ -43,7 +43,8 @@ class Job : public sim::Job {
   /// Makes `data` an output: as a view, if only this job reads it, and otherwise as a copy.
   void deliver(const NodeView& node, size_t index, const Data& data);
 
-  Data temporary(const Format& format, const Shape& shape, const std::optional<AxisOrder>& order = {});
+  Data temporary(const Format& format, const Shape& shape,
+                 const std::optional<AxisOrder>& order = {});
   /// Tables that the host writes before the job.
   Data reals(const std::vector<double>& values) { return {table(values), wide_reals}; }
   Data integers(const std::vector<int64_t>& values) { return {table(values), wide_integers}; }

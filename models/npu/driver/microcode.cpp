@@ -6,7 +6,8 @@ namespace opsweep::npu {
 namespace {
 
 Lane emit(const Instruction& instruction, std::initializer_list<Lane> operands, bool gives_real) {
-  const auto* held = std::ranges::find_if(operands, [](const Lane& lane) { return lane.code != nullptr; });
+  const auto* held =
+      std::ranges::find_if(operands, [](const Lane& lane) { return lane.code != nullptr; });
   if (held == operands.end()) {
     throw Error("an instruction has only literals for operands");
   }
@@ -16,7 +17,8 @@ Lane emit(const Instruction& instruction, std::initializer_list<Lane> operands, 
 }  // namespace
 
 Lane combine(Opcode opcode, Lane a, Lane b) {
-  const bool compares = opcode == Opcode::less || opcode == Opcode::less_equal || opcode == Opcode::equal;
+  const bool compares =
+      opcode == Opcode::less || opcode == Opcode::less_equal || opcode == Opcode::equal;
   if (a.real || b.real) {
     return emit({.opcode = opcode, .on_reals = true}, {as_real(a), as_real(b)}, !compares);
   }
@@ -25,7 +27,9 @@ Lane combine(Opcode opcode, Lane a, Lane b) {
 
 Lane operator-(Lane x) { return emit({.opcode = Opcode::negate, .on_reals = x.real}, {x}, x.real); }
 
-Lane absolute(Lane x) { return emit({.opcode = Opcode::absolute, .on_reals = x.real}, {x}, x.real); }
+Lane absolute(Lane x) {
+  return emit({.opcode = Opcode::absolute, .on_reals = x.real}, {x}, x.real);
+}
 
 Lane bit_width(Lane x) { return emit({Opcode::bit_width}, {x}, false); }
 
@@ -45,11 +49,14 @@ Lane as_real(Lane x) {
   if (x.real) {
     return x;
   }
-  return x.code == nullptr ? Lane(static_cast<double>(x.literal)) : emit({Opcode::to_real}, {x}, true);
+  return x.code == nullptr ? Lane(static_cast<double>(x.literal))
+                           : emit({Opcode::to_real}, {x}, true);
 }
 
 Lane as_integer(Lane x, Rounding rounding) {
-  return x.real ? emit({.opcode = Opcode::to_integer, .on_reals = true, .rounding = rounding}, {x}, false) : x;
+  return x.real ? emit({.opcode = Opcode::to_integer, .on_reals = true, .rounding = rounding}, {x},
+                       false)
+                : x;
 }
 
 Lane narrow(Lane x, DType type) {
@@ -57,7 +64,8 @@ Lane narrow(Lane x, DType type) {
 }
 
 Lane apply(Function function, Lane x) {
-  return emit({.opcode = Opcode::function, .on_reals = true, .function = function}, {as_real(x)}, true);
+  return emit({.opcode = Opcode::function, .on_reals = true, .function = function}, {as_real(x)},
+              true);
 }
 
 Lane scaled(Lane a, Lane b, Lane shift, Rounding rounding) {
@@ -79,7 +87,8 @@ uint8_t Microcode::register_of(const Lane& lane) {
                                       : append({.immediate = lane.literal}, {}, lane.real).index;
 }
 
-Lane Microcode::append(Instruction instruction, std::initializer_list<Lane> operands, bool gives_real) {
+Lane Microcode::append(Instruction instruction, std::initializer_list<Lane> operands,
+                       bool gives_real) {
   const std::array fields{&instruction.a, &instruction.b, &instruction.c};
   for (size_t i = 0; i < operands.size(); ++i) {
     *fields.at(i) = register_of(operands.begin()[i]);
@@ -93,7 +102,10 @@ Lane Microcode::append(Instruction instruction, std::initializer_list<Lane> oper
 
 Lane Microcode::steps(size_t i) {
   const Format& format = input(i);
-  return append({.opcode = Opcode::load, .a = static_cast<uint8_t>(i), .type = format.type, .immediate = format.zero_point},
+  return append({.opcode = Opcode::load,
+                 .a = static_cast<uint8_t>(i),
+                 .type = format.type,
+                 .immediate = format.zero_point},
                 {}, is_float(format.type));
 }
 
@@ -103,12 +115,15 @@ Lane Microcode::dequantised(Lane steps, const Format& format) {
 
 Lane Microcode::look_up(const Data& table, Lane entry) {
   table_ = table;
-  return append({.opcode = Opcode::lookup, .type = table.format.type, .immediate = element_count(table.shape())},
+  return append({.opcode = Opcode::lookup,
+                 .type = table.format.type,
+                 .immediate = element_count(table.shape())},
                 {entry}, is_float(table.format.type));
 }
 
 Lane Microcode::fold(Lane initial, const std::function<Lane(Lane)>& step) {
-  const Lane state = append({.opcode = Opcode::state, .immediate = initial.literal}, {}, initial.real);
+  const Lane state =
+      append({.opcode = Opcode::state, .immediate = initial.literal}, {}, initial.real);
   append({Opcode::commit}, {step(state)}, false);
   return state;
 }
@@ -146,7 +161,8 @@ void Microcode::write(Lane value) {
     const Lane ratio = narrow(narrow(value, DType::float32) / output_.scale, DType::float32);
     write_steps(as_integer(ratio, numerics_.rounding));
   } else if (is_float(output_.type)) {
-    append({.opcode = Opcode::store, .on_reals = true, .type = output_.type}, {as_real(value)}, false);
+    append({.opcode = Opcode::store, .on_reals = true, .type = output_.type}, {as_real(value)},
+           false);
   } else if (value.real) {
     write_steps(as_integer(apply(Function::truncate, value), Rounding::floor));
   } else {
@@ -155,7 +171,8 @@ void Microcode::write(Lane value) {
 }
 
 void Microcode::write_steps(Lane steps) {
-  append({.opcode = Opcode::saturate, .type = output_.type, .immediate = output_.zero_point}, {steps}, false);
+  append({.opcode = Opcode::saturate, .type = output_.type, .immediate = output_.zero_point},
+         {steps}, false);
 }
 
 }  // namespace opsweep::npu

@@ -9,8 +9,8 @@ namespace opsweep::npu {
 
 class Microcode;
 
-/// A value in each lane of the vector unit: a register, or a literal that has none yet. Arithmetic on
-/// these appends instructions to their program. It is real if any operand is.
+/// A value in each lane of the vector unit: a register, or a literal that has none yet. Arithmetic
+/// on these appends instructions to their program. It is real if any operand is.
 struct Lane {
   Lane(double value) : real(true), literal(std::bit_cast<int64_t>(value)) {}
   template <std::integral Integer>
@@ -50,8 +50,8 @@ Lane apply(Function function, Lane x);
 Lane scaled(Lane a, Lane b, Lane shift, Rounding rounding);
 Lane quotient(Lane a, Lane b, Rounding rounding);
 
-/// A program for the vector unit. It reads the pass's inputs, may fold over its steps once, and ends by
-/// writing the output.
+/// A program for the vector unit. It reads the pass's inputs, may fold over its steps once, and
+/// ends by writing the output.
 class Microcode {
  public:
   Microcode(const Numerics& numerics, std::vector<Format> inputs, const Format& output)
@@ -69,8 +69,8 @@ class Microcode {
   /// An entry of a table that fits one buffer. A program has one table at most.
   Lane look_up(const Data& table, Lane entry);
 
-  /// Starts from a literal, and applies `step` at each step of the pass. What comes before it in the
-  /// program runs at each step too.
+  /// Starts from a literal, and applies `step` at each step of the pass. What comes before it in
+  /// the program runs at each step too.
   Lane fold(Lane initial, const std::function<Lane(Lane)>& step);
   /// The fold that adds, at the lanes' own width.
   Lane total(Lane term);

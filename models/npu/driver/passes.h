@@ -25,8 +25,8 @@ struct Stream {
 /// The loops are the output's axes, and then the steps of the program's fold.
 void run_loops(Job& job, const std::vector<Stream>& inputs, const Shape& steps, const Data& output,
                const Program& program);
-/// The inputs broadcast to `whole`. The program folds over the axes along which the output, which has
-/// the same rank, has one element.
+/// The inputs broadcast to `whole`. The program folds over the axes along which the output, which
+/// has the same rank, has one element.
 void reduce(Job& job, const std::vector<Data>& inputs, const Shape& whole, const Data& output,
             const Program& program);
 /// The inputs broadcast to the output.

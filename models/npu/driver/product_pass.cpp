@@ -37,22 +37,31 @@ int64_t longest_part(const Scan& scan, int64_t outputs, int64_t taps) {
 class ProductPass {
  public:
   ProductPass(Job& job, Product product)
-      : job_(job), product_(std::move(product)), inputs_(job), weights_(job), scales_(job), biases_(job) {
+      : job_(job),
+        product_(std::move(product)),
+        inputs_(job),
+        weights_(job),
+        scales_(job),
+        biases_(job) {
     const bool reals = is_float(product_.input.format.type);
     term_order_ = reals ? AxisOrder{2, 0, 1} : AxisOrder{0, 1, 2};
     const AxisOrder weight_order{0, 1, 2 + term_order_[0], 2 + term_order_[1], 2 + term_order_[2]};
     const Shape& kernel = product_.weights.shape();
     const Shape& output = product_.output.shape();
-    whole_ = {{output[0], output[1], output[2]}, {kernel[0], kernel[1]}, {kernel[2], kernel[3], kernel[4]}};
+    whole_ = {{output[0], output[1], output[2]},
+              {kernel[0], kernel[1]},
+              {kernel[2], kernel[3], kernel[4]}};
     product_.input = with_runs(job, product_.input);
-    kernel_ = with_runs(job, product_.weights.seen_as(product_.weights.view.permuted(weight_order))).view;
+    kernel_ =
+        with_runs(job, product_.weights.seen_as(product_.weights.view.permuted(weight_order))).view;
   }
 
   void emit() {
     const Cut size = fit();
     const std::vector<Tile> pixel_tiles = sim::tiles_of(whole_.pixels, size.pixels);
     const std::vector<Tile> filter_tiles = sim::tiles_of(whole_.filters, size.filters);
-    std::vector<Tile> term_tiles = sim::tiles_of(in_term_order(whole_.terms), in_term_order(size.terms));
+    std::vector<Tile> term_tiles =
+        sim::tiles_of(in_term_order(whole_.terms), in_term_order(size.terms));
     for (Tile& tile : term_tiles) {
       tile = {from_term_order(tile.start), from_term_order(tile.size)};
     }
@@ -61,8 +70,9 @@ class ProductPass {
     }
     // The operand of the outer loop is loaded once, and the other again for each of its tiles.
     const int64_t input_loads = ceil_div(whole_.filters[1], size.filters[1]);
-    const bool filters_outside = (input_loads - 1) * product_.input.view.bytes() * (pixel_tiles.size() > 1 ? 1 : 0) <
-                                 (std::ssize(pixel_tiles) - 1) * kernel_.bytes();
+    const bool filters_outside =
+        (input_loads - 1) * product_.input.view.bytes() * (pixel_tiles.size() > 1 ? 1 : 0) <
+        (std::ssize(pixel_tiles) - 1) * kernel_.bytes();
     for (const Tile& outer : filters_outside ? filter_tiles : pixel_tiles) {
       for (const Tile& inner : filters_outside ? pixel_tiles : filter_tiles) {
         emit_sums(filters_outside ? inner : outer, filters_outside ? outer : inner, term_tiles);
@@ -87,23 +97,30 @@ class ProductPass {
     const int64_t room = job_.buffer_bytes();
     const int64_t columns = element_count(size.filters);
     const int64_t terms = element_count(size.terms);
-    const int64_t inputs = size.pixels[0] * longest_part(product_.rows, size.pixels[1], size.terms[0]) *
-                           longest_part(product_.columns, size.pixels[2], size.terms[1]) * size.filters[0] * size.terms[2];
+    const int64_t inputs = size.pixels[0] *
+                           longest_part(product_.rows, size.pixels[1], size.terms[0]) *
+                           longest_part(product_.columns, size.pixels[2], size.terms[1]) *
+                           size.filters[0] * size.terms[2];
     const bool wide = size.terms != whole_.terms || bias_for_each_pixel();
     const int64_t sum_bytes = wide ? ArrayCommand::partial_sum_bytes : product_.output.view.width;
     return terms <= ArrayCommand::most_terms && inputs * product_.input.view.width <= room &&
-           columns * terms * kernel_.width <= job_.largest_load(kernel_) && columns * product_.scales.width <= room &&
+           columns * terms * kernel_.width <= job_.largest_load(kernel_) &&
+           columns * product_.scales.width <= room &&
            element_count(size.pixels) * columns * sum_bytes <= room;
   }
 
-  /// Each fold of weights should see many pixels. So a tile takes one array's width of filters, then
-  /// the terms that fit beside a few pixels, then all the pixels that it can, and then more filters.
+  /// Each fold of weights should see many pixels. So a tile takes one array's width of filters,
+  /// then the terms that fit beside a few pixels, then all the pixels that it can, and then more
+  /// filters.
   Cut fit() const {
     constexpr int64_t few_pixels = 32;
     constexpr int64_t least_run = 32;
     const int64_t array_columns = job_.config().array_columns;
     const int64_t group_width = std::max(whole_.filters[1], whole_.terms[2]);
-    Cut size{{1, 1, 1}, {std::min(whole_.filters[0], ceil_div(least_run, group_width)), std::min(whole_.filters[1], array_columns)}, {1, 1, 1}};
+    Cut size{{1, 1, 1},
+             {std::min(whole_.filters[0], ceil_div(least_run, group_width)),
+              std::min(whole_.filters[1], array_columns)},
+             {1, 1, 1}};
     const auto grow = [&](Shape Cut::* part, const Shape& limit) {
       size.*part = sim::fit_outer_first(limit, [&](const Shape& trial) {
         Cut cut = size;
@@ -114,9 +131,10 @@ class ProductPass {
     grow(&Cut::filters, Shape(size.filters));
     const int64_t columns = std::min(whole_.pixels[2], few_pixels);
     grow(&Cut::pixels, {1, std::min(whole_.pixels[1], few_pixels / columns), columns});
-    size.terms = from_term_order(sim::fit_outer_first(in_term_order(whole_.terms), [&](const Shape& trial) {
-      return fits({size.pixels, size.filters, from_term_order(trial)});
-    }));
+    size.terms =
+        from_term_order(sim::fit_outer_first(in_term_order(whole_.terms), [&](const Shape& trial) {
+          return fits({size.pixels, size.filters, from_term_order(trial)});
+        }));
     grow(&Cut::pixels, whole_.pixels);
     const int64_t first_filters = size.filters[1];
     grow(&Cut::filters, whole_.filters);
@@ -147,16 +165,21 @@ class ProductPass {
   }
 
   /// Loads a tile's inputs and weights, and sets the command's scans.
-  std::vector<Buffer> load(const Tile& pixels, const Tile& filters, const Tile& terms, ArrayCommand& command) {
-    const auto [rows, top] = part_of(product_.rows, pixels.start[1], pixels.size[1], terms.start[0], terms.size[0]);
-    const auto [columns, left] = part_of(product_.columns, pixels.start[2], pixels.size[2], terms.start[1], terms.size[1]);
+  std::vector<Buffer> load(const Tile& pixels, const Tile& filters, const Tile& terms,
+                           ArrayCommand& command) {
+    const auto [rows, top] =
+        part_of(product_.rows, pixels.start[1], pixels.size[1], terms.start[0], terms.size[0]);
+    const auto [columns, left] =
+        part_of(product_.columns, pixels.start[2], pixels.size[2], terms.start[1], terms.size[1]);
     const Shape start = in_term_order(terms.start);
     const Shape size = in_term_order(terms.size);
     std::vector<Buffer> buffers{
-        inputs_.load(product_.input.view.tile({{pixels.start[0], top, left, filters.start[0], terms.start[2]},
-                                               {pixels.size[0], rows.inputs, columns.inputs, filters.size[0], terms.size[2]}})),
-        weights_.load(kernel_.tile({{filters.start[0], filters.start[1], start[0], start[1], start[2]},
-                                    {filters.size[0], filters.size[1], size[0], size[1], size[2]}}))};
+        inputs_.load(product_.input.view.tile(
+            {{pixels.start[0], top, left, filters.start[0], terms.start[2]},
+             {pixels.size[0], rows.inputs, columns.inputs, filters.size[0], terms.size[2]}})),
+        weights_.load(
+            kernel_.tile({{filters.start[0], filters.start[1], start[0], start[1], start[2]},
+                          {filters.size[0], filters.size[1], size[0], size[1], size[2]}}))};
     command.rows = rows;
     command.columns = columns;
     command.channels = terms.size[2];
@@ -184,8 +207,9 @@ class ProductPass {
         const View bias = product_.bias->tile(bias_for_each_pixel() ? outputs : filters);
         command.bias = reads.emplace_back(biases_.load(bias)).address;
       }
-      sums = job_.allocate(command.finishes ? product_.output.view.width : ArrayCommand::partial_sum_bytes,
-                           element_count(outputs.size));
+      sums = job_.allocate(
+          command.finishes ? product_.output.view.width : ArrayCommand::partial_sum_bytes,
+          element_count(outputs.size));
       command.output = sums.address;
       job_.emit(command, reads, sums);
     }

@@ -21,7 +21,8 @@ void call(Job& job, const Call& call, std::span<const std::byte> settings) {
     std::vector<View> views;
     for (const auto& [data, shape] : arguments) {
       const View& view = views.emplace_back(as_row_major(job, data).view);
-      ScalarOperand& operand = operands.emplace_back(ScalarOperand{static_cast<uint64_t>(view.address), data.format});
+      ScalarOperand& operand =
+          operands.emplace_back(ScalarOperand{static_cast<uint64_t>(view.address), data.format});
       operand.shape[0] = element_count(view.shape);
       std::ranges::copy(shape, operand.shape.begin());
       traffic += in_beats(view.bytes());

@@ -82,18 +82,21 @@ class VectorPass {
   bool fits(const Shape& lanes, const Shape& steps) const {
     const Tile loops{Shape(lanes.size() + steps.size()), joined(lanes, steps)};
     const auto has_room = [&](const Shape& shape, int64_t width) {
-      return element_count(shape) <= std::min(job_.buffer_bytes() / width, VectorCommand::most_elements);
+      return element_count(shape) <=
+             std::min(job_.buffer_bytes() / width, VectorCommand::most_elements);
     };
     const auto holds = [&](const Stream& stream) {
       return has_room(footprint(stream, loops).size, stream.data.view.width);
     };
     const size_t levels = loops.size.size() - std::ranges::count(loops.size, 1);
-    return levels <= VectorCommand::levels && element_count(steps) <= VectorCommand::most_elements &&
+    return levels <= VectorCommand::levels &&
+           element_count(steps) <= VectorCommand::most_elements &&
            has_room(lanes, steps == steps_ ? output_.width : VectorCommand::state_bytes) &&
            std::ranges::all_of(inputs_, holds);
   }
 
-  /// As many steps as fit beside one vector of lanes. Cutting the outer loops first keeps their order.
+  /// As many steps as fit beside one vector of lanes. Cutting the outer loops first keeps their
+  /// order.
   Shape fit_steps() const {
     if (element_count(steps_) == 0) {
       Shape none(steps_.size(), 1);
@@ -112,9 +115,11 @@ class VectorPass {
   /// Square tiles keep the runs long on both sides where the first input lies in another order.
   Shape fit_lanes() const {
     const std::optional<size_t> inner = innermost(output_);
-    const bool crosses = inner && steps_.empty() && !inputs_.empty() && inputs_[0].moves[*inner].step != 0 &&
+    const bool crosses = inner && steps_.empty() && !inputs_.empty() &&
+                         inputs_[0].moves[*inner].step != 0 &&
                          inputs_[0].moves[*inner].axis != innermost(inputs_[0].data.view);
-    const auto fit = crosses && output_.rank() <= VectorCommand::levels ? sim::fit_evenly : sim::fit_outer_first;
+    const auto fit =
+        crosses && output_.rank() <= VectorCommand::levels ? sim::fit_evenly : sim::fit_outer_first;
     return fit(output_.shape, [&](const Shape& size) { return fits(size, step_size_); });
   }
 
@@ -145,7 +150,8 @@ class VectorPass {
       const Tile box = footprint(inputs_[i], loops);
       const AxisOrder order = view.memory_order();
       const View in_sram = View::dense(0, 1, box.size, order);
-      buffers.push_back(view.bytes() == 0 ? Buffer() : residents_[i].load(view.tile(box).permuted(order)));
+      buffers.push_back(view.bytes() == 0 ? Buffer()
+                                          : residents_[i].load(view.tile(box).permuted(order)));
       VectorCommand::Stream& stream = command.streams.at(i) = {buffers.back().address};
       for (size_t j = 0; j < levels.size(); ++j) {
         const auto [axis, step] = inputs_[i].moves[levels[j]];

@@ -33,11 +33,13 @@ template <class Cell>
 
 [[gnu::always_inline]] inline void ripple_in(const FloatBlock& block, const Wavefront& wave) {
   const DType accumulator = block.accumulator;
-  if (accumulator == DType::float16 && block.input_type == accumulator && block.weight_type == accumulator) {
+  if (accumulator == DType::float16 && block.input_type == accumulator &&
+      block.weight_type == accumulator) {
     // Where binary64 cannot hold such a sum, its smaller part is too small to make or break a tie.
     ripple(wave, [](double x, double w, double sum) { return nearest_half(x * w + sum); });
   } else if (accumulator == DType::float16) {
-    ripple(wave, [](double x, double w, double sum) { return rounded_sum(x * w, sum, DType::float16); });
+    ripple(wave,
+           [](double x, double w, double sum) { return rounded_sum(x * w, sum, DType::float16); });
   } else if (accumulator == DType::float32) {
     ripple(wave, [](double x, double w, double sum) -> double {
       return __builtin_fmaf(static_cast<float>(x), static_cast<float>(w), static_cast<float>(sum));

@@ -53,7 +53,8 @@ int64_t rounded_integer(double value, Rounding rounding) {
 }
 
 int64_t quantised(double value, const Format& format, Rounding rounding) {
-  const int64_t steps = rounded_integer(format.coded ? static_cast<float>(value) / format.scale : value, rounding);
+  const int64_t steps =
+      rounded_integer(format.coded ? static_cast<float>(value) / format.scale : value, rounding);
   return format.zero_point + std::clamp(steps, lowest_of(format.type) - format.zero_point,
                                         highest_of(format.type) - format.zero_point);
 }

@@ -39,7 +39,8 @@ void softmax(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {
   const Tensor& input = node.data(0);
   std::vector<int64_t> row(lanes.steps.size());
   for (const int64_t first : lanes.starts) {
-    std::ranges::transform(lanes.steps, row.begin(), [&](int64_t step) { return input.integer(first + step); });
+    std::ranges::transform(lanes.steps, row.begin(),
+                           [&](int64_t step) { return input.integer(first + step); });
     const int64_t largest = std::ranges::max(row);
     int64_t sum = 0;
     for (int64_t& value : row) {

@@ -29,8 +29,9 @@ Lowering binary(Opcode opcode) {
 
 /// Joins the terms of any number of inputs, as many at a time as the vector unit has streams.
 /// `term` takes the number of a stream.
-void join_inputs(const NodeView& node, Job& job, const std::function<Lane(Microcode&, size_t)>& term,
-                 Opcode join, const std::function<void(Microcode&, Lane)>& finish) {
+void join_inputs(const NodeView& node, Job& job,
+                 const std::function<Lane(Microcode&, size_t)>& term, Opcode join,
+                 const std::function<void(Microcode&, Lane)>& finish) {
   const std::vector<Data> operands = aligned_operands(node, job);
   const Data output = job.result(node);
   const bool reals = !runs_on_codes(node) && is_float(node.input(0).real_dtype());
@@ -41,7 +42,9 @@ void join_inputs(const NodeView& node, Job& job, const std::function<Lane(Microc
       streams.push_back(operands[next++]);
     }
     const bool last = next == operands.size();
-    const Data to = last ? output : job.temporary(reals ? wide_reals : wide_integers, output.shape(), output.view.memory_order());
+    const Data to = last ? output
+                         : job.temporary(reals ? wide_reals : wide_integers, output.shape(),
+                                         output.view.memory_order());
     map(job, streams, to, [&](Microcode& code) {
       Lane joined = resumes ? code.value(0) : term(code, 0);
       for (size_t i = 1; i < streams.size(); ++i) {
@@ -73,7 +76,9 @@ void lower_sum(const NodeView& node, Job& job) {
   const double factor = common / (static_cast<double>(headroom) * node.output().scale() * divisor);
   join_inputs(
       node, job,
-      [&](Microcode& code, size_t i) { return code.rescaled(code.steps(i) * headroom, code.input(i).scale / common); },
+      [&](Microcode& code, size_t i) {
+        return code.rescaled(code.steps(i) * headroom, code.input(i).scale / common);
+      },
       join, [&](Microcode& code, Lane sum) { code.write_steps(code.rescaled(sum, factor)); });
 }
 
@@ -94,7 +99,8 @@ void lower_product(const NodeView& node, Job& job) {
   const bool only_negative = node.node().op == "PRelu";
   map(job, aligned_operands(node, job), job.result(node), [&](Microcode& code) {
     if (!runs_on_codes(node)) {
-      code.write(only_negative ? leaky(code.value(0), code.value(1)) : code.value(0) * code.value(1));
+      code.write(only_negative ? leaky(code.value(0), code.value(1))
+                               : code.value(0) * code.value(1));
       return;
     }
     const Lane x = code.steps(0);
@@ -115,7 +121,8 @@ void lower_mod(const NodeView& node, Job& job) {
 }
 
 void lower_shift(const NodeView& node, Job& job) {
-  binary(node.text("direction") == "LEFT" ? Opcode::shift_left : Opcode::shift_right).lower(node, job);
+  binary(node.text("direction") == "LEFT" ? Opcode::shift_left : Opcode::shift_right)
+      .lower(node, job);
 }
 
 void lower_where(const NodeView& node, Job& job) {

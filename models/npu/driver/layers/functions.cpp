@@ -11,18 +11,21 @@ namespace {
 
 using Formula = std::function<Lane(Lane x, const NodeView& node)>;
 
-/// The line between the two knots around a code, for a table with fewer entries than there are codes.
+/// The line between the two knots around a code, for a table with fewer entries than there are
+/// codes.
 Lane between_knots(Microcode& code, const std::function<Lane(Lane)>& function, int gap_bits) {
   constexpr int fraction_bits = 8;
   constexpr int64_t largest_knot = 1 << 30;
   const Format& input = code.input(0);
   const auto knot = [&](Lane steps) {
     const Lane result = narrow(function(Microcode::dequantised(steps, input)), DType::float32);
-    const Lane fine_steps = as_integer(result / code.output().scale * (1 << fraction_bits), Rounding::half_even);
+    const Lane fine_steps =
+        as_integer(result / code.output().scale * (1 << fraction_bits), Rounding::half_even);
     return maximum(minimum(fine_steps, largest_knot), -largest_knot);
   };
   const Lane steps = code.steps(0);
-  const Lane past_knot = (steps + (input.zero_point - lowest_of(input.type))) & ((1 << gap_bits) - 1);
+  const Lane past_knot =
+      (steps + (input.zero_point - lowest_of(input.type))) & ((1 << gap_bits) - 1);
   const Lane first = knot(steps - past_knot);
   Lane height = first * (1 << gap_bits);
   if (code.numerics().interpolates) {
@@ -91,7 +94,8 @@ void lower_clamp(const NodeView& node, Job& job) {
       return quantised(bound, code.output(), code.numerics().rounding) - code.output().zero_point;
     };
     if (runs_on_codes(node)) {
-      code.write_steps(minimum(maximum(code.in_output_steps(0), steps(bounds.low)), steps(bounds.high)));
+      code.write_steps(
+          minimum(maximum(code.in_output_steps(0), steps(bounds.low)), steps(bounds.high)));
     } else if (const Lane x = code.value(0); x.real) {
       code.write(held_between(x, bounds.low, bounds.high));
     } else {
@@ -145,14 +149,19 @@ const bool activations_registered = lowerings().add({
        return held_between(node.real("alpha") * x + node.real("beta"), 0, 1);
      })},
     {"HardSwish", plain([](Lane x) { return x * held_between(x + 3, 0, 6) / 6; })},
-    {"LeakyRelu", formula([](Lane x, const NodeView& node) { return leaky(x, node.real("alpha")); })},
+    {"LeakyRelu",
+     formula([](Lane x, const NodeView& node) { return leaky(x, node.real("alpha")); })},
     {"Mish", plain([](Lane x) { return x * apply(Function::tanh, softplus(x)); })},
-    {"Selu", formula([](Lane x, const NodeView& node) { return node.real("gamma") * elu(x, node.real("alpha")); })},
+    {"Selu", formula([](Lane x, const NodeView& node) {
+       return node.real("gamma") * elu(x, node.real("alpha"));
+     })},
     {"Sigmoid", plain(logistic)},
     {"Softplus", plain(softplus)},
     {"Softsign", plain(softsign)},
-    {"Swish", formula([](Lane x, const NodeView& node) { return x * logistic(node.real("alpha") * x); })},
-    {"ThresholdedRelu", formula([](Lane x, const NodeView& node) { return choose(x > node.real("alpha"), x, 0); })},
+    {"Swish",
+     formula([](Lane x, const NodeView& node) { return x * logistic(node.real("alpha") * x); })},
+    {"ThresholdedRelu",
+     formula([](Lane x, const NodeView& node) { return choose(x > node.real("alpha"), x, 0); })},
 });
 
 }  // namespace

@@ -62,7 +62,9 @@ void lower_split(const NodeView& node, Job& job) {
   }
 }
 
-void lower_expand(const NodeView& node, Job& job) { copy(job, job.operand(node, 0), job.result(node)); }
+void lower_expand(const NodeView& node, Job& job) {
+  copy(job, job.operand(node, 0), job.result(node));
+}
 
 void lower_tile(const NodeView& node, Job& job) {
   Data input = job.operand(node, 0);
@@ -90,10 +92,13 @@ int64_t padded_from(const std::string& mode, int64_t position, int64_t size) {
 /// Fills the positions [first, last) of an axis from its `size` positions at `inner`, in runs.
 void repeat_along(Job& job, const Data& data, size_t axis, const std::string& mode, int64_t inner,
                   int64_t size, int64_t first, int64_t last) {
-  const auto source = [&](int64_t position) { return inner + padded_from(mode, position - inner, size); };
+  const auto source = [&](int64_t position) {
+    return inner + padded_from(mode, position - inner, size);
+  };
   for (int64_t count = 1; first < last; first += count) {
     const int64_t step = first + 1 < last ? source(first + 1) - source(first) : 1;
-    for (count = 1; first + count < last && source(first + count) == source(first) + count * step;) {
+    for (count = 1;
+         first + count < last && source(first + count) == source(first) + count * step;) {
       ++count;
     }
     copy(job, data.sliced(axis, source(first), count, step), data.sliced(axis, first, count));
@@ -109,7 +114,8 @@ void lower_pad(const NodeView& node, Job& job) {
   for (size_t axis = 0; axis < padding.size(); ++axis) {
     const auto [begin, end] = padding[axis];
     done.start[axis] = std::max<int64_t>(begin, 0);
-    done.size[axis] = std::max<int64_t>(done.size[axis] + std::min<int64_t>(begin, 0) + std::min<int64_t>(end, 0), 0);
+    done.size[axis] = std::max<int64_t>(
+        done.size[axis] + std::min<int64_t>(begin, 0) + std::min<int64_t>(end, 0), 0);
     kept = kept.sliced(axis, std::max<int64_t>(-begin, 0), done.size[axis]);
   }
   const Tensor filler = pad_value(node);
@@ -123,7 +129,8 @@ void lower_pad(const NodeView& node, Job& job) {
     const int64_t inner = std::exchange(done.start[axis], 0);
     const int64_t size = std::exchange(done.size[axis], output.shape()[axis]);
     const Data widened = output.seen_as(output.view.tile(done));
-    for (const auto& [first, last] : {std::pair<int64_t, int64_t>(0, inner), {inner + size, done.size[axis]}}) {
+    for (const auto& [first, last] :
+         {std::pair<int64_t, int64_t>(0, inner), {inner + size, done.size[axis]}}) {
       if (node.text("mode") == "constant") {
         fill(job, widened.sliced(axis, first, last - first), value);
       } else {
@@ -137,7 +144,8 @@ void lower_pad(const NodeView& node, Job& job) {
 Lowering known(Tensor (*values)(const NodeView&)) {
   return {[values](const NodeView& node, Job& job) {
     const Tensor tensor = values(node);
-    const Data table{job.upload(tensor.bytes(), size_of(tensor.dtype())), format_for(tensor.type())};
+    const Data table{job.upload(tensor.bytes(), size_of(tensor.dtype())),
+                     format_for(tensor.type())};
     copy(job, table, result_as(node, job, {node.output().elements()}));
   }};
 }
@@ -147,7 +155,8 @@ Tensor repeated_value(const NodeView& node) {
 }
 
 const char* dropout_needs(const NodeView& node) {
-  return node.has_output(1) || node.has_input(2) ? "to be without a mask and a training mode" : nullptr;
+  return node.has_output(1) || node.has_input(2) ? "to be without a mask and a training mode"
+                                                 : nullptr;
 }
 
 const bool registered = lowerings().add({
@@ -161,8 +170,10 @@ const bool registered = lowerings().add({
     {"Identity", {lower_reshape}},
     {"Pad", {lower_pad}},
     {"Reshape", {lower_reshape}},
-    {"Shape", known([](const NodeView& node) { return Tensor::of_list(reported_dimensions(node)); })},
-    {"Size", known([](const NodeView& node) { return Tensor::of_list({node.input(0).elements()}); })},
+    {"Shape",
+     known([](const NodeView& node) { return Tensor::of_list(reported_dimensions(node)); })},
+    {"Size",
+     known([](const NodeView& node) { return Tensor::of_list({node.input(0).elements()}); })},
     {"Slice", {lower_slice}},
     {"SpaceToDepth", {lower_block_shuffle}},
     {"Split", {lower_split}},

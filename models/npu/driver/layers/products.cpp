@@ -40,7 +40,8 @@ class ProductLayer {
     const Format format = format_for(node_.output());
     if (!on_codes_) {
       const Data result = job_.result(node_, 0, order);
-      return format.coded ? unquantised_.emplace(job_.temporary({}, result.shape(), order)) : result;
+      return format.coded ? unquantised_.emplace(job_.temporary({}, result.shape(), order))
+                          : result;
     }
     low_ = lowest_of(format.type);
     high_ = highest_of(format.type);
@@ -49,7 +50,8 @@ class ProductLayer {
     if (!clamps || !runs_on_codes(*next) || next->output() != node_.output()) {
       return job_.result(node_, 0, order);
     }
-    const ClipBounds bounds = next->node().op == "Clip" ? clip_bounds(*next) : ClipBounds{0, INFINITY};
+    const ClipBounds bounds =
+        next->node().op == "Clip" ? clip_bounds(*next) : ClipBounds{0, INFINITY};
     low_ = quantised(bounds.low, format, job_.numerics().rounding);
     high_ = quantised(bounds.high, format, job_.numerics().rounding);
     job_.absorb(*next);
@@ -62,8 +64,10 @@ class ProductLayer {
       return job_.reals(std::vector(channels_, alpha_)).view;
     }
     std::vector<Scale> scales(channels_, {.multiplier = 1});
-    for (int64_t channel = 0; channel < channels_ && node_.output().dtype != DType::int32; ++channel) {
-      const double factor = alpha_ * node_.input(0).scale() * scale_of(1, channel) / node_.output().scale();
+    for (int64_t channel = 0; channel < channels_ && node_.output().dtype != DType::int32;
+         ++channel) {
+      const double factor =
+          alpha_ * node_.input(0).scale() * scale_of(1, channel) / node_.output().scale();
       scales[channel] = rounds_once_ ? encode_single_scale(factor, job_.numerics().multiplier_bits)
                                      : encode_scale(factor, job_.numerics());
     }
@@ -138,7 +142,8 @@ Window as_plane(Window window) {
   return window;
 }
 
-Scan scan_of(int64_t inputs, int64_t outputs, int64_t taps, int64_t stride, int64_t tap_step, int64_t first) {
+Scan scan_of(int64_t inputs, int64_t outputs, int64_t taps, int64_t stride, int64_t tap_step,
+             int64_t first) {
   const auto field = [](int64_t value) { return static_cast<int32_t>(value); };
   return {field(inputs), field(outputs), field(taps), field(stride), field(tap_step), field(first)};
 }
@@ -149,7 +154,8 @@ Product convolution_of(const NodeView& node, Job& job, ProductLayer& layer) {
   const auto as_pixels = [&](const Data& maps) {
     return maps.seen_as(as_planes(maps.view).permuted(channels_last).split(3, groups));
   };
-  Product product{.input = with_runs(job, as_pixels(layer.factor(0))), .scales = layer.scales().split(0, groups)};
+  Product product{.input = with_runs(job, as_pixels(layer.factor(0))),
+                  .scales = layer.scales().split(0, groups)};
   if (const std::optional<View> bias = layer.bias()) {
     product.bias = bias->split(0, groups);
   }
@@ -169,10 +175,12 @@ void lower_conv(const NodeView& node, Job& job) {
   ProductLayer layer(node, job, node.output().shape[1]);
   const Data weights = layer.factor(1, kernel_order(node, layer.on_codes(), 0));
   Product product = convolution_of(node, job, layer);
-  product.weights = weights.seen_as(as_planes(weights.view).permuted(channels_last).split(0, node.integer("group")));
+  product.weights = weights.seen_as(
+      as_planes(weights.view).permuted(channels_last).split(0, node.integer("group")));
   const Window window = as_plane(window_of(node));
   const auto scan = [](const WindowAxis& axis) {
-    return scan_of(axis.input, axis.output, axis.kernel, axis.stride, axis.dilation, -axis.pad_begin);
+    return scan_of(axis.input, axis.output, axis.kernel, axis.stride, axis.dilation,
+                   -axis.pad_begin);
   };
   product.rows = scan(window[0]);
   product.columns = scan(window[1]);
@@ -191,7 +199,8 @@ struct Phase {
     }
     tap_gap = axis.stride / common;
     scan = scan_of(axis.input, ceil_div(axis.output - first_output, axis.stride),
-                   ceil_div(axis.kernel - first_tap, tap_gap), 1, -axis.dilation / common, offset() / axis.stride);
+                   ceil_div(axis.kernel - first_tap, tap_gap), 1, -axis.dilation / common,
+                   offset() / axis.stride);
     first_tap %= axis.kernel;
   }
 
@@ -234,7 +243,9 @@ void lower_matrices(const NodeView& node, Job& job) {
   Data a = layer.factor(0, sim::row_major(node.rank(0)));
   Data b = layer.factor(1, terms_last);
   a.view = sizes.transposed_a ? a.view.permuted({1, 0}) : a.view;
-  b.view = sizes.transposed_b ? b.view.permuted({1, 0}) : b.view.rank() == 1 ? b.view.with_axis(1) : b.view;
+  b.view = sizes.transposed_b   ? b.view.permuted({1, 0})
+           : b.view.rank() == 1 ? b.view.with_axis(1)
+                                : b.view;
   const View scales = layer.scales();
   const std::optional<View> bias = layer.bias();
 
@@ -245,12 +256,14 @@ void lower_matrices(const NodeView& node, Job& job) {
   const auto stacked = [&](Data data, const Shape& matrix) {
     Shape shape = batch;
     shape.insert(shape.end(), matrix.begin(), matrix.end());
-    return element_count(shape) == element_count(data.shape()) ? reshaped(job, data, shape)
-                                                               : data.seen_as(data.view.broadcast_to(shape));
+    return element_count(shape) == element_count(data.shape())
+               ? reshaped(job, data, shape)
+               : data.seen_as(data.view.broadcast_to(shape));
   };
   a = stacked(a, {rows, sizes.k});
   b = stacked(b, {sizes.k, sizes.n});
-  const Data output = stacked(layer.output(sim::row_major(node.output().shape.size())), {rows, sizes.n});
+  const Data output =
+      stacked(layer.output(sim::row_major(node.output().shape.size())), {rows, sizes.n});
 
   const Shape outer(batch.begin(), batch.end() - 1);
   for (int64_t i = 0; i < element_count(outer); ++i) {
@@ -277,7 +290,8 @@ const char* product_needs(const NodeView& node) {
     return "floats or codes";
   }
   const auto is_long = [](int64_t size) { return size > INT32_MAX / 2; };
-  return std::ranges::any_of(input.shape, is_long) || std::ranges::any_of(node.output().shape, is_long)
+  return std::ranges::any_of(input.shape, is_long) ||
+                 std::ranges::any_of(node.output().shape, is_long)
              ? "dimensions below 2^30"
              : nullptr;
 }

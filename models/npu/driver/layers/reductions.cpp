@@ -24,7 +24,8 @@ Lane ordered_sum(Microcode& code) {
   if (!is_float(code.input(0).type) || code.output().coded) {
     return code.total(term);
   }
-  return code.fold(0.0, [&](Lane sum) { return narrow(sum + term, code.numerics().accumulator); }) + 0.0;
+  return code.fold(0.0, [&](Lane sum) { return narrow(sum + term, code.numerics().accumulator); }) +
+         0.0;
 }
 
 double scale_ratio(const NodeView& node, int64_t divisor = 1) {
@@ -48,7 +49,8 @@ void mean(const NodeView& node, Microcode& code, Count count) {
   const Lane steps = code.total(code.steps(0));
   if (code.input(0) == code.output()) {
     const int64_t zero_point = code.output().zero_point;
-    code.write_steps(quotient(steps + divisor * zero_point, divisor, code.numerics().rounding) - zero_point);
+    code.write_steps(quotient(steps + divisor * zero_point, divisor, code.numerics().rounding) -
+                     zero_point);
   } else {
     code.write_steps(code.rescaled(steps, scale_ratio(node, divisor)));
   }
@@ -59,7 +61,8 @@ void extreme(const NodeView& node, Microcode& code, Count count) {
   constexpr bool largest = opcode == Opcode::maximum;
   const bool on_codes = runs_on_codes(node);
   const Lane term = on_codes ? code.steps(0) : code.value(0);
-  const Lane far_end = term.real ? Lane(largest ? -HUGE_VAL : HUGE_VAL) : Lane(largest ? INT64_MIN : INT64_MAX);
+  const Lane far_end =
+      term.real ? Lane(largest ? -HUGE_VAL : HUGE_VAL) : Lane(largest ? INT64_MIN : INT64_MAX);
   const Lane best = code.fold(far_end, [&](Lane held) { return combine(opcode, held, term); });
   if (term.real) {
     code.write(best);
@@ -75,7 +78,8 @@ void first_maximum(const NodeView& node, Microcode& code, Count count) {
     return;
   }
   const Lane term = code.value(0);
-  code.write(code.fold(-HUGE_VAL, [&](Lane held) { return choose(equal(held, term), held, maximum(held, term)); }));
+  code.write(code.fold(
+      -HUGE_VAL, [&](Lane held) { return choose(equal(held, term), held, maximum(held, term)); }));
 }
 
 void product(const NodeView& /*node*/, Microcode& code, Count /*count*/) {
@@ -109,7 +113,8 @@ void fold_axes(const NodeView& node, Job& job, const std::vector<size_t>& axes, 
 }
 
 Lowering reduction(Fold fold) {
-  return {[fold](const NodeView& node, Job& job) { fold_axes(node, job, reduced_axes(node), fold); }};
+  return {
+      [fold](const NodeView& node, Job& job) { fold_axes(node, job, reduced_axes(node), fold); }};
 }
 
 Lowering global_pool(Fold fold) {
@@ -134,11 +139,14 @@ std::vector<Band> bands_of(const WindowAxis& axis) {
   std::vector<Band> bands;
   for (int64_t output = 0; output < axis.output; ++output) {
     const auto taps_before = [&](int64_t position) {
-      return std::min(ceil_div(std::max<int64_t>(position - axis.source(output, 0), 0), axis.dilation), axis.kernel);
+      return std::min(
+          ceil_div(std::max<int64_t>(position - axis.source(output, 0), 0), axis.dilation),
+          axis.kernel);
     };
-    const Band next{taps_before(0), taps_before(axis.input) - taps_before(0), taps_before(axis.input + axis.pad_end), output, 1};
-    if (!bands.empty() && bands.back().first_tap == next.first_tap && bands.back().taps == next.taps &&
-        bands.back().padded_taps == next.padded_taps) {
+    const Band next{taps_before(0), taps_before(axis.input) - taps_before(0),
+                    taps_before(axis.input + axis.pad_end), output, 1};
+    if (!bands.empty() && bands.back().first_tap == next.first_tap &&
+        bands.back().taps == next.taps && bands.back().padded_taps == next.padded_taps) {
       ++bands.back().outputs;
     } else {
       bands.push_back(next);
@@ -171,7 +179,8 @@ void lower_pool(const NodeView& node, Job& job, Fold fold) {
     int64_t padded = 1;
     for (size_t axis = 2; axis < rank; ++axis) {
       const Band& band = bands[axis - 2][chosen[axis - 2]];
-      const int64_t start = band.taps == 0 ? 0 : window[axis - 2].source(band.first_output, band.first_tap);
+      const int64_t start =
+          band.taps == 0 ? 0 : window[axis - 2].source(band.first_output, band.first_tap);
       from = from.sliced(axis, start, band.taps == 0 ? 0 : input.shape()[axis] - start);
       to = to.sliced(axis, band.first_output, band.outputs);
       steps.push_back(band.taps);
@@ -200,8 +209,12 @@ const bool registered = lowerings().add({
     {"ReduceMin", reduction(extreme<Opcode::minimum>)},
     {"ReduceProd", reduction(product)},
     {"ReduceSum", reduction(sum)},
-    {"ReduceL1", reduction([](auto&, Microcode& code, Count) { code.write(code.total(absolute(code.value(0)))); })},
-    {"ReduceL2", reduction([](auto&, Microcode& code, Count) { code.write(apply(Function::sqrt, sum_of_squares(code))); })},
+    {"ReduceL1", reduction([](auto&, Microcode& code, Count) {
+       code.write(code.total(absolute(code.value(0))));
+     })},
+    {"ReduceL2", reduction([](auto&, Microcode& code, Count) {
+       code.write(apply(Function::sqrt, sum_of_squares(code)));
+     })},
     {"ReduceLogSum", reduction([](auto&, Microcode& code, Count) {
        code.write(apply(Function::log, code.total(code.value(0))));
      })},
@@ -212,7 +225,8 @@ const bool registered = lowerings().add({
          return maximum(held, x) + apply(Function::log1p, apply(Function::exp, gap));
        }));
      })},
-    {"ReduceSumSquare", reduction([](auto&, Microcode& code, Count) { code.write(sum_of_squares(code)); })},
+    {"ReduceSumSquare",
+     reduction([](auto&, Microcode& code, Count) { code.write(sum_of_squares(code)); })},
 });
 
 }  // namespace

@@ -22,8 +22,9 @@ void on_reals(const NodeView& node, Job& job) {
     code.write(code.fold(-HUGE_VAL, [&](Lane held) { return maximum(held, code.value(0)); }));
   });
   const Data sum = summary_of(job, input, axes_of(node), wide_reals);
-  reduce(job, {input, largest}, input.shape(), sum,
-         [](Microcode& code) { code.write(code.total(apply(Function::exp, code.value(0) - code.value(1)))); });
+  reduce(job, {input, largest}, input.shape(), sum, [](Microcode& code) {
+    code.write(code.total(apply(Function::exp, code.value(0) - code.value(1))));
+  });
   map(job, {input, largest, sum}, job.result(node), [&](Microcode& code) {
     const Lane below = code.value(0) - code.value(1);
     code.write(node.node().op == "Softmax" ? apply(Function::exp, below) / code.value(2)
@@ -39,12 +40,15 @@ Data exponentials(Job& job, double scale) {
   std::vector<int64_t> distances(256);
   std::iota(distances.begin(), distances.end(), 0);
   Data table = job.temporary({DType::int32}, {std::ssize(distances)});
-  const Scale to_exponent = encode_single_scale(std::min(std::ldexp(scale, fraction), 0x1p31 - 1), 31);
+  const Scale to_exponent =
+      encode_single_scale(std::min(std::ldexp(scale, fraction), 0x1p31 - 1), 31);
   map(job, {job.integers(distances)}, table, [&](Microcode& code) {
     const Lane below = -code.value(0);
-    const Lane exponent = scaled(below, to_exponent.multiplier, to_exponent.shift, Rounding::half_up);
+    const Lane exponent =
+        scaled(below, to_exponent.multiplier, to_exponent.shift, Rounding::half_up);
     const Lane vanishes = below * std::ldexp(1, 31 - to_exponent.shift) < std::ldexp(-31, fraction);
-    code.write(choose(vanishes, 0, choose(exponent, q31.exponential(exponent, fraction), q31.largest())));
+    code.write(
+        choose(vanishes, 0, choose(exponent, q31.exponential(exponent, fraction), q31.largest())));
   });
   return table;
 }
@@ -52,7 +56,9 @@ Data exponentials(Job& job, double scale) {
 void on_bytes(const NodeView& node, Job& job) {
   const Data input = job.operand(node, 0);
   const Data table = exponentials(job, input.format.scale);
-  const auto exponential = [&](Microcode& code) { return code.look_up(table, code.value(1) - code.steps(0)); };
+  const auto exponential = [&](Microcode& code) {
+    return code.look_up(table, code.value(1) - code.steps(0));
+  };
   const Data largest = summary_of(job, input, axes_of(node), {DType::int16});
   reduce(job, {input}, input.shape(), largest, [](Microcode& code) {
     code.write(code.fold(INT16_MIN, [&](Lane held) { return maximum(held, code.steps(0)); }));
@@ -63,13 +69,16 @@ void on_bytes(const NodeView& node, Job& job) {
   reduce(job, {input, largest}, input.shape(), divisor, [&](Microcode& code) {
     const Lane sum = code.total(shifted(exponential(code), 12));
     const Lane width = bit_width(sum);
-    const Lane reciprocal = minimum(2 * q31.reciprocal(scaled(sum, 1, width - 31, Rounding::floor)), q31.largest());
+    const Lane reciprocal =
+        minimum(2 * q31.reciprocal(scaled(sum, 1, width - 31, Rounding::floor)), q31.largest());
     code.write(reciprocal * (1 << width_bits) + width);
   });
-  const Scale to_steps = encode_single_scale(0x1p-11 / node.output().scale(), job.numerics().multiplier_bits);
+  const Scale to_steps =
+      encode_single_scale(0x1p-11 / node.output().scale(), job.numerics().multiplier_bits);
   map(job, {input, largest, divisor}, job.result(node), [&](Microcode& code) {
     const Lane word = code.value(2);
-    const Lane share = q31.product(combine(Opcode::shift_right, word, width_bits), exponential(code));
+    const Lane share =
+        q31.product(combine(Opcode::shift_right, word, width_bits), exponential(code));
     const Lane shift = (word & ((1 << width_bits) - 1)) + to_steps.shift;
     code.write_steps(scaled(share, to_steps.multiplier, shift, code.numerics().rounding));
   });
