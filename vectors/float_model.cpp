@@ -67,7 +67,7 @@ Case recalibrated(Case test, const Arithmetic& arithmetic) {
   }
   if (is_quantised) {
     take_inputs_from_graph(test);
-    calibrate_results(DataSet::random, test.graph, test.inputs);
+    calibrate_results(DataSet::random, arithmetic, {}, test.graph, test.inputs);
   }
   return test;
 }

@@ -40,7 +40,7 @@ Case build_case(const Target& target, const CaseSpec& spec, uint64_t seed) {
   for (const std::string& name : built.graph.inputs) {
     built.inputs.push_back(built.graph.value(name).data.value());
   }
-  calibrate_results(spec.data, draft, built.graph, built.inputs);
+  calibrate_results(spec.data, target.arithmetic, draft.encodings(), built.graph, built.inputs);
   return built;
 }
 

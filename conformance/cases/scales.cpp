@@ -163,9 +163,8 @@ Quantisation choose_scales(DataSet data, const Source& source, const Draft& draf
   return quantisation;
 }
 
-void calibrate_results(DataSet data, const Draft& draft, Graph& graph,
-                       std::span<const Tensor> inputs) {
-  const Arithmetic& arithmetic = draft.target().arithmetic;
+void calibrate_results(DataSet data, const Arithmetic& arithmetic, const Encodings& encodings,
+                       Graph& graph, std::span<const Tensor> inputs) {
   std::optional<Graph> real;
   for (const Node& node : graph.nodes) {
     const NodeView view(graph, node);
@@ -174,7 +173,8 @@ void calibrate_results(DataSet data, const Draft& draft, Graph& graph,
         continue;
       }
       TensorType& type = graph.value(name).type;
-      if (const auto given = prescribed(encoding_of(draft, name, false), graph)) {
+      if (const auto given =
+              encodings.contains(name) ? prescribed(encodings.at(name), graph) : std::nullopt) {
         type.quantisation = given;
         continue;
       }

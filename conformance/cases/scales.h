@@ -11,7 +11,7 @@ Quantisation choose_scales(DataSet data, const Source& source, const Draft& draf
 
 /// Gives each quantised result a scale from the float reference's values, so that it fills its
 /// range: without saturating, except on the extremes.
-void calibrate_results(DataSet data, const Draft& draft, Graph& graph,
-                       std::span<const Tensor> inputs);
+void calibrate_results(DataSet data, const Arithmetic& arithmetic, const Encodings& encodings,
+                       Graph& graph, std::span<const Tensor> inputs);
 
 }  // namespace opsweep

@@ -6,7 +6,7 @@
 namespace opsweep {
 
 Outcome HostedModel::place_node(const NodeView& node, const Options& options) {
-  const std::optional<std::string> reason = declines(node, options);
+  const std::optional<std::string> reason = leaves(node, options);
   if (!reason) {
     return {.placed = Placement::native};
   }
@@ -26,24 +26,37 @@ std::optional<Outcome> HostedModel::place(const Case& test) {
 }
 
 Outcome HostedModel::run(const Case& test) {
+  std::vector<sim::Activity> jobs;
+  return run(test, jobs);
+}
+
+Outcome HostedModel::run(const Case& test, std::vector<sim::Activity>& jobs) {
   Outcome outcome = place_node(test.subject_view(), test.options);
   if (outcome.placed == Placement::refused) {
     return outcome;
   }
   Graph graph = test.graph;
   graph.bind_inputs(test.inputs);
+  std::set<std::string> on_host;
+  for (const Node& node : graph.nodes) {
+    if (leaves({graph, node}, test.options)) {
+      on_host.insert(node.name);
+    }
+  }
   graph = expand_composites(std::move(graph), [&](const NodeView& node) {
-    return !lowers(node) && !declines(node, test.options);
+    return !lowers(node) && !on_host.contains(node.node().name);
   });
+
   std::vector<const Node*> job;
   const auto run_job = [&] {
     if (!job.empty()) {
-      outcome.cycles = outcome.cycles.value_or(0) + accelerate(graph, job).cycles;
+      outcome.cycles =
+          outcome.cycles.value_or(0) + jobs.emplace_back(accelerate(graph, job)).cycles;
       job.clear();
     }
   };
   for (const Node& node : graph.nodes) {
-    if (declines(NodeView(graph, node), test.options)) {
+    if (on_host.contains(node.name)) {
       run_job();
       evaluate_node_on_host(graph, node, target_.arithmetic);
     } else {

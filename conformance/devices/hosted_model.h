@@ -10,6 +10,8 @@ namespace opsweep {
 class HostedModel : public Device {
  public:
   Outcome run(const Case& test) override;
+  /// The same, and what each of the accelerator's jobs did.
+  Outcome run(const Case& test, std::vector<sim::Activity>& jobs);
   std::optional<Outcome> place(const Case& test) override;
 
   /// Why the accelerator will not take the node, or nothing if it will.
@@ -23,6 +25,13 @@ class HostedModel : public Device {
 
  protected:
   explicit HostedModel(const Target& target) : target_(target) {}
+
+  const Target& target() const { return target_; }
+
+  /// The same as `declines`, for a node of a case. A model may take less than its driver could.
+  virtual std::optional<std::string> leaves(const NodeView& node, const Options& options) {
+    return declines(node, options);
+  }
 
  private:
   Outcome place_node(const NodeView& node, const Options& options);

@@ -3,6 +3,7 @@
 #include "core/ops/composite.h"
 #include "models/npu/driver/lowering.h"
 #include "models/npu/hw/units.h"
+#include "sim/unit.h"
 
 namespace opsweep::npu {
 namespace {

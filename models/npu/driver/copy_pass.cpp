@@ -94,6 +94,10 @@ Data as_row_major(Job& job, const Data& data) {
   return already ? data : row_major_copy(job, data);
 }
 
+Data dense_result(const NodeView& node, Job& job, size_t index) {
+  return job.result(node, index, sim::row_major(node.output(index).shape.size()));
+}
+
 Data with_runs(Job& job, const Data& data) {
   return has_runs(data.view) ? data : row_major_copy(job, data);
 }

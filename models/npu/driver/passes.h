@@ -40,6 +40,9 @@ void fill(Job& job, const Data& to, Lane value);
 Data converted(Job& job, const Data& data, const Format& format);
 Data reshaped(Job& job, const Data& data, const Shape& shape);
 Data as_row_major(Job& job, const Data& data);
+/// An output in row-major order.
+Data dense_result(const NodeView& node, Job& job, size_t index = 0);
+
 /// With its last axis contiguous, so that the DMA moves it in runs.
 Data with_runs(Job& job, const Data& data);
 

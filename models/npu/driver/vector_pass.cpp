@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "models/npu/driver/passes.h"
 #include "sim/driver/tiling.h"

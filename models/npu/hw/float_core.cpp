@@ -50,7 +50,7 @@ template <class Cell>
 }
 
 #ifdef __x86_64__
-__attribute__((target("avx2,fma"))) void ripple_with_avx2(DType accumulator,
+__attribute__((target("avx2,fma"))) void ripple_with_avx2(const FloatBlock& block,
                                                           const Wavefront& wave) {
   ripple_in(block, wave);
 }

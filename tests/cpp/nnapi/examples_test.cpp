@@ -74,7 +74,7 @@ TEST_P(AndroidExamples, PassWithinAndroidsTolerances) {
   EXPECT_EQ(count, 1329);
 }
 
-INSTANTIATE_TEST_SUITE_P(On, AndroidExamples, testing::Values("reference"),
+INSTANTIATE_TEST_SUITE_P(On, AndroidExamples, testing::Values("reference", "npu"),
                          [](const auto& info) { return std::string(info.param); });
 
 }  // namespace

@@ -6,59 +6,16 @@
 
 #include "models/bpu/driver/encoding.h"
 #include "models/bpu/driver/passes.h"
+#include "sim/driver/resampling.h"
 
 namespace opsweep::bpu {
 namespace {
 
-/// The source coordinate of output i is (offset + i × step) / denominator.
-struct Progression {
-  double offset;
-  double step;
-  double denominator;
-};
-
-std::optional<Progression> progression_of(const std::string& mode, const ResizeAxis& axis) {
-  const double up = axis.scale_numerator;
-  const double down = axis.scale_denominator;
-  const auto last_input = static_cast<double>(axis.input - 1);
-  const auto last_output = static_cast<double>(axis.output - 1);
-  const Progression centres{(down - up) / 2, down, up};
-  const auto between = [&](double first, double last, double if_single) {
-    return last_output == 0 ? Progression{if_single, 0, 1}
-                            : Progression{first * last_output, last - first, last_output};
-  };
-  const double roi_first = static_cast<float>(axis.roi_begin * last_input);
-  const double roi_last = static_cast<float>(axis.roi_end * last_input);
-  const std::map<std::string_view, Progression> modes{
-      {"asymmetric", {0, down, up}},
-      {"half_pixel", centres},
-      {"pytorch_half_pixel", last_output == 0 ? Progression{0, 0, 1} : centres},
-      {"align_corners", between(0, last_input, 0)},
-      {"tf_crop_and_resize", between(roi_first, roi_last, (roi_first + roi_last) / 2)},
-  };
-  return modes.contains(mode) ? std::optional(modes.at(mode)) : std::nullopt;
-}
-
 std::vector<ResizeStep> steps_along(const Resizing& resizing, const ResizeAxis& axis) {
-  const Progression line = progression_of(resizing.coordinates, axis).value();
-  const auto last = static_cast<double>(axis.input - 1);
-  const auto index = [&](double at) { return static_cast<int32_t>(std::clamp(at, 0.0, last)); };
-  std::vector<ResizeStep> steps(axis.output);
-  for (size_t i = 0; i < steps.size(); ++i) {
-    const double at = (line.offset + static_cast<double>(i) * line.step) / line.denominator;
-    const double below = std::floor(at);
-    const double fraction = at - below;
-    if (resizing.coordinates == "tf_crop_and_resize" && (at < 0 || at > last)) {
-      steps[i].first = -1;
-    } else if (resizing.mode == "linear") {
-      steps[i] = {index(below), index(below + 1),
-                  encode_integer(std::ldexp(fraction, ResizeStep::weight_bits))};
-    } else {
-      const bool up = (resizing.nearest == "ceil" && fraction > 0) ||
-                      (resizing.nearest == "round_prefer_floor" && fraction > 0.5) ||
-                      (resizing.nearest == "round_prefer_ceil" && fraction >= 0.5);
-      steps[i].first = steps[i].second = index(up ? below + 1 : below);
-    }
+  std::vector<ResizeStep> steps;
+  for (const auto& [first, second, weight] : sim::sources_along(resizing, axis)) {
+    steps.push_back({static_cast<int32_t>(first), static_cast<int32_t>(second),
+                     encode_integer(std::ldexp(weight, ResizeStep::weight_bits))});
   }
   return steps;
 }
@@ -95,12 +52,13 @@ void admit_resize(const Admission& admission) {
   admission.require(
       resizing.mode != "cubic" && !(node.has("antialias") && node.integer("antialias") != 0),
       "a blend of at most two inputs an axis");
+  admission.require(resizing.coordinates != "half_pixel_symmetric" &&
+                        resizing.coordinates != "tf_half_pixel_for_nn",
+                    "another coordinate transformation");
   const bool crops = resizing.coordinates == "tf_crop_and_resize";
   admission.require(!crops || node.is_constant(1), "a constant roi");
   const bool repeats = resizing.mode == "nearest" && std::max(axes[2].scale(), axes[3].scale()) > 1;
   for (const ResizeAxis& axis : {axes[2], axes[3]}) {
-    admission.require(progression_of(resizing.coordinates, axis).has_value(),
-                      "another coordinate transformation");
     for (const double edge : {axis.roi_begin, axis.roi_end}) {
       const auto pixel = static_cast<float>(edge * static_cast<double>(axis.input - 1));
       admission.require(!crops || pixel == std::trunc(pixel), "a roi on whole pixels");

@@ -156,6 +156,7 @@ const bool activations_registered = lowerings().add({
        return node.real("gamma") * elu(x, node.real("alpha"));
      })},
     {"Sigmoid", plain(logistic)},
+    {"opsweep.Silu", plain([](Lane x) { return x * logistic(x); })},
     {"Softplus", plain(softplus)},
     {"Softsign", plain(softsign)},
     {"Swish",

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "core/ops/blocks.h"
 #include "core/ops/constants.h"
@@ -16,7 +17,7 @@ Data permuted(const Data& data, const std::vector<int64_t>& order) {
 
 /// An output in row-major order, seen in another shape.
 Data result_as(const NodeView& node, Job& job, const Shape& shape) {
-  return reshaped(job, job.result(node, 0, sim::row_major(node.output().shape.size())), shape);
+  return reshaped(job, dense_result(node, job), shape);
 }
 
 void lower_reshape(const NodeView& node, Job& job) {

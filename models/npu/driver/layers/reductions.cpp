@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "core/ops/operands.h"
 #include "core/ops/reduction.h"
