@@ -19,7 +19,8 @@ Attributes with_epsilon(Draft& draft, Attributes attributes) {
 
 Knobs batch_norm_knobs(const Operator& /*op*/) {
   return norm_knobs(2) + Knobs{Knob::flag("spatial", true), Knob::flag("training_mode"),
-                               Knob::choice("momentum", {"0.9", "0.25"})};
+                               Knob::choice("momentum", {"0.9", "0.25"}),
+                               Knob::number("fed_input", 0, 0, 4, {1, 2, 3, 4})};
 }
 
 /// Before opset 14 the standard does not say what a training node's last outputs hold.
@@ -33,15 +34,20 @@ void build_batch_norm(Draft& draft) {
     attributes["spatial"] = draft.number("spatial");
     statistics = draft.flag("spatial") ? statistics : Shape(shape.begin() + 1, shape.end());
   }
-  const bool trains = draft.has_attribute("training_mode") && draft.flag("training_mode");
-  if (trains) {
+  const bool trains = !draft.has_attribute("is_test") && draft.flag("training_mode");
+  const bool has_mode = draft.has_attribute("training_mode");
+  if (trains && !has_mode) {
+    draft.mark_unusual();
+  } else if (trains) {
     attributes = {{"training_mode", 1}, {"momentum", std::stof(draft.choice("momentum"))}};
   }
   std::vector<std::string> inputs{draft.input(shape)};
   while (inputs.size() < 5) {
-    inputs.push_back(parameter(draft, statistics));
+    inputs.push_back(draft.number("fed_input") == std::ssize(inputs)
+                         ? draft.input(statistics)
+                         : parameter(draft, statistics));
   }
-  draft.subject(inputs, with_epsilon(draft, attributes), trains ? 3 : 1);
+  draft.subject(inputs, with_epsilon(draft, attributes), !trains ? 1 : has_mode ? 3 : 5);
 }
 
 void build_instance_norm(Draft& draft) {

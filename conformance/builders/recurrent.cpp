@@ -22,7 +22,7 @@ Knobs recurrent_knobs(const Operator& /*op*/) {
           Knob::flag("initial_h"),
           Knob::flag("initial_c"),
           Knob::flag("peepholes"),
-          Knob::flag("constant_weights", true),
+          Knob::choice("fed_weights", {"none", "all", "w", "r", "bias", "peepholes"}),
           Knob::flag("constant_state"),
           Knob::flag("clip"),
           Knob::flag("layout"),
@@ -94,7 +94,10 @@ void build_recurrent(Draft& draft) {
   const auto operand = [&](const char* constant_flag, const Shape& shape) {
     return draft.flag(constant_flag) ? draft.constant(shape) : draft.input(shape);
   };
-  const auto weights = [&](const Shape& shape) { return operand("constant_weights", shape); };
+  const auto weights = [&](const char* name, const Shape& shape) {
+    const std::string& fed = draft.choice("fed_weights");
+    return fed == "all" || fed == name ? draft.input(shape) : draft.constant(shape);
+  };
   const auto state = [&](const char* flag) {
     return draft.flag(flag)
                ? operand("constant_state", batch_first ? Shape{batch, directions, hidden}
@@ -105,13 +108,13 @@ void build_recurrent(Draft& draft) {
   const int64_t steps = draft.number("steps");
   const std::vector<std::string> inputs{
       draft.input(batch_first ? Shape{batch, steps, width} : Shape{steps, batch, width}),
-      weights({directions, gates * hidden, width}),
-      weights({directions, gates * hidden, hidden}),
-      draft.flag("bias") ? weights({directions, 2 * gates * hidden}) : "",
+      weights("w", {directions, gates * hidden, width}),
+      weights("r", {directions, gates * hidden, hidden}),
+      draft.flag("bias") ? weights("bias", {directions, 2 * gates * hidden}) : "",
       lengths,
       state("initial_h"),
       has_cell ? state("initial_c") : "",
-      has_cell && draft.flag("peepholes") ? weights({directions, 3 * hidden}) : ""};
+      has_cell && draft.flag("peepholes") ? weights("peepholes", {directions, 3 * hidden}) : ""};
   const std::string& outputs = draft.choice("outputs");
   if (draft.has_attribute("output_sequence") && outputs != "state") {
     attributes["output_sequence"] = 1;

@@ -73,7 +73,9 @@ Knobs pad_knobs(const Operator& /*op*/) {
          Knobs{Knob::choice("mode", {"constant", "reflect", "edge", "wrap"}),
                Knob::number("before", 1, -largest_amount, largest_amount, {-1, 0, 3, 17}),
                Knob::number("after", 2, -largest_amount, largest_amount, {-2, 0, 1, 5}),
-               Knob::choice("value", {"default", "0", "1.25", "-1"}), Knob::flag("list_axes")};
+               Knob::choice("value", {"default", "0", "1.25", "-1"}),
+               Knob::flag("list_axes"),
+               Knob::flag("value_as_input")};
 }
 
 /// Every second axis from the end swaps its two pads, so that axes which were mixed up show.
@@ -105,7 +107,9 @@ void build_pad(Draft& draft) {
     if (draft.has_attribute("value")) {
       attributes["value"] = value;
     } else {
-      inputs.push_back(draft.literal(Tensor::of_reals(draft.real_dtype(), {}, {value})));
+      Tensor filler = Tensor::of_reals(draft.real_dtype(), {}, {value});
+      inputs.push_back(draft.flag("value_as_input") ? draft.known_input(std::move(filler))
+                                                    : draft.literal(std::move(filler)));
     }
   }
   if (lists_axes) {

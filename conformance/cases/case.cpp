@@ -41,6 +41,13 @@ Case build_case(const Target& target, const CaseSpec& spec, uint64_t seed) {
     built.inputs.push_back(built.graph.value(name).data.value());
   }
   calibrate_results(spec.data, target.arithmetic, draft.encodings(), built.graph, built.inputs);
+  for (const auto& [source, first, last] : spec.blanks) {
+    // The case's inputs share these elements.
+    Tensor& data = built.graph.value(draft.sources().at(source).name).data.value();
+    for (int64_t i = first; i < last; ++i) {
+      data.set_integer(i, data.type().quantisation.value_or(Quantisation()).zero_point);
+    }
+  }
   return built;
 }
 

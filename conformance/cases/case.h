@@ -4,6 +4,13 @@
 
 namespace opsweep {
 
+/// The elements [first, last) of one of a case's sources.
+struct Blank {
+  size_t source = 0;
+  int64_t first = 0;
+  int64_t last = 0;
+};
+
 /// A case as the plan lists it: all that is needed to build it again.
 struct CaseSpec {
   const Row* row = nullptr;
@@ -17,6 +24,8 @@ struct CaseSpec {
   double cost = 0;
   /// Too large for the level, so it has types and no data.
   bool placement_only = false;
+  /// Made zero once the scales are chosen. Only a shrunk case has any.
+  std::vector<Blank> blanks;
 
   const CaseType& type() const { return row->types.at(params.at(0)); }
 };

@@ -16,7 +16,7 @@ double cost_of(const Draft& draft) {
   }
   const NodeView node = draft.subject_view();
   if (node.op().terms) {
-    cost += static_cast<double>(node.output().elements()) *
+    cost += static_cast<double>(node.output(node.has_output(0) ? 0 : 1).elements()) *
             static_cast<double>(node.op().terms(node)) / terms_per_element;
   }
   return cost;

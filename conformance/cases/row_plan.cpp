@@ -63,12 +63,18 @@ std::vector<DataSet> RowPlan::data_sets(const Probe& probe) const {
   return data_sets_for(find_operator(row().op), space_.type_of(probe.params));
 }
 
-std::string RowPlan::add(const Probe& probe, DataSet data, const std::string& rule) {
+CaseSpec RowPlan::spec_of(const Probe& probe, DataSet data, const std::string& rule) const {
   std::string id = fmt::format("{}/{}/{}/{}", row().key, space_.type_of(probe.params).name,
                                space_.spell(probe.params), name_of(data));
+  return {&row(), probe.params,     data,       std::move(id),
+          rule,   probe.documented, probe.cost, probe.cost > budget()};
+}
+
+std::string RowPlan::add(const Probe& probe, DataSet data, const std::string& rule) {
+  CaseSpec spec = spec_of(probe, data, rule);
+  std::string id = spec.id;
   if (ids_.insert(id).second) {
-    plan_.cases.push_back({&row(), probe.params, data, id, rule, probe.documented, probe.cost,
-                           probe.cost > budget()});
+    plan_.cases.push_back(std::move(spec));
   }
   return id;
 }

@@ -19,6 +19,8 @@ class RowPlan {
   double budget() const;
   std::vector<DataSet> data_sets(const Probe& probe) const;
 
+  CaseSpec spec_of(const Probe& probe, DataSet data, const std::string& rule = {}) const;
+
   /// Adds a case unless the plan has it already, and returns its id.
   std::string add(const Probe& probe, DataSet data, const std::string& rule = {});
   void add(RulePlan rule) { plan_.rules.push_back(std::move(rule)); }

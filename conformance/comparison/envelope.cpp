@@ -93,6 +93,21 @@ void add_inherited_error(const NodeView& node, size_t output, const Envelopes& e
   drop_zero_bounds(envelope);
 }
 
+/// A result with many right values stays so through a node that only casts or reshapes it.
+void inherit_objection(const NodeView& node, const Envelopes& earlier, Envelope& envelope) {
+  static const std::set<std::string> keeping_order{"Cast", "Identity", "Reshape", "Squeeze",
+                                                   "Unsqueeze"};
+  const auto input =
+      keeping_order.contains(node.node().op) ? earlier.find(node.node().inputs[0]) : earlier.end();
+  if (input != earlier.end() && input->second.objection) {
+    envelope.objection = [source = input->second](const Tensor& actual) {
+      Tensor before(source.expected.type());
+      before.set_reals(actual.reals());
+      return source.objection(before);
+    };
+  }
+}
+
 void add_own_error(const NodeView& node, size_t output, Envelope& envelope) {
   const FloatKernel& kernel = float_kernel(node);
   const bool real = is_float(envelope.expected.dtype());
@@ -136,6 +151,7 @@ std::vector<Envelope> envelopes_of(const Case& test, std::optional<DType> accumu
       Envelope envelope{graph.value(name).type, real.value(name).data.value()};
       envelope.type.shape = envelope.expected.shape();  // it may depend on the data
       add_inherited_error(view, i, envelopes, envelope);
+      inherit_objection(view, envelopes, envelope);
       const bool stated = accumulator && envelope.bounds.empty() &&
                           (has_stated_order(view) || is_basic_arithmetic(view));
       if (!stated) {

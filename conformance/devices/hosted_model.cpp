@@ -39,7 +39,9 @@ Outcome HostedModel::run(const Case& test, std::vector<sim::Activity>& jobs) {
   graph.bind_inputs(test.inputs);
   std::set<std::string> on_host;
   for (const Node& node : graph.nodes) {
-    if (leaves({graph, node}, test.options)) {
+    const bool is_subject = &node == &graph.nodes[test.subject];
+    if (is_subject ? outcome.placed != Placement::native
+                   : !!declines({graph, node}, test.options)) {
       on_host.insert(node.name);
     }
   }

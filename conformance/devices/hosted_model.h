@@ -28,7 +28,7 @@ class HostedModel : public Device {
 
   const Target& target() const { return target_; }
 
-  /// The same as `declines`, for a node of a case. A model may take less than its driver could.
+  /// The same as `declines`, for the node under test. A model may take less than its driver could.
   virtual std::optional<std::string> leaves(const NodeView& node, const Options& options) {
     return declines(node, options);
   }

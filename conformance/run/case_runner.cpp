@@ -38,8 +38,12 @@ Result run_case(const Judge& judge, const SweepOptions& options, Device& device,
 }  // namespace
 
 Task task_of(const CaseSpec& spec) {
+  Json blanks = Json::array();
+  for (const auto& [source, first, last] : spec.blanks) {
+    blanks.push_back({source, first, last});
+  }
   return {.text = to_text(Json::array({spec.row->key, spec.params, spec.data, spec.id, spec.rule,
-                                       spec.documented, spec.cost, spec.placement_only})),
+                                       spec.documented, spec.cost, spec.placement_only, blanks})),
           .huge = !spec.placement_only && spec.cost > huge_cost};
 }
 
@@ -49,6 +53,10 @@ CaseSpec case_of_task(const Target& target, const std::string& text) {
   if (row == target.rows.end()) {
     throw Error("target {} has no row {}", target.name, fields[0].dump());
   }
+  std::vector<Blank> blanks;
+  for (const Json& blank : fields[8]) {
+    blanks.push_back({blank[0], blank[1], blank[2]});
+  }
   return {.row = &*row,
           .params = fields[1],
           .data = fields[2],
@@ -56,7 +64,8 @@ CaseSpec case_of_task(const Target& target, const std::string& text) {
           .rule = fields[4],
           .documented = fields[5],
           .cost = fields[6],
-          .placement_only = fields[7]};
+          .placement_only = fields[7],
+          .blanks = std::move(blanks)};
 }
 
 CaseRunner::CaseRunner(const Target& target, const SweepOptions& options,

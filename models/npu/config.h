@@ -21,6 +21,11 @@ struct Numerics {
   bool interpolates = true;
   /// The type in which sums of floats are kept.
   DType accumulator = DType::float32;
+
+  /// An accumulator is never narrower than its result.
+  DType accumulator_for(DType result) const {
+    return result == accumulator ? accumulator : DType::float32;
+  }
 };
 
 /// The model's parameters. Only `numerics` changes values.

@@ -17,13 +17,15 @@ std::optional<std::string> unmet_need(const NodeView& node, const Lowering& lowe
     if (!node.has_input(i)) {
       continue;
     }
-    if (!has_registers_for(node.input(i).dtype)) {
+    const bool is_exponent = node.node().op == "Pow" && i == 1;
+    if (!has_registers_for(node.input(i).dtype) &&
+        !(is_exponent && node.input(i).dtype == DType::uint64)) {
       return fmt::format("a type other than {}", name_of(node.input(i).dtype));
     }
     const Operand& operand = node.op().operand(i);
     if (operand.kind == OperandKind::parameter && !lowering.streams_parameters &&
-        !node.is_constant(i)) {
-      return fmt::format("'{}' to be a constant", operand.name);
+        !node.is_constant(i) && !node.has_data(i)) {
+      return fmt::format("'{}' to be known when the job is built", operand.name);
     }
   }
   for (size_t i = 0; i < node.output_count(); ++i) {

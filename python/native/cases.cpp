@@ -1,7 +1,9 @@
 #include <nlohmann/json.hpp>
 
 #include "bindings.h"
+#include "choice.h"
 #include "conformance/cases/plan.h"
+#include "conformance/run/case_runner.h"
 #include "conformance/run/result.h"
 #include "core/formats/onnx_writer.h"
 #include "reference_ops/fixed/kernel.h"
@@ -12,14 +14,18 @@ namespace {
 /// A plan together with the target that it refers to.
 class PlannedCases {
  public:
-  PlannedCases(const std::string& target, const Selection& selection)
-      : target_(load_target(target)), seed_(selection.seed), plan_(make_plan(target_, selection)) {}
+  PlannedCases(const std::string& target, const CaseChoice& choice)
+      : target_(load_target(target)),
+        seed_(choice.selection.seed),
+        plan_(choice.source.plan(target_, choice.selection)) {}
 
   size_t size() const { return plan_.cases.size(); }
   std::string describe(size_t index) const {
     return to_text(describe_case(target_, plan_.cases.at(index)));
   }
   Case build(size_t index) const { return build_case(target_, plan_.cases.at(index), seed_); }
+  std::string task(size_t index) const { return task_of(plan_.cases.at(index)).text; }
+
   bool placement_only(size_t index) const { return plan_.cases.at(index).placement_only; }
 
   std::vector<py::array> expected(size_t index) const {
@@ -56,22 +62,29 @@ std::optional<std::string> mismatch_in(const Case& test, const py::list& outputs
   return mismatch ? std::optional(mismatch->message) : std::nullopt;
 }
 
+CaseChoice choose_cases(std::vector<std::string> ops, std::string filter,
+                        const std::optional<std::string>& level, std::optional<uint64_t> seed,
+                        Grid grid, const std::string& failed_in) {
+  const CaseSource source{std::move(grid), failed_in};
+  const Selection usual = source.default_selection();
+  return {{std::move(ops), std::move(filter), level ? parse_level(*level) : usual.level,
+           seed.value_or(usual.seed)},
+          source};
+}
+
 void bind(py::module_& module) {
-  py::class_<Selection>(module, "Selection")
-      .def(py::init([](std::vector<std::string> ops, std::string filter, const std::string& level,
-                       uint64_t seed) {
-        return Selection{std::move(ops), std::move(filter), parse_level(level), seed};
-      }));
+  py::class_<CaseChoice>(module, "Selection").def(py::init(&choose_cases));
   py::class_<Case>(module, "BuiltCase")
       .def("model", [](const Case& test) { return py::bytes(write_onnx(test.graph)); })
       .def("mismatch", mismatch_in)
       .def("inputs", inputs_of)
       .def_readonly("options", &Case::options);
   py::class_<PlannedCases>(module, "Plan")
-      .def(py::init<const std::string&, const Selection&>())
+      .def(py::init<const std::string&, const CaseChoice&>())
       .def("__len__", &PlannedCases::size)
       .def("describe", &PlannedCases::describe)
       .def("placement_only", &PlannedCases::placement_only)
+      .def("task", &PlannedCases::task)
       .def("build", &PlannedCases::build)
       .def("expected", &PlannedCases::expected);
 }

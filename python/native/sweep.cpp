@@ -1,5 +1,11 @@
 #include "conformance/run/sweep.h"
 
+#include <unistd.h>
+
+#include "bindings.h"
+#include "choice.h"
+#include "conformance/run/case_runner.h"
+#include "conformance/run/run_description.h"
 #include "python_device.h"
 #include "reports/progress_bar.h"
 #include "reports/reports.h"
@@ -7,36 +13,148 @@
 namespace opsweep {
 namespace {
 
-std::filesystem::path run_sweep(const std::string& target, const Selection& selection,
-                                const py::kwargs& given) {
-  DeviceChoice device = to_device_choice(given["device"]);
-  device.settings = given["settings"].cast<Settings>();
-  device.fault = given["fault"].cast<std::string>();
-  device.reference = given["reference"].cast<std::string>();
-  const SweepOptions options{
-      .selection = selection,
-      .device = device,
-      .out = given["out"].cast<std::string>(),
-      .jobs = given["jobs"].cast<std::optional<int>>(),
-      .timeout = given["timeout"].cast<std::optional<double>>(),
-      .required = Requirements::parse(given["require"].cast<std::vector<std::string>>()),
-      .labels = given["labels"].cast<Settings>(),
-      .on_progress = [bar = ProgressBar(),
-                      shown = given["progress"].cast<bool>()](const Progress& progress) mutable {
-        if (PyErr_CheckSignals() != 0) {
-          throw py::error_already_set();
-        }
-        if (shown) {
-          bar(progress);
-        }
-      }};
-  const SweepOutcome outcome = sweep(load_target(target), options);
-  write_reports(outcome.folder);
-  return outcome.folder;
+/// Other threads run while a sweep waits, so the interpreter must be told of each fork.
+pid_t fork_interpreter() {
+  const py::gil_scoped_acquire lock;
+  PyOS_BeforeFork();
+  const pid_t process = fork();
+  (process == 0 ? PyOS_AfterFork_Child : PyOS_AfterFork_Parent)();
+  return process;
 }
 
-const bool registered =
-    bindings().add({{"sweep", [](py::module_& module) { module.def("sweep", run_sweep); }}});
+void raise_pending_signal() {
+  const py::gil_scoped_acquire lock;
+  if (PyErr_CheckSignals() != 0) {
+    throw py::error_already_set();
+  }
+}
+
+/// Draws on Python's own sys.stderr, which a notebook replaces.
+std::function<void(const Progress&)> progress_reporter(bool shown, bool in_place) {
+  return [shown, bar = ProgressBar(in_place)](const Progress& progress) mutable {
+    raise_pending_signal();
+    if (const std::string text = shown ? bar.redraw(progress) : ""; !text.empty()) {
+      const py::gil_scoped_acquire lock;
+      py::print(text, py::arg("end") = "", py::arg("flush") = true,
+                py::arg("file") = py::module_::import("sys").attr("stderr"));
+    }
+  };
+}
+
+SweepOptions options_from(const CaseChoice& cases, const py::kwargs& given) {
+  const auto text = [&](const char* name) { return given[name].cast<std::string>(); };
+  DeviceChoice device = to_device_choice(given["device"]);
+  device.settings = given["settings"].cast<Settings>();
+  device.fault = text("fault");
+  device.reference = text("reference");
+  return {.selection = cases.selection,
+          .device = device,
+          .out = text("out"),
+          .jobs = given["jobs"].cast<std::optional<int>>(),
+          .timeout = given["timeout"].cast<std::optional<double>>(),
+          .required = Requirements::parse(given["require"].cast<std::vector<std::string>>()),
+          .labels = given["labels"].cast<Settings>(),
+          .on_progress =
+              progress_reporter(given["progress"].cast<bool>(), given["in_place"].cast<bool>()),
+          .source = cases.source,
+          .shard = Shard::parse(text("shard")),
+          .resume = given["resume"].cast<bool>(),
+          .fork = fork_interpreter};
+}
+
+/// A sweep that runs here, or that is opened and hands its cases out.
+class Sweep {
+ public:
+  Sweep(const std::string& target, const CaseChoice& cases, const py::kwargs& given)
+      : target_(load_target(target)),
+        options_(with_defaults(target_, options_from(cases, given))),
+        expected_(Expectations::read(given["baseline"].cast<std::string>(),
+                                     given["waivers"].cast<std::string>(),
+                                     given["cycle_threshold"].cast<std::optional<double>>())) {}
+
+  std::string description() const { return to_text(describe_run(target_, options_, 0, 0)); }
+
+  std::filesystem::path run() { return conclude(sweep(target_, options_)); }
+
+  std::filesystem::path open() { return open_.emplace(target_, options_).folder(); }
+
+  size_t remaining() const { return open_.value().progress().total - open_->progress().done; }
+
+  std::optional<std::tuple<size_t, std::string, bool>> next() {
+    const std::optional<Task> task = open_.value().next();
+    return task ? std::optional(std::tuple(task->number, task->text, task->huge)) : std::nullopt;
+  }
+
+  void add(const std::map<size_t, std::string>& lines, const std::string& device) {
+    for (const auto& [number, line] : lines) {
+      open_.value().add(number, line);
+    }
+    open_.value().describe_device(device);
+    options_.on_progress(open_->progress());
+  }
+
+  std::filesystem::path finish() { return conclude(open_.value().finish()); }
+
+  void close() { open_.reset(); }
+
+ private:
+  std::filesystem::path conclude(const SweepOutcome& outcome) const {
+    write_reports(outcome.folder, expected_);
+    return outcome.folder;
+  }
+
+  Target target_;
+  SweepOptions options_;
+  Expectations expected_;
+  std::optional<OpenRun> open_;
+};
+
+/// Runs cases of the sweep that a description speaks of, on one copy of its device.
+class Runner {
+ public:
+  Runner(const std::string& description, const py::object& device_class, const std::string& folder)
+      : device_class_(device_class), target_(target_of_run(Json::parse(description))) {
+    SweepOptions options = options_of_run(Json::parse(description));
+    options.device.unlisted = to_device_choice(device_class_).unlisted;
+    options.jobs = 1;
+    options.fork = fork_interpreter;
+    runner_.emplace(target_, options, folder, raise_pending_signal);
+  }
+
+  std::string run(const std::string& task) {
+    return runner_.value().run(case_of_task(target_, task));
+  }
+  std::string device_description() const { return runner_.value().device_description(); }
+  std::optional<int> max_copies() const { return runner_.value().max_copies(); }
+  void close() { runner_.reset(); }
+
+ private:
+  py::object device_class_;
+  Target target_;
+  std::optional<CaseRunner> runner_;
+};
+
+void bind(py::module_& module) {
+  const py::call_guard<py::gil_scoped_release> unlocked;
+  py::class_<Sweep>(module, "Sweep")
+      .def(py::init<const std::string&, const CaseChoice&, const py::kwargs&>())
+      .def("description", &Sweep::description)
+      .def("run", &Sweep::run, unlocked)
+      .def("open", &Sweep::open, unlocked)
+      .def("remaining", &Sweep::remaining)
+      .def("next", &Sweep::next)
+      .def("add", &Sweep::add)
+      .def("finish", &Sweep::finish, unlocked)
+      .def("close", &Sweep::close);
+  py::class_<Runner>(module, "Runner")
+      .def(py::init<const std::string&, const py::object&, const std::string&>())
+      .def("run", &Runner::run, unlocked)
+      .def("device_description", &Runner::device_description)
+      .def("max_copies", &Runner::max_copies)
+      .def("close", &Runner::close, unlocked);
+}
+
+const bool registered = bindings().add({{"sweep", bind}});
 
 }  // namespace
 }  // namespace opsweep

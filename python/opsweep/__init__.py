@@ -6,8 +6,9 @@ from opsweep._check import check
 from opsweep._device import Device, Outcome, Refused
 from opsweep._native import InputError
 from opsweep._native import version as __version__
+from opsweep._run import Run
 from opsweep._simulate import simulate
-from opsweep._sweep import Run, sweep
+from opsweep._sweep import sweep
 
 __all__ = [
     "Case",

@@ -1,12 +1,13 @@
 """Arguments that several functions take, as the native module wants them."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from opsweep import _native
 
 StrPath = str | os.PathLike[str]
+Grid = Mapping[str, object]
 Level = Literal["smoke", "nightly", "full"]
 
 
@@ -14,9 +15,22 @@ def as_names(names: str | Iterable[str] | None) -> list[str]:
     return names.split(",") if isinstance(names, str) else list(names or [])
 
 
+def _as_values(values: object) -> list[str]:
+    items = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    return [str(int(item) if isinstance(item, bool) else item) for item in items]
+
+
 def as_selection(
-    ops: str | Iterable[str] | None, filter: str | None, level: Level, seed: int
+    ops: str | Iterable[str] | None,
+    filter: str | None,
+    level: Level | None,
+    seed: int | None,
+    grid: Grid | None,
+    failed_in: StrPath | None,
 ) -> _native.Selection:
-    if not 0 <= seed < 2**63:
+    if seed is not None and not 0 <= seed < 2**63:
         raise _native.InputError(f"seed is {seed}, not an integer from 0 to 2^63 - 1")
-    return _native.Selection(as_names(ops), filter or "", level, seed)
+    values = {name: _as_values(each) for name, each in (grid or {}).items()}
+    return _native.Selection(
+        as_names(ops), filter or "", level, seed, values, os.fspath(failed_in or "")
+    )

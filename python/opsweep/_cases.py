@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from opsweep import _native
-from opsweep._arguments import Level, StrPath, as_selection
+from opsweep._arguments import Grid, Level, StrPath, as_selection
 from opsweep._case import Case
 
 if TYPE_CHECKING:
@@ -59,9 +59,11 @@ def cases(
     *,
     ops: str | Iterable[str] | None = None,
     filter: str | None = None,
-    level: Level = "smoke",
-    seed: int = 0,
+    level: Level | None = None,
+    seed: int | None = None,
+    grid: Grid | None = None,
+    failed_in: StrPath | None = None,
 ) -> list[PlannedCase]:
     """List the cases that a sweep with the same arguments would run."""
-    plan = _native.Plan(os.fspath(target), as_selection(ops, filter, level, seed))
+    plan = _native.Plan(os.fspath(target), as_selection(ops, filter, level, seed, grid, failed_in))
     return [PlannedCase(plan, index) for index in range(len(plan))]

@@ -1,39 +1,57 @@
-"""Running a sweep, and reading its folder."""
+"""Running a sweep."""
 
-import json
 import os
 import sys
 from collections.abc import Iterable, Mapping
-from functools import cached_property
-from pathlib import Path
-from typing import Any
+from concurrent.futures import Executor
+from typing import Protocol
 
 from opsweep import _native
-from opsweep._arguments import Level, StrPath, as_names, as_selection
+from opsweep._arguments import Grid, Level, StrPath, as_names, as_selection
 from opsweep._device import Device
+from opsweep._executor import run_on
+from opsweep._run import Run
 
 
-class Run:
-    """A finished run, read from its folder."""
-
-    def __init__(self, folder: StrPath) -> None:
-        self.folder = Path(folder).absolute()
-        self.summary: dict[str, Any] = json.loads((self.folder / "summary.json").read_bytes())
-        self.counts: dict[str, int] = self.summary["counts"]
-        self.failed: bool = self.summary["failed"]
-
-    def __repr__(self) -> str:
-        return f"<Run {self.summary['target']} on {self.summary['device']}: {self.counts}>"
-
-    @cached_property
-    def results(self) -> list[dict[str, Any]]:
-        """One dictionary for each line of results.jsonl."""
-        with (self.folder / "results.jsonl").open("rb") as lines:
-            return [json.loads(line) for line in lines]
+class _DaskClient(Protocol):
+    def get_executor(self, *, pure: bool) -> Executor: ...
 
 
 def _as_texts(values: Mapping[str, object] | None) -> dict[str, str]:
     return {key: str(value) for key, value in (values or {}).items()}
+
+
+def prepare(
+    target: StrPath,
+    selection: _native.Selection,
+    *,
+    device: str | type[Device] | None = None,
+    reference: str | None = None,
+    settings: Mapping[str, object] | None = None,
+    fault: str | None = None,
+    timeout: float | None = None,
+    require: str | Iterable[str] | None = None,
+    **run_options: object,
+) -> _native.Sweep:
+    """`run_options` are as the native module takes them."""
+    if timeout is not None and not timeout > 0:
+        raise _native.InputError(f"timeout is {timeout}, not a positive number")
+    usual: dict[str, object] = {
+        **dict.fromkeys(("out", "baseline", "waivers"), ""),
+        **dict.fromkeys(("resume", "progress", "in_place"), False),
+        **{"labels": {}, "shard": "1/1", "jobs": None, "cycle_threshold": None},
+    }
+    return _native.Sweep(
+        os.fspath(target),
+        selection,
+        device=device,
+        reference=reference or "",
+        settings=_as_texts(settings),
+        fault=fault or "",
+        timeout=timeout,
+        require=as_names(require),
+        **(usual | run_options),
+    )
 
 
 def sweep(
@@ -41,8 +59,10 @@ def sweep(
     *,
     ops: str | Iterable[str] | None = None,
     filter: str | None = None,
-    level: Level = "smoke",
-    seed: int = 0,
+    level: Level | None = None,
+    seed: int | None = None,
+    grid: Grid | None = None,
+    failed_in: StrPath | None = None,
     device: str | type[Device] | None = None,
     reference: str | None = None,
     settings: Mapping[str, object] | None = None,
@@ -51,28 +71,45 @@ def sweep(
     require: str | Iterable[str] | None = None,
     labels: Mapping[str, object] | None = None,
     out: StrPath | None = None,
+    resume: bool = False,
+    shard: str = "1/1",
+    baseline: StrPath | None = None,
+    waivers: StrPath | None = None,
+    cycle_threshold: float | None = None,
     jobs: int | None = None,
+    executor: Executor | _DaskClient | None = None,
     progress: bool | None = None,
 ) -> Run:
     """Sweep a target on a device, as `opsweep run` does.
 
-    The progress bar shows by default when standard error is a terminal.
+    `grid` maps parameters to the values to combine, as {"kernel_h": range(1, 33)}. With an
+    `executor` or a Dask client, `jobs` is how many batches may be under way. The progress bar shows
+    by default on a terminal and in a notebook.
     """
-    for name, value in (("jobs", jobs), ("timeout", timeout)):
-        if value is not None and not value > 0:
-            raise _native.InputError(f"{name} is {value}, not a positive number")
-    folder = _native.sweep(
-        os.fspath(target),
-        as_selection(ops, filter, level, seed),
+    if jobs is not None and not jobs > 0:
+        raise _native.InputError(f"jobs is {jobs}, not a positive number")
+    interactive = sys.stderr.isatty() or "ipykernel" in sys.modules
+    prepared = prepare(
+        target,
+        as_selection(ops, filter, level, seed, grid, failed_in),
         device=device,
-        reference=reference or "",
-        settings=_as_texts(settings),
-        fault=fault or "",
+        reference=reference,
+        settings=settings,
+        fault=fault,
         timeout=timeout,
-        require=as_names(require),
+        require=require,
         labels=_as_texts(labels),
         out=os.fspath(out or ""),
+        resume=resume,
+        shard=shard,
+        baseline=os.fspath(baseline or ""),
+        waivers=os.fspath(waivers or ""),
+        cycle_threshold=cycle_threshold,
         jobs=jobs,
-        progress=sys.stderr.isatty() if progress is None else progress,
+        progress=interactive if progress is None else progress,
+        in_place=interactive,
     )
-    return Run(folder)
+    if executor is None:
+        return Run(prepared.run())
+    pool = executor if isinstance(executor, Executor) else executor.get_executor(pure=False)
+    return Run(run_on(pool, prepared, device if isinstance(device, type) else None, jobs))

@@ -40,16 +40,30 @@ Progression progression_of(const std::string& mode, const ResizeAxis& axis) {
 
 }  // namespace
 
-std::vector<ResizeSource> sources_along(const Resizing& resizing, const ResizeAxis& axis) {
+std::vector<std::optional<double>> source_coordinates(const Resizing& resizing,
+                                                      const ResizeAxis& axis) {
   const Progression line = progression_of(resizing.coordinates, axis);
+  const bool crops = resizing.coordinates == "tf_crop_and_resize";
+  std::vector<std::optional<double>> coordinates(axis.output);
+  for (size_t i = 0; i < coordinates.size(); ++i) {
+    const double at = (line.offset + static_cast<double>(i) * line.step) / line.denominator;
+    if (!crops || (0 <= at && at <= static_cast<double>(axis.input - 1))) {
+      coordinates[i] = at;
+    }
+  }
+  return coordinates;
+}
+
+std::vector<ResizeSource> sources_along(const Resizing& resizing, const ResizeAxis& axis) {
+  const auto coordinates = source_coordinates(resizing, axis);
   const auto last = static_cast<double>(axis.input - 1);
   const auto index = [&](double at) { return static_cast<int64_t>(std::clamp(at, 0.0, last)); };
   std::vector<ResizeSource> sources(axis.output);
   for (size_t i = 0; i < sources.size(); ++i) {
-    const double at = (line.offset + static_cast<double>(i) * line.step) / line.denominator;
+    const double at = coordinates[i].value_or(0);
     const double below = std::floor(at);
     const double fraction = at - below;
-    if (resizing.coordinates == "tf_crop_and_resize" && (at < 0 || at > last)) {
+    if (!coordinates[i]) {
       sources[i].first = -1;
     } else if (resizing.mode == "linear") {
       sources[i] = {index(below), index(below + 1), fraction};

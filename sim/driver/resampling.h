@@ -4,6 +4,10 @@
 
 namespace opsweep::sim {
 
+/// Where each output lies among the inputs. Nothing for one that is cropped from outside them.
+std::vector<std::optional<double>> source_coordinates(const Resizing& resizing,
+                                                      const ResizeAxis& axis);
+
 /// The two inputs that one output of a nearest or linear resize blends.
 struct ResizeSource {
   /// −1 if the output lies outside the input.

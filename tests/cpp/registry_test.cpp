@@ -11,7 +11,8 @@ namespace {
 TEST(Registries, EveryOperatorHasABuilderAndAFloatKernel) {
   for (const auto& [name, op] : operators().entries()) {
     EXPECT_NE(builders().find(op.family), nullptr) << name;
-    EXPECT_TRUE(float_kernels().find(name) != nullptr || expansions().find(name) != nullptr)
+    EXPECT_TRUE(op.declared_only || float_kernels().find(name) != nullptr ||
+                expansions().find(name) != nullptr)
         << name;
   }
 }
@@ -29,6 +30,7 @@ TEST(Registries, EveryKernelHasAnOperator) {
 TEST(Registries, EveryBpuLoweringHasAFixedPointReference) {
   for (const std::string& name : bpu::lowerings().names()) {
     EXPECT_TRUE(find_operator(name).effect == Effect::moves ||
+                !bpu::lowerings().find(name)->lower ||
                 fixed_kernels().find("bpu/" + name) != nullptr)
         << name;
   }

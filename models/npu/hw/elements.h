@@ -41,6 +41,7 @@ decltype(auto) with_element(DType type, Visit visit) {
     case DType::int32:
       return visit(int32_t{});
     case DType::int64:
+    case DType::uint64:
       return visit(int64_t{});
     case DType::boolean:
     case DType::uint8:

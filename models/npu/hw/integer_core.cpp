@@ -122,7 +122,8 @@ class SoftwareCore : public IntegerCore {
       const int64_t* weight = weights.data();
       for (int64_t& sum : sums_) {
         for (const int64_t input : inputs) {
-          sum += (input - block.input_zero) * (*weight++ - block.weight_zero);
+          __builtin_add_overflow(sum, (input - block.input_zero) * (*weight++ - block.weight_zero),
+                                 &sum);
         }
       }
       finish_row(block, row);

@@ -9,7 +9,7 @@
 
 namespace opsweep::npu {
 
-/// A block of 8- or 16-bit codes.
+/// A block of 8- or 16-bit codes, or of int32 values.
 struct IntegerBlock : Block {
   int32_t input_zero = 0;
   int32_t weight_zero = 0;

@@ -23,22 +23,7 @@ void move(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {
   float_kernel(node).run(NodeView(codes, node.node()), out);
 }
 
-/// The same, once the padding is a code too.
-void pad(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {
-  const auto code = static_cast<double>(quantise(pad_value(node).real(0), out[0].type()));
-  Graph graph = isolated(node);
-  Node& padding = graph.nodes.front();
-  graph.value(padding.inputs[0]) = node.graph().value(padding.inputs[0]);
-  if (node.opset() < 11) {
-    padding.attributes["value"] = static_cast<float>(code);
-  } else {
-    padding.inputs.resize(std::max<size_t>(padding.inputs.size(), 3));
-    padding.inputs[2] = graph.add_constant("code", Tensor::of_reals(out[0].dtype(), {}, {code}));
-  }
-  move({graph, padding}, arithmetic, out);
-}
-
-const bool registered = fixed_kernels().add({{"bpu/*", move}, {"bpu/Pad", pad}});
+const bool registered = fixed_kernels().add({{"bpu/*", move}, {"bpu/Pad", move}});
 
 }  // namespace
 }  // namespace opsweep

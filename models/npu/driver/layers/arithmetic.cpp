@@ -15,6 +15,10 @@ std::vector<Data> aligned_operands(const NodeView& node, Job& job) {
   return operands;
 }
 
+Formula formula_of(Opcode opcode) {
+  return [opcode](Lane a, Lane b) { return combine(opcode, a, b); };
+}
+
 /// On real values, or on plain integers.
 Lowering binary(const Formula& formula) {
   return {[formula](const NodeView& node, Job& job) {
@@ -23,14 +27,12 @@ Lowering binary(const Formula& formula) {
   }};
 }
 
-Lowering binary(Opcode opcode) {
-  return binary([opcode](Lane a, Lane b) { return combine(opcode, a, b); });
-}
+Lowering binary(Opcode opcode) { return binary(formula_of(opcode)); }
 
 /// Joins the terms of any number of inputs, as many at a time as the vector unit has streams.
 /// `term` takes the number of a stream.
 void join_inputs(const NodeView& node, Job& job,
-                 const std::function<Lane(Microcode&, size_t)>& term, Opcode join,
+                 const std::function<Lane(Microcode&, size_t)>& term, const Formula& join,
                  const std::function<void(Microcode&, Lane)>& finish) {
   const std::vector<Data> operands = aligned_operands(node, job);
   const Data output = job.result(node);
@@ -48,7 +50,7 @@ void join_inputs(const NodeView& node, Job& job,
     map(job, streams, to, [&](Microcode& code) {
       Lane joined = resumes ? code.value(0) : term(code, 0);
       for (size_t i = 1; i < streams.size(); ++i) {
-        joined = combine(join, joined, term(code, i));
+        joined = join(joined, term(code, i));
       }
       last ? finish(code, joined) : code.write(joined);
     });
@@ -60,8 +62,17 @@ Lane value_of(Microcode& code, size_t i) { return code.value(i); }
 
 /// Codes are brought to a common scale, with room to spare for the fractions.
 void lower_sum(const NodeView& node, Job& job) {
-  const Opcode join = node.node().op == "Sub" ? Opcode::subtract : Opcode::add;
+  const std::string& op = node.node().op;
+  const Formula join = formula_of(op == "Sub" ? Opcode::subtract : Opcode::add);
   const auto divisor = static_cast<double>(node.node().op == "Mean" ? node.input_count() : 1);
+  if (is_float(node.input(0).dtype) && !node.output().quantisation &&
+      (op == "Sum" || op == "Mean")) {
+    const DType accumulator = job.numerics().accumulator_for(node.output().dtype);
+    join_inputs(
+        node, job, value_of, [=](Lane a, Lane b) { return narrow(a + b, accumulator); },
+        [&](Microcode& code, Lane sum) { code.write((sum + 0.0) / divisor); });
+    return;
+  }
   if (!runs_on_codes(node)) {
     join_inputs(node, job, value_of, join,
                 [&](Microcode& code, Lane sum) { code.write(divisor == 1 ? sum : sum / divisor); });
@@ -83,7 +94,7 @@ void lower_sum(const NodeView& node, Job& job) {
 }
 
 void lower_extreme(const NodeView& node, Job& job) {
-  const Opcode join = node.node().op == "Max" ? Opcode::maximum : Opcode::minimum;
+  const Formula join = formula_of(node.node().op == "Max" ? Opcode::maximum : Opcode::minimum);
   if (!runs_on_codes(node)) {
     join_inputs(node, job, value_of, join, &Microcode::write);
     return;
@@ -120,6 +131,14 @@ void lower_mod(const NodeView& node, Job& job) {
   }).lower(node, job);
 }
 
+void lower_power(const NodeView& node, Job& job) {
+  binary([&](Lane base, Lane exponent) {
+    // A lane's integers are signed.
+    const bool wraps = node.input(1).dtype == DType::uint64 && base.real;
+    return power(base, wraps ? exponent + choose(exponent < 0, 0x1p64, 0.0) : exponent);
+  }).lower(node, job);
+}
+
 void lower_shift(const NodeView& node, Job& job) {
   binary(node.text("direction") == "LEFT" ? Opcode::shift_left : Opcode::shift_right)
       .lower(node, job);
@@ -147,7 +166,7 @@ const bool registered = lowerings().add({
     {"PRelu", {lower_product}},
     {"Div", binary(Opcode::divide)},
     {"Mod", {lower_mod}},
-    {"Pow", binary(Opcode::power)},
+    {"Pow", {lower_power}},
     {"Equal", binary(Opcode::equal)},
     {"Less", binary(Opcode::less)},
     {"LessOrEqual", binary(Opcode::less_equal)},

@@ -92,7 +92,7 @@ class Direction {
     Product work = product_of_matrices(
         alone(rows), alone(matrix.seen_as(matrix.view.permuted({1, 0}))), alone(sums));
     work.scales = job_.reals(std::vector(columns, 1.0)).view.with_rank(2);
-    work.accumulator = job_.numerics().accumulator;
+    work.accumulator = job_.numerics().accumulator_for(reals_.type);
     multiply(job_, work);
     return sums;
   }

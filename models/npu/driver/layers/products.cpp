@@ -11,11 +11,19 @@ namespace {
 
 const AxisOrder channels_last{0, 2, 3, 1};
 
+/// Plain int32 values go through the array as codes do, and their sums wrap.
+bool multiplies_words(const NodeView& node) {
+  return node.node().op == "MatMul" && node.input(0).real_dtype() == DType::int32;
+}
+
 /// What Conv, ConvTranspose, Gemm and MatMul share: the array's mode, and its output stage.
 class ProductLayer {
  public:
   ProductLayer(const NodeView& node, Job& job, int64_t channels)
-      : node_(node), job_(job), on_codes_(runs_on_codes(node, true)), channels_(channels) {
+      : node_(node),
+        job_(job),
+        on_codes_(runs_on_codes(node, true) || multiplies_words(node)),
+        channels_(channels) {
     if (node.node().op == "Gemm") {
       alpha_ = node.real("alpha");
       beta_ = node.real("beta");
@@ -106,7 +114,8 @@ class ProductLayer {
     product.high = static_cast<int32_t>(high_);
     // Q(F(D(x))) asks for the float32 nearest to the exact sum.
     const bool stands_for_codes = node_.input(0).quantisation || node_.output().quantisation;
-    product.accumulator = stands_for_codes ? DType::float64 : job_.numerics().accumulator;
+    product.accumulator =
+        stands_for_codes ? DType::float64 : job_.numerics().accumulator_for(node_.output().dtype);
     multiply(job_, std::move(product));
   }
 
@@ -286,7 +295,7 @@ void lower_matrices(const NodeView& node, Job& job) {
 
 const char* product_needs(const NodeView& node) {
   const TensorType& input = node.input(0);
-  if (!is_float(input.real_dtype())) {
+  if (!is_float(input.real_dtype()) && !multiplies_words(node)) {
     return "floats or codes";
   }
   const auto is_long = [](int64_t size) { return size > INT32_MAX / 2; };

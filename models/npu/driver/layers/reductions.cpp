@@ -25,8 +25,9 @@ Lane ordered_sum(Microcode& code) {
   if (!is_float(code.input(0).type) || code.output().coded) {
     return code.total(term);
   }
-  return code.fold(0.0, [&](Lane sum) { return narrow(sum + term, code.numerics().accumulator); }) +
-         0.0;
+  return code.fold(0.0, [&](Lane sum) {
+    return narrow(sum + term, code.numerics().accumulator_for(code.output().type));
+  }) + 0.0;
 }
 
 double scale_ratio(const NodeView& node, int64_t divisor = 1) {

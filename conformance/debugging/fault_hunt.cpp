@@ -1,0 +1,84 @@
+#include "conformance/debugging/fault_hunt.h"
+
+#include "conformance/json.h"
+#include "conformance/run/case_runner.h"
+#include "conformance/run/stored_run.h"
+#include "sim/faults.h"
+
+namespace opsweep {
+namespace {
+
+/// Cheap cases first, and last those that neither reach the accelerator nor aim at a limit.
+std::vector<CaseSpec> in_hunting_order(std::vector<CaseSpec> cases) {
+  std::ranges::stable_sort(cases, {}, [](const CaseSpec& spec) {
+    return std::pair(spec.documented != Placement::native && spec.rule.empty(),
+                     spec.placement_only ? 0 : spec.cost);
+  });
+  return cases;
+}
+
+/// The first failure from `next` on, whichever worker finds it, and its reason.
+std::optional<std::pair<size_t, std::string>> first_failure(const Target& target,
+                                                            const SweepOptions& options,
+                                                            const std::vector<CaseSpec>& cases,
+                                                            size_t next) {
+  std::map<size_t, std::string> failures;
+  CaseRunner(target, options)
+      .run(
+          [&]() -> std::optional<Task> {
+            if (!failures.empty() || next == cases.size()) {
+              return std::nullopt;
+            }
+            Task task = task_of(cases[next]);
+            task.number = next++;
+            return task;
+          },
+          [&](const Task& task, const std::string& line) {
+            if (is_failure_line(line)) {
+              failures[task.number] = Json::parse(line)["reason"];
+            }
+          });
+  return failures.empty() ? std::nullopt
+                          : std::optional<std::pair<size_t, std::string>>(*failures.begin());
+}
+
+}  // namespace
+
+void hunt_faults(const Target& target, const SweepOptions& options,
+                 const std::function<void(const FaultFinding&)>& report) {
+  SweepOptions faulty = with_defaults(target, options);
+  std::vector<FaultFinding> faults;
+  for (const auto& [name, entry] : sim::fault_catalogue().entries()) {
+    if (entry.model == faulty.device.name &&
+        (options.device.fault.empty() || options.device.fault == name)) {
+      faults.push_back({name, entry.description});
+    }
+  }
+  if (faults.empty()) {
+    const sim::ActiveFault checked(faulty.device.name, options.device.fault);
+    throw InputError("target {} runs on '{}', which has no planted faults", target.name,
+                     faulty.device.name);
+  }
+  const std::vector<CaseSpec> cases =
+      in_hunting_order(options.source.plan(target, options.selection).cases);
+  SweepOptions sound = faulty;
+  sound.device.fault.clear();
+  for (FaultFinding& fault : faults) {
+    faulty.device.fault = fault.name;
+    for (size_t next = 0; fault.caught_by.empty();) {
+      const auto failure = first_failure(target, faulty, cases, next);
+      if (!failure) {
+        break;
+      }
+      if (const CaseSpec& spec = cases[failure->first];
+          !is_failure_line(CaseRunner(target, sound).run(spec))) {
+        fault.caught_by = spec.id;
+        fault.reason = failure->second;
+      }
+      next = failure->first + 1;
+    }
+    report(fault);
+  }
+}
+
+}  // namespace opsweep

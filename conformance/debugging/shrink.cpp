@@ -1,0 +1,143 @@
+#include "conformance/debugging/shrink.h"
+
+#include <deque>
+
+#include "conformance/cases/row_plan.h"
+#include "conformance/json.h"
+#include "conformance/run/case_runner.h"
+
+namespace opsweep {
+namespace {
+
+/// Another size has other data, which may miss a fault by chance. So up to this cost every data set
+/// gets a try.
+constexpr double cheap = 2e5;
+constexpr int64_t most_blanking_runs = 400;
+
+class Shrinker {
+ public:
+  Shrinker(const Target& target, const SweepOptions& options, const CaseSpec& spec,
+           const std::string& result)
+      : target_(target),
+        options_(options),
+        plan_(target, *spec.row, options.selection),
+        knobs_(plan_.space().knobs()),
+        reason_(Json::parse(result)["reason"]),
+        best_{spec, result} {}
+
+  Shrunk shrink() && {
+    for (Params before; before != best_.spec.params;) {
+      before = best_.spec.params;
+      for (size_t knob = knobs_.size(); knob-- > 0;) {
+        while (std::ranges::any_of(values_to_try(knob),
+                                   [&](int64_t value) { return try_value(knob, value); })) {
+        }
+      }
+    }
+    if (!best_.spec.placement_only) {
+      blank_data();
+    }
+    return std::move(best_);
+  }
+
+ private:
+  /// The boldest first.
+  std::vector<int64_t> values_to_try(size_t index) const {
+    const Knob& knob = knobs_[index];
+    const int64_t value = best_.spec.params[index];
+    const int64_t floor = std::clamp<int64_t>(0, knob.least, knob.most);
+    std::vector<int64_t> values{floor, knob.initial};
+    if (!knob.choices.empty()) {
+      values.insert(values.end(), knob.interior.begin(), knob.interior.end());
+      return values;
+    }
+    for (int64_t step = (value - floor) / 2; step != 0; step /= 2) {
+      values.push_back(value - step);
+    }
+    return values;
+  }
+
+  /// The work, then how many knobs stand out, then how far.
+  std::tuple<double, int64_t, int64_t> size_of(const Params& params, double cost) const {
+    int64_t changed = 0;
+    int64_t distance = 0;
+    for (size_t i = 0; i < params.size(); ++i) {
+      changed += params[i] != knobs_[i].initial ? 1 : 0;
+      distance += knobs_[i].choices.empty() ? std::abs(params[i] - knobs_[i].initial) : 0;
+    }
+    return {cost, changed, distance};
+  }
+
+  bool try_value(size_t knob, int64_t value) {
+    const ProbePtr probe = plan_.space().probe(best_.spec.params, knob, value);
+    if (probe == nullptr || !probe->matches || probe->documented != best_.spec.documented ||
+        size_of(probe->params, probe->cost) >= size_of(best_.spec.params, best_.spec.cost) ||
+        !tried_.insert(probe->params).second) {
+      return false;
+    }
+    std::vector<DataSet> sets = plan_.data_sets(*probe);
+    std::ranges::stable_partition(sets, [&](DataSet data) { return data == best_.spec.data; });
+    sets.resize(probe->cost <= cheap && reason_ == "mismatch" ? sets.size() : 1);
+    return std::ranges::any_of(
+        sets, [&](DataSet data) { return adopt_if_failing(plan_.spec_of(*probe, data)); });
+  }
+
+  /// Zeroes halves of each tensor, then quarters of what is left, and so on.
+  void blank_data() {
+    const Draft draft = plan_.space().draft(best_.spec.params);
+    std::deque<Blank> stretches;
+    for (size_t i = 0; i < draft.sources().size(); ++i) {
+      const Source& source = draft.sources()[i];
+      if (!source.fill && source.kind != OperandKind::parameter && !source.domain.excludes_zero &&
+          source.domain.low <= 0 && source.domain.high >= 0) {
+        stretches.push_back({i, 0, draft.graph().value(source.name).type.elements()});
+      }
+    }
+    const int64_t allowed = best_.spec.cost <= cheap ? most_blanking_runs : most_blanking_runs / 10;
+    for (int64_t run = 0; run < allowed && !stretches.empty(); ++run, stretches.pop_front()) {
+      const auto [source, first, last] = stretches.front();
+      CaseSpec candidate = best_.spec;
+      candidate.blanks.push_back(stretches.front());
+      if (!adopt_if_failing(candidate) && last - first > 1) {
+        stretches.push_back({source, first, (first + last) / 2});
+        stretches.push_back({source, (first + last) / 2, last});
+      }
+    }
+  }
+
+  bool adopt_if_failing(const CaseSpec& spec) {
+    // A runner gives up on a device that is lost again and again, which here is the aim.
+    if (!runner_ || (is_loss() && best_.runs % 16 == 0)) {
+      runner_.emplace(target_, options_);
+    }
+    ++best_.runs;
+    std::string line = runner_->run(spec);
+    const Json result = Json::parse(line);
+    if (result["verdict"] != "fail" || result["reason"] != reason_) {
+      return false;
+    }
+    best_.spec = spec;
+    best_.result = std::move(line);
+    return true;
+  }
+
+  bool is_loss() const { return reason_ == "crash" || reason_ == "timeout"; }
+
+  const Target& target_;
+  const SweepOptions& options_;
+  RowPlan plan_;
+  const Knobs& knobs_;
+  std::string reason_;
+  Shrunk best_;
+  std::set<Params> tried_;
+  std::optional<CaseRunner> runner_;
+};
+
+}  // namespace
+
+Shrunk shrink(const Target& target, const SweepOptions& options, const CaseSpec& spec,
+              const std::string& result) {
+  return Shrinker(target, options, spec, result).shrink();
+}
+
+}  // namespace opsweep

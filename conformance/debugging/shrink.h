@@ -1,0 +1,19 @@
+#pragma once
+
+#include "conformance/run/sweep_options.h"
+
+namespace opsweep {
+
+struct Shrunk {
+  CaseSpec spec;
+  /// Its line of results.
+  std::string result;
+  int64_t runs = 0;
+};
+
+/// Reduces a failing case's sizes, then its attributes, then its data, for as long as it fails on
+/// the device for the same reason. No single step from the result does.
+Shrunk shrink(const Target& target, const SweepOptions& options, const CaseSpec& spec,
+              const std::string& result);
+
+}  // namespace opsweep

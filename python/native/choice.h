@@ -1,0 +1,13 @@
+#pragma once
+
+#include "conformance/run/case_source.h"
+
+namespace opsweep {
+
+/// Which cases a function of the module works on.
+struct CaseChoice {
+  Selection selection;
+  CaseSource source;
+};
+
+}  // namespace opsweep

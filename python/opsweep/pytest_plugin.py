@@ -1,0 +1,96 @@
+"""Makes each case of a sweep a test.
+
+    @pytest.mark.opsweep("x5", ops=["Conv"], device=MyBoard)
+    def test_conv(opsweep_result):
+        assert opsweep_result["cycles"] < 10**6  # optional: a failing verdict fails the test anyway
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import pytest
+
+from opsweep import _native
+from opsweep._arguments import StrPath, as_selection
+from opsweep._sweep import prepare
+
+_FIXTURE = "opsweep_result"
+_SELECTION = ("ops", "filter", "level", "seed", "grid", "failed_in")
+_DEVICE = ("device", "reference", "settings", "fault", "timeout", "require")
+
+
+class _MarkedSweep:
+    def __init__(self, target: StrPath, **options: Any) -> None:
+        if unknown := set(options) - {*_SELECTION, *_DEVICE}:
+            raise TypeError(f"the opsweep mark takes no {', '.join(sorted(unknown))}")
+        selection = as_selection(**{name: options.pop(name, None) for name in _SELECTION})
+        self.plan = _native.Plan(os.fspath(target), selection)
+        if not len(self.plan):
+            raise _native.InputError("the opsweep mark selects no case")
+        self.description = prepare(target, selection, **options).description()
+        device = options.get("device")
+        self.device_class = device if isinstance(device, type) else None
+
+
+class _OpenDevice:
+    """One at a time, since two tests may name the same board."""
+
+    def __init__(self) -> None:
+        self._sweep: _MarkedSweep | None = None
+        self._runner: _native.Runner | None = None
+
+    def run(self, sweep: _MarkedSweep, index: int) -> str:
+        if self._runner is None or self._sweep is not sweep:
+            self.close()
+            self._sweep = sweep
+            self._runner = _native.Runner(sweep.description, sweep.device_class, "")
+        return self._runner.run(sweep.plan.task(index))
+
+    def close(self) -> None:
+        if self._runner is not None:
+            self._runner.close()
+        self._runner = None
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "opsweep(target, ...): run the test on each selected case")
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if mark := metafunc.definition.get_closest_marker("opsweep"):
+        sweep = _MarkedSweep(*mark.args, **mark.kwargs)
+        indices = range(len(sweep.plan))
+        metafunc.parametrize(
+            _FIXTURE,
+            [(sweep, index) for index in indices],
+            ids=[json.loads(sweep.plan.describe(index))["id"] for index in indices],
+            indirect=True,
+        )
+
+
+@pytest.fixture(scope="session")
+def _opsweep_device() -> Iterator[_OpenDevice]:
+    device = _OpenDevice()
+    yield device
+    device.close()
+
+
+@pytest.fixture
+def opsweep_result(request: pytest.FixtureRequest, _opsweep_device: _OpenDevice) -> dict[str, Any]:
+    """The case's line of results.jsonl."""
+    result: dict[str, Any] = json.loads(_opsweep_device.run(*request.param))
+    return result
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_call(item: pytest.Item) -> None:
+    if result := getattr(item, "funcargs", {}).get(_FIXTURE):
+        why = f"{result['reason']}: {result['message'] or result['id']}"
+        if result["verdict"] == "fail":
+            pytest.fail(why, pytrace=False)
+        if result["verdict"] == "skipped":
+            pytest.skip(why)
