@@ -2,6 +2,8 @@
 
 #include <deque>
 
+#include <nlohmann/json.hpp>
+
 #include "conformance/cases/row_plan.h"
 #include "conformance/json.h"
 #include "conformance/run/case_runner.h"

@@ -1,5 +1,6 @@
 #include "conformance/run/sweep.h"
 
+#include <nlohmann/json.hpp>
 #include <unistd.h>
 
 #include "bindings.h"

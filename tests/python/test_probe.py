@@ -14,7 +14,7 @@ opsets = [13]
 
 [op.Conv.npu]
 types = ["float32"]
-plain = "input.rank == 4 and group == 1"
+plain = "input.rank == 4 and attribute.group == 1"
 kernel_h = "1 <= kernel.h <= 11"
 kernel_w = "kernel.w < 12"
 strides = "stride.h <= 4 and 4 >= stride.w"
