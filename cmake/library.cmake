@@ -24,6 +24,7 @@ endfunction()
 function(opsweep_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;PRIVATE")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
+  list(FILTER sources EXCLUDE REGEX "^rtl/")
   add_library(opsweep_${name} SHARED ${sources})
   add_library(opsweep::${name} ALIAS opsweep_${name})
 
@@ -41,7 +42,7 @@ function(opsweep_library name)
   set_target_properties(opsweep_${name} PROPERTIES EXPORT_NAME ${name})
   install(TARGETS opsweep_${name} EXPORT opsweep LIBRARY DESTINATION lib)
   install(DIRECTORY ./ DESTINATION "include/opsweep/${folder}" COMPONENT development
-          FILES_MATCHING PATTERN *.h)
+          FILES_MATCHING PATTERN *.h PATTERN *.sv PATTERN transactors.cpp)
   set_property(GLOBAL APPEND PROPERTY OPSWEEP_LIBRARIES opsweep::${name})
 
   # These never loop over a tensor's elements, and -O1 compiles them a quarter faster.

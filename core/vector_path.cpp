@@ -11,9 +11,9 @@ namespace {
 
 VectorPath widest_supported() {
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512bw") &&
-      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
-    return VectorPath::avx512_vnni;
+  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+      __builtin_cpu_supports("avx512vl")) {
+    return __builtin_cpu_supports("avx512vnni") ? VectorPath::avx512_vnni : VectorPath::avx512;
   }
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
     return VectorPath::avx2;
@@ -23,7 +23,7 @@ VectorPath widest_supported() {
 }
 
 VectorPath widest_allowed() {
-  constexpr std::array<std::string_view, 3> names{"portable", "avx2", "avx512_vnni"};
+  constexpr std::array<std::string_view, 4> names{"portable", "avx2", "avx512", "avx512_vnni"};
   const char* requested = std::getenv("OPSWEEP_VECTOR");
   if (requested == nullptr) {
     return VectorPath::avx512_vnni;

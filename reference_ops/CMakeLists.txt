@@ -1,3 +1,4 @@
-find_package(Eigen3 REQUIRED NO_MODULE)
-
-opsweep_library(reference_ops USES opsweep::core PRIVATE Eigen3::Eigen PkgConfig::mpfr)
+opsweep_library(reference_ops USES opsweep::core PRIVATE PkgConfig::mpfr)
+# No estimate's bits reach a result, so these alone may use fused multiply-adds.
+set_source_files_properties(float/estimates.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast
+                            SKIP_PRECOMPILE_HEADERS ON)

@@ -25,9 +25,9 @@ struct Patches {
   }
 };
 
-/// Cuts a convolution into matrices of bounded size. `read(i)` gives element i of the input.
-template <class T, class Read, class Multiply>
-void for_each_patches(const NodeView& node, int64_t spare, Read read, Multiply multiply) {
+/// Cuts a convolution into matrices of bounded size.
+template <class T, class Multiply>
+void for_each_patches(const NodeView& node, int64_t spare, const T* input, Multiply multiply) {
   constexpr int64_t elements_at_once = 1 << 18;
   const Window window = window_of(node);
   const int64_t groups = node.integer("group");
@@ -36,7 +36,8 @@ void for_each_patches(const NodeView& node, int64_t spare, Read read, Multiply m
   const int64_t width = node.op().terms(node) + spare;
   Patches<T> patches{.filters = node.shape(1)[0] / groups,
                      .positions = element_count(along(window, &WindowAxis::output))};
-  const int64_t step = std::max<int64_t>(elements_at_once / std::max(width, patches.filters), 32);
+  const int64_t step =
+      std::clamp<int64_t>(elements_at_once / std::max(width, patches.filters), 128, 1024);
   for (int64_t first = 0; first < patches.positions; first += step) {
     patches.count = std::min(step, patches.positions - first);
     patches.rows.resize(patches.count * width);
@@ -47,9 +48,12 @@ void for_each_patches(const NodeView& node, int64_t spare, Read read, Multiply m
     for (int64_t slab = 0; slab < node.shape(0)[0] * groups; ++slab) {
       for (int64_t row = 0; row < patches.count; ++row) {
         T* cell = patches.rows.data() + row * width;
-        for (int64_t channel = slab * channels; channel < (slab + 1) * channels; ++channel) {
-          for (const int64_t tap : taps[row]) {
-            *cell++ = tap < 0 ? T{} : static_cast<T>(read(channel * plane + tap));
+        const int64_t kernel = std::ssize(taps[row]);
+        for (int64_t i = 0; i < kernel; ++i) {
+          const int64_t tap = taps[row][i];
+          const T* source = input + slab * channels * plane + std::max<int64_t>(tap, 0);
+          for (int64_t channel = 0; channel < channels; ++channel) {
+            cell[channel * kernel + i] = tap < 0 ? T{} : source[channel * plane];
           }
         }
       }

@@ -18,6 +18,9 @@ class Bus : public Target {
 
  private:
   bool transport(Payload& payload, sc_core::sc_time& delay) override;
+  bool grant(Payload& payload, tlm::tlm_dmi& dmi) override {
+    return memory->get_direct_mem_ptr(payload, dmi);
+  }
 
   sc_core::sc_time beat_;
   sc_core::sc_time free_at_;

@@ -3,23 +3,36 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/error.h"
 #include "core/shape.h"
 #include "sim/bus.h"
+#include "sim/driver/view.h"
 #include "sim/simulation.h"
 
 namespace opsweep::sim {
 namespace {
 
-StridedWalk run_addresses(const Transfer& transfer, uint64_t base = 0) {
+const Fault short_run(
+    "bpu", "dma_run_is_16_bits",
+    "Each dimension fits its field, but their product, the length of a run, overflows 16 bits.");
+const Fault unsigned_stride("npu", "dma_stride_is_unsigned",
+                            "The DMA walks forwards where a stride is negative.");
+
+StridedWalk run_addresses(const Transfer& transfer) {
   return {Shape(transfer.counts.begin(), transfer.counts.end()),
           {transfer.strides.begin(), transfer.strides.end()},
-          static_cast<int64_t>(transfer.dram_address - base)};
+          static_cast<int64_t>(transfer.dram_address)};
 }
 
 }  // namespace
 
 void Dma::execute(const Descriptor& descriptor) {
-  const auto transfer = descriptor.as<Transfer>();
+  auto transfer = descriptor.as<Transfer>();
+  transfer.run_bytes &= memory_.fault(short_run) ? 0xffffU : ~0U;
+  if (memory_.fault(unsigned_stride)) {
+    std::ranges::transform(transfer.strides, transfer.strides.begin(),
+                           [](int64_t stride) { return std::abs(stride); });
+  }
   if (transfer.dram_address >= sram_window) {
     move_within_sram(transfer);
   } else {
@@ -27,18 +40,29 @@ void Dma::execute(const Descriptor& descriptor) {
   }
 }
 
-void Dma::move_within_sram(const Transfer& transfer) {
-  const int64_t cycles = ceil_div(transfer.bytes(), memory_.sram_bytes_per_cycle);
-  if (!timing_only()) {
+bool Dma::move_directly(const Transfer& transfer, Initiator& far, uint64_t base) {
+  const View runs{0,
+                  1,
+                  {transfer.counts.begin(), transfer.counts.end()},
+                  {transfer.strides.begin(), transfer.strides.end()}};
+  View view = runs.with_axis(runs.rank(), transfer.run_bytes);
+  view.strides.back() = 1;
+  const Range reach = view.range();
+  const int64_t size = reach.end - reach.begin;
+  std::byte* array = far.try_direct(transfer.dram_address - base + reach.begin, size);
+  if (array != nullptr) {
     std::byte* block = sram.direct(transfer.sram_address, transfer.bytes()).data();
-    StridedWalk addresses = run_addresses(transfer, sram_window);
-    for (int64_t run = transfer.runs(); run > 0; --run, block += transfer.run_bytes) {
-      std::byte* far = sram.direct(addresses.next(), transfer.run_bytes).data();
-      const bool loads = direction_ == Direction::load;
-      std::memcpy(loads ? block : far, loads ? far : block, transfer.run_bytes);
-    }
+    direction_ == Direction::load ? gather(array - reach.begin, view, block)
+                                  : scatter(block, view, array - reach.begin);
   }
-  wait(duration_of(static_cast<double>(cycles)));
+  return array != nullptr;
+}
+
+void Dma::move_within_sram(const Transfer& transfer) {
+  if (!timing_only() && !move_directly(transfer, sram, sram_window)) {
+    throw Error("{}: a transfer at {:#x} leaves SRAM", name(), transfer.dram_address);
+  }
+  wait(duration_of(static_cast<double>(ceil_div(transfer.bytes(), memory_.sram_bytes_per_cycle))));
 }
 
 void Dma::move_over_bus(const Transfer& transfer) {
@@ -47,6 +71,11 @@ void Dma::move_over_bus(const Transfer& transfer) {
   const std::span<std::byte> block = sram.direct(transfer.sram_address, transfer.bytes());
   StridedWalk addresses = run_addresses(transfer);
   wait(duration_of(static_cast<double>(memory_.dram_latency)));
+  // Where the memory allows it, a load's data moves after its bursts and a store's before them.
+  const bool direct =
+      timing_only() || (direction_ == Direction::store
+                            ? move_directly(transfer, bus, 0)
+                            : bus.try_direct(transfer.dram_address, run_bytes) != nullptr);
 
   // A turn on the bus is a piece of one long run, or several whole short ones.
   const int64_t runs_per_turn = burst_bytes / std::clamp(run_bytes, Bus::beat_bytes, burst_bytes);
@@ -57,10 +86,10 @@ void Dma::move_over_bus(const Transfer& transfer) {
       const int64_t piece = std::min(burst_bytes, run_bytes - done);
       const int64_t carried = (last - first) * align_up(piece, Bus::beat_bytes);
       sc_core::sc_time delay;
-      if (timing_only()) {
+      if (direct) {
         bus.occupy(carried, delay);
       }
-      for (int64_t run = first; run < last && !timing_only(); ++run) {
+      for (int64_t run = first; run < last && !direct; ++run) {
         address = done == 0 ? addresses.next() : address + burst_bytes;
         const std::span<std::byte> burst = block.subspan(run * run_bytes + done, piece);
         if (direction_ == Direction::load) {
@@ -72,6 +101,10 @@ void Dma::move_over_bus(const Transfer& transfer) {
       count_dram_bytes(carried);
       wait(delay);
     }
+  }
+  if (direct && !timing_only() && direction_ == Direction::load &&
+      !move_directly(transfer, bus, 0)) {
+    throw Error("{}: a transfer at {:#x} leaves DRAM", name(), transfer.dram_address);
   }
 }
 

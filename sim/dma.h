@@ -20,6 +20,8 @@ class Dma : public Unit {
 
  private:
   void execute(const Descriptor& descriptor) override;
+  /// Copies the runs if `far` grants direct access to them, at addresses that start from `base`.
+  bool move_directly(const Transfer& transfer, Initiator& far, uint64_t base);
   void move_within_sram(const Transfer& transfer);
   void move_over_bus(const Transfer& transfer);
 

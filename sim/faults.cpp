@@ -4,21 +4,23 @@
 
 namespace opsweep::sim {
 
-Registry<FaultEntry>& fault_catalogue() {
-  static Registry<FaultEntry> registry;
+Registry<const Fault*>& fault_catalogue() {
+  static Registry<const Fault*> registry;
   return registry;
 }
 
-Fault::Fault(const std::string& model, std::string name, const std::string& description)
-    : name_(std::move(name)) {
-  fault_catalogue().add({{name_, {model, description}}});
+Fault::Fault(std::string model, const std::string& name, std::string description)
+    : model(std::move(model)), description(std::move(description)) {
+  fault_catalogue().add({{name, this}});
 }
 
-ActiveFault::ActiveFault(std::string_view model, std::string name) : name_(std::move(name)) {
-  const FaultEntry* entry = fault_catalogue().find(name_);
-  if (!name_.empty() && (entry == nullptr || entry->model != model)) {
-    throw InputError("the {} model has no fault '{}'{}", model, name_,
-                     suggestion(name_, fault_catalogue().names()));
+ActiveFault::ActiveFault(std::string_view model, const std::string& name) {
+  if (const auto* entry = fault_catalogue().find(name);
+      entry != nullptr && (*entry)->model == model) {
+    fault_ = *entry;
+  } else if (!name.empty()) {
+    throw InputError("the {} model has no fault '{}'{}", model, name,
+                     suggestion(name, fault_catalogue().names()));
   }
 }
 

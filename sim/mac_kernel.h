@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "core/vector_path.h"
 
@@ -21,6 +22,17 @@ struct ByteProduct {
   int64_t rows;
   int64_t quads;
   int64_t blocks;
+};
+
+/// The right operand of a ByteProduct, and each column's sum.
+struct PackedColumns {
+  /// Takes [count][terms] bytes, with the bits of `flip` inverted.
+  void pack(const int8_t* weights, int64_t count, int64_t terms, uint8_t flip = 0);
+
+  int64_t quads = 0;
+  int64_t blocks = 0;
+  std::vector<int8_t> bytes;
+  std::vector<int32_t> totals;
 };
 
 void multiply(const ByteProduct& product, VectorPath path = vector_path());

@@ -2,10 +2,12 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "sim/activity.h"
 #include "sim/descriptor.h"
+#include "sim/faults.h"
 
 namespace opsweep::sim {
 
@@ -17,30 +19,32 @@ struct MemorySystem {
   Cycles dram_latency;
   /// The rate of a DMA transfer from one part of SRAM to another.
   int64_t sram_bytes_per_cycle = 256;
+  ActiveFault fault;
+};
+
+/// What an accelerator is made of.
+struct Design {
+  MemorySystem memory;
+  /// Builds the compute units, in the order of their queues.
+  std::function<std::vector<std::unique_ptr<Unit>>()> make_units;
 };
 
 /// A timing-only job moves and computes no data, and takes the same cycles.
 enum class Fidelity { values, timing_only };
 
-/// A host, DRAM and an accelerator: its sequencer, three DMA engines, SRAM and the given units.
+/// What a driver needs of the system around its accelerator.
 class Platform {
  public:
-  /// Builds the compute units, in the order of their queues.
-  using UnitFactory = std::function<std::vector<std::unique_ptr<Unit>>()>;
+  virtual ~Platform() = default;
 
-  Platform(const MemorySystem& memory, const UnitFactory& make_units);
-  Platform(const Platform&) = delete;
-  Platform& operator=(const Platform&) = delete;
-  ~Platform();
+  /// Returns the first `size` bytes of the accelerator's DRAM, for the host to fill for a new job.
+  virtual std::span<std::byte> reset(size_t size) = 0;
 
-  /// Wipes both memories for a new job, and returns `size` bytes of DRAM for the host to fill.
-  std::span<std::byte> reset(size_t size);
   /// Rings the doorbell for descriptors in DRAM, and waits for the interrupt.
-  Activity run(uint64_t list_address, size_t list_length, Fidelity fidelity = Fidelity::values);
-
- private:
-  struct Parts;
-  std::unique_ptr<Parts> parts_;
+  virtual Activity run(uint64_t list_address, size_t list_length, Fidelity fidelity) = 0;
 };
+
+/// A host, DRAM and the accelerator, in a SystemC kernel of their own.
+std::unique_ptr<Platform> standalone_platform(const Design& design);
 
 }  // namespace opsweep::sim

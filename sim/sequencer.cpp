@@ -6,9 +6,19 @@
 
 namespace opsweep::sim {
 
+namespace {
+
+const Fault lost_interrupt("bpu", "interrupt_is_lost",
+                           "No interrupt comes if the last fetch of descriptors is a full one.");
+const Fault stale_buffer(
+    "npu", "second_buffer_is_stale",
+    "A command does not wait for its last load, once the tile buffers are in their second round.");
+
+}  // namespace
+
 Sequencer::Sequencer(const sc_core::sc_module_name& name, const std::map<uint8_t, Unit*>& units,
-                     Cycles dram_latency)
-    : RegisterFile(name), dram_latency_(dram_latency) {
+                     const MemorySystem& memory)
+    : RegisterFile(name), memory_(memory) {
   declare(registers::list_address, {.write = [this](uint64_t value) { list_address_ = value; }});
   declare(registers::doorbell, {.write = [this](uint64_t value) {
             list_length_ = value;
@@ -34,13 +44,16 @@ void Sequencer::serve() {
       sc_core::sc_time delay;
       bus.read(list_address_ + first * sizeof(Descriptor),
                std::as_writable_bytes(std::span(fetched)), delay);
-      wait(delay + duration_of(static_cast<double>(dram_latency_)));
+      wait(delay + duration_of(static_cast<double>(memory_.dram_latency)));
       for (const Descriptor& descriptor : fetched) {
         enqueue(descriptor);
       }
     }
     while (unfinished_ > 0) {
       wait(progressed_);
+    }
+    if (memory_.fault(lost_interrupt) && list_length_ % descriptors_per_fetch == 0) {
+      continue;
     }
     interrupt.write(true);
     wait(acknowledged_);
@@ -53,7 +66,8 @@ void Sequencer::enqueue(const Descriptor& descriptor) {
   while (queue.waiting.size() == queue_depth) {
     wait(progressed_);
   }
-  queue.waiting.push_back(descriptor);
+  uint32_t& loads_awaited = queue.waiting.emplace_back(descriptor).after[load_queue];
+  loads_awaited -= memory_.fault(stale_buffer) && loads_awaited > 5 ? 1 : 0;
   queue.filled.notify();
 }
 

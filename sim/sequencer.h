@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 
+#include "sim/platform.h"
 #include "sim/registers.h"
 #include "sim/unit.h"
 
@@ -16,7 +17,7 @@ class Sequencer : public RegisterFile {
   static constexpr size_t descriptors_per_fetch = 16;
 
   Sequencer(const sc_core::sc_module_name& name, const std::map<uint8_t, Unit*>& units,
-            Cycles dram_latency);
+            const MemorySystem& memory);
 
   Initiator bus{"bus"};
   sc_core::sc_out<bool> interrupt{"interrupt"};
@@ -33,7 +34,7 @@ class Sequencer : public RegisterFile {
   void issue(size_t index);
   bool is_ready(const Descriptor& descriptor) const;
 
-  Cycles dram_latency_;
+  MemorySystem memory_;
   std::map<size_t, Queue> queues_;
   uint64_t list_address_ = 0;
   uint64_t list_length_ = 0;

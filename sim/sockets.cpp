@@ -38,14 +38,24 @@ void Initiator::occupy(uint64_t bytes, sc_core::sc_time& delay) {
   transport(tlm::TLM_IGNORE_COMMAND, 0, {&unused, bytes}, delay);
 }
 
-std::span<std::byte> Initiator::direct(uint64_t address, uint64_t size) {
+std::byte* Initiator::try_direct(uint64_t address, uint64_t size) {
   tlm::tlm_dmi dmi;
   payload_.set_address(address);
-  if (!(*this)->get_direct_mem_ptr(payload_, dmi) || address + size > dmi.get_end_address() + 1) {
+  payload_.set_data_length(size);
+  if (!(*this)->get_direct_mem_ptr(payload_, dmi) || !dmi.is_read_write_allowed() ||
+      address < dmi.get_start_address() || address > dmi.get_end_address() + 1 ||
+      size > dmi.get_end_address() + 1 - address) {
+    return nullptr;
+  }
+  return reinterpret_cast<std::byte*>(dmi.get_dmi_ptr()) + (address - dmi.get_start_address());
+}
+
+std::span<std::byte> Initiator::direct(uint64_t address, uint64_t size) {
+  std::byte* first = try_direct(address, size);
+  if (first == nullptr) {
     throw Error("{}: {} bytes at {:#x} lie outside the memory", name(), size, address);
   }
-  return {reinterpret_cast<std::byte*>(dmi.get_dmi_ptr()) + (address - dmi.get_start_address()),
-          size};
+  return {first, size};
 }
 
 Target::Target(const sc_core::sc_module_name& name) : sc_module(name) {
@@ -58,13 +68,8 @@ void Target::on_transport(int /*port*/, Payload& payload, sc_core::sc_time& dela
                                                         : tlm::TLM_ADDRESS_ERROR_RESPONSE);
 }
 
-bool Target::on_direct(int /*port*/, Payload& /*payload*/, tlm::tlm_dmi& dmi) {
-  const std::span<std::byte> bytes = direct();
-  dmi.set_dmi_ptr(reinterpret_cast<unsigned char*>(bytes.data()));
-  dmi.set_start_address(0);
-  dmi.set_end_address(bytes.size() - 1);
-  dmi.allow_read_write();
-  return !bytes.empty();
+bool Target::on_direct(int /*port*/, Payload& payload, tlm::tlm_dmi& dmi) {
+  return grant(payload, dmi);
 }
 
 std::span<std::byte> bytes_of(Payload& payload) {

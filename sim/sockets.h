@@ -25,6 +25,9 @@ class Initiator : public tlm::tlm_initiator_socket<>, private tlm::tlm_bw_transp
   /// The target's own bytes. Throws if they are not all there.
   std::span<std::byte> direct(uint64_t address, uint64_t size);
 
+  /// The same, or null if the target grants no direct access to them.
+  std::byte* try_direct(uint64_t address, uint64_t size);
+
  private:
   void transport(tlm::tlm_command command, uint64_t address, std::span<std::byte> bytes,
                  sc_core::sc_time& delay);
@@ -46,8 +49,8 @@ class Target : public sc_core::sc_module {
 
   /// Returns whether the address was valid.
   virtual bool transport(Payload& payload, sc_core::sc_time& delay) = 0;
-  /// The bytes that initiators may access directly, from address 0.
-  virtual std::span<std::byte> direct() { return {}; }
+  /// Returns whether it grants direct access to the payload's range.
+  virtual bool grant(Payload& /*payload*/, tlm::tlm_dmi& /*dmi*/) { return false; }
 
  private:
   void on_transport(int port, Payload& payload, sc_core::sc_time& delay);

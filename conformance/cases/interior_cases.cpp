@@ -14,10 +14,13 @@ struct Effort {
   /// The cost that no interior case passes, but for the large ones.
   double ordinary_cost;
   double large_cost;
+  double long_cost;
+  /// In how many types each axis is made long.
+  size_t long_types;
 };
 
 constexpr std::array<Effort, 3> efforts{
-    {{16, 4, 6e4, 1e6}, {150, 40, 4e5, 6e6}, {400, 200, 2e6, 3e7}}};
+    {{16, 4, 6e4, 1e6, 4e4, 1}, {150, 40, 4e5, 6e6, 1e6, 3}, {400, 200, 2e6, 3e7, 1e7, 3}}};
 
 class Interior {
  public:
@@ -36,6 +39,7 @@ class Interior {
     add_single_changes();
     add_data_sets();
     add_large();
+    add_long_axes();
     add_pairs();
     add_random();
   }
@@ -132,6 +136,35 @@ class Interior {
         --remaining;
         plan_.add(*grown(typed, effort_.large_cost, [](const Probe&) { return true; }),
                   DataSet::random);
+      }
+    }
+  }
+
+  /// Each size alone as large as it can be, since counters, line buffers and accumulators overflow
+  /// along one axis.
+  void add_long_axes() {
+    const std::vector<ProbePtr> typed = base_in_each_type();
+    for (size_t index = 0; index < knobs_.size(); ++index) {
+      size_t remaining = effort_.long_types;
+      for (ProbePtr probe : typed) {
+        if (!knobs_[index].is_extent || !probe->read[index] ||
+            probe->documented != base_.documented || remaining == 0) {
+          continue;
+        }
+        --remaining;
+        for (ProbePtr next = probe; next != nullptr && next->matches && !next->unusual &&
+                                    next->documented == base_.documented &&
+                                    next->cost <= effort_.long_cost;) {
+          probe = next;
+          next = space_.probe(probe->params, index, 2 * probe->params[index] + 1);
+          next = next != nullptr && next->params[index] > probe->params[index] ? next : nullptr;
+        }
+        plan_.add(*probe, DataSet::random);
+        if (const auto sets = plan_.data_sets(*probe);
+            sums_terms(find_operator(plan_.row().op)) &&
+            std::ranges::count(sets, DataSet::extremes) > 0) {
+          plan_.add(*probe, DataSet::extremes);
+        }
       }
     }
   }

@@ -49,9 +49,9 @@ void hunt_faults(const Target& target, const SweepOptions& options,
   SweepOptions faulty = with_defaults(target, options);
   std::vector<FaultFinding> faults;
   for (const auto& [name, entry] : sim::fault_catalogue().entries()) {
-    if (entry.model == faulty.device.name &&
+    if (entry->model == faulty.device.name &&
         (options.device.fault.empty() || options.device.fault == name)) {
-      faults.push_back({name, entry.description});
+      faults.push_back({name, entry->description});
     }
   }
   if (faults.empty()) {

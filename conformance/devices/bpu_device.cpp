@@ -1,4 +1,5 @@
 #include "conformance/devices/hosted_model.h"
+#include "conformance/devices/rtl_blocks.h"
 #include "models/bpu/bpu.h"
 
 namespace opsweep {
@@ -6,8 +7,8 @@ namespace {
 
 class BpuDevice : public HostedModel {
  public:
-  BpuDevice(const DeviceChoice& choice, const Target& target)
-      : HostedModel(target), bpu_(bpu::Config::from(choice.settings, choice.fault)) {}
+  BpuDevice(const DeviceChoice& choice, const Target& target, const bpu::Cores& cores = {})
+      : HostedModel(target), bpu_(bpu::Config::from(choice.settings, choice.fault), cores) {}
 
   std::string arithmetic() const override { return "bpu"; }
 
@@ -27,13 +28,33 @@ class BpuDevice : public HostedModel {
   bpu::Bpu bpu_;
 };
 
+class RtlDevice : public BpuDevice {
+ public:
+  RtlDevice(const DeviceChoice& choice, const Target& target, const RtlBlocks& blocks)
+      : BpuDevice(choice, target, blocks.cores<bpu::Cores>()), blocks_(blocks) {}
+
+  std::optional<std::string> skips(const Case& test) override {
+    return blocks_.too_slow(busy_cycles(test, {"conv", "lut"}));
+  }
+
+ private:
+  RtlBlocks blocks_;
+};
+
+const std::string caveat =
+    "The host CPU folds and falls back with the reference kernels, by the target's own rules. A "
+    "fallback here proves the hand-over, not a CPU kernel.";
+
 const bool registered = device_kinds().add({
     {"bpu",
-     {.open = [](auto& choice,
-                 auto& target) { return std::make_unique<BpuDevice>(choice, target); },
-      .built_in = true,
-      .caveat = "The host CPU folds and falls back with the reference kernels, by the target's own "
-                "rules. A fallback here proves the hand-over, not a CPU kernel."}},
+     {[](auto& choice, auto& target) { return std::make_unique<BpuDevice>(choice, target); }, true,
+      caveat}},
+    {"bpu-rtl",
+     {[](DeviceChoice choice, auto& target) {
+        const RtlBlocks blocks("bpu", choice);
+        return std::make_unique<RtlDevice>(choice, target, blocks);
+      },
+      true, "The MAC array, its requantiser and the lookup table are RTL. " + caveat}},
 });
 
 }  // namespace

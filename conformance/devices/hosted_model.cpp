@@ -25,6 +25,48 @@ std::optional<Outcome> HostedModel::place(const Case& test) {
   return place_node(test.subject_view(), test.options);
 }
 
+std::pair<Graph, std::set<std::string>> HostedModel::prepared(const Case& test,
+                                                              bool subject_is_native) {
+  Graph graph = test.graph;
+  graph.bind_inputs(test.inputs);
+  std::set<std::string> on_host;
+  for (const Node& node : graph.nodes) {
+    const bool is_subject = &node == &graph.nodes[test.subject];
+    if (is_subject ? !subject_is_native : !!declines({graph, node}, test.options)) {
+      on_host.insert(node.name);
+    }
+  }
+  graph = expand_composites(std::move(graph), [&](const NodeView& node) {
+    return !lowers(node) && !on_host.contains(node.node().name);
+  });
+
+  return {std::move(graph), std::move(on_host)};
+}
+
+Cycles HostedModel::busy_cycles(const Case& test, std::initializer_list<std::string> units) {
+  if (test.inputs.empty() || leaves(test.subject_view(), test.options)) {
+    return 0;
+  }
+  auto [graph, on_host] = prepared(test, true);
+  std::vector<const Node*> job;
+  for (const Node& node : graph.nodes) {
+    if (!on_host.contains(node.name)) {
+      job.push_back(&node);
+    }
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      if (NodeView(graph, node).is_feature_map(i)) {
+        graph.value(node.inputs[i]).data.reset();
+      }
+    }
+  }
+  sim::Activity activity = accelerate(graph, job);
+  Cycles cycles = 0;
+  for (const std::string& unit : units) {
+    cycles += activity.units[unit].busy_cycles;
+  }
+  return cycles;
+}
+
 Outcome HostedModel::run(const Case& test) {
   std::vector<sim::Activity> jobs;
   return run(test, jobs);
@@ -35,19 +77,9 @@ Outcome HostedModel::run(const Case& test, std::vector<sim::Activity>& jobs) {
   if (outcome.placed == Placement::refused) {
     return outcome;
   }
-  Graph graph = test.graph;
-  graph.bind_inputs(test.inputs);
+  Graph graph;
   std::set<std::string> on_host;
-  for (const Node& node : graph.nodes) {
-    const bool is_subject = &node == &graph.nodes[test.subject];
-    if (is_subject ? outcome.placed != Placement::native
-                   : !!declines({graph, node}, test.options)) {
-      on_host.insert(node.name);
-    }
-  }
-  graph = expand_composites(std::move(graph), [&](const NodeView& node) {
-    return !lowers(node) && !on_host.contains(node.node().name);
-  });
+  std::tie(graph, on_host) = prepared(test, outcome.placed == Placement::native);
 
   std::vector<const Node*> job;
   const auto run_job = [&] {

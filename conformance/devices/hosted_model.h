@@ -33,7 +33,12 @@ class HostedModel : public Device {
     return declines(node, options);
   }
 
+  /// How long these units would be busy on the case, from a job that moves no data.
+  Cycles busy_cycles(const Case& test, std::initializer_list<std::string> units);
+
  private:
+  /// The case's graph as the driver sees it, and the names of the nodes that it does not get.
+  std::pair<Graph, std::set<std::string>> prepared(const Case& test, bool subject_is_native);
   Outcome place_node(const NodeView& node, const Options& options);
 
   const Target& target_;

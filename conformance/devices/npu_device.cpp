@@ -1,5 +1,7 @@
 #include "conformance/devices/hosted_model.h"
+#include "conformance/devices/rtl_blocks.h"
 #include "conformance/network/listed_placement.h"
+#include "core/ops/composite.h"
 #include "models/npu/npu.h"
 #include "reference_ops/float/summation.h"
 
@@ -28,9 +30,11 @@ npu::Numerics numerics_for(const Arithmetic& arithmetic) {
 
 class NpuDevice : public HostedModel {
  public:
-  NpuDevice(const DeviceChoice& choice, const Target& target)
+  NpuDevice(const DeviceChoice& choice, const Target& target,
+            const npu::IntegerCoreFactory& make_core = npu::make_integer_core)
       : HostedModel(target),
-        npu_(npu::Config::from(choice.settings, numerics_for(target.arithmetic), choice.fault)) {}
+        npu_(npu::Config::from(choice.settings, numerics_for(target.arithmetic), choice.fault),
+             make_core) {}
 
   std::string arithmetic() const override {
     const Arithmetic& stated = target().arithmetic;
@@ -58,14 +62,44 @@ class NpuDevice : public HostedModel {
   npu::Npu npu_;
 };
 
+class RtlDevice : public NpuDevice {
+ public:
+  RtlDevice(const DeviceChoice& choice, const Target& target, const RtlBlocks& blocks)
+      : NpuDevice(choice, target, blocks.cores<npu::IntegerCoreFactory>()), blocks_(blocks) {}
+
+  std::optional<std::string> skips(const Case& test) override {
+    bool multiplies_codes = false;
+    const Graph graph = expand_composites(test.graph, [](auto&) { return true; });
+    for (const Node& node : graph.nodes) {
+      const NodeView view(graph, node);
+      if (view.op().weight_axis && !is_float(view.input(0).dtype)) {
+        multiplies_codes = true;
+        if (size_of(view.input(0).dtype) > 1 || size_of(view.input(1).dtype) > 1) {
+          return "the RTL array multiplies only bytes";
+        }
+      }
+    }
+    return multiplies_codes ? blocks_.too_slow(busy_cycles(test, {"array"})) : std::nullopt;
+  }
+
+ private:
+  RtlBlocks blocks_;
+};
+
+const std::string caveat =
+    "The NPU takes its operator set and its arithmetic from the target, and the host falls back "
+    "with the reference kernels. The values are under test, not the ticks.";
+
 const bool registered = device_kinds().add({
     {"npu",
-     {.open = [](auto& choice,
-                 auto& target) { return std::make_unique<NpuDevice>(choice, target); },
-      .built_in = true,
-      .caveat =
-          "The NPU takes its operator set and its arithmetic from the target, and the host "
-          "falls back with the reference kernels. The values are under test, not the ticks."}},
+     {[](auto& choice, auto& target) { return std::make_unique<NpuDevice>(choice, target); }, true,
+      caveat}},
+    {"npu-rtl",
+     {[](DeviceChoice choice, auto& target) {
+        const RtlBlocks blocks("npu", choice);
+        return std::make_unique<RtlDevice>(choice, target, blocks);
+      },
+      true, "The integer array and its requantiser are RTL. " + caveat}},
 });
 
 }  // namespace

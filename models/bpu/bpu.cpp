@@ -2,15 +2,8 @@
 
 #include "models/bpu/driver/lowering.h"
 #include "models/bpu/driver/views.h"
-#include "models/bpu/hw/units.h"
 
 namespace opsweep::bpu {
-
-Bpu::Bpu(const Config& config)
-    : config_(config),
-      platform_({config.sram_kib * 1024, config.dram_bytes_per_cycle(), config.dram_latency,
-                 config.sram_bytes_per_cycle},
-                [&] { return make_units(config); }) {}
 
 std::optional<std::string> Bpu::declines(const NodeView& node, bool forced) const {
   const Lowering* lowering = lowerings().find(node.node().op);
@@ -37,7 +30,7 @@ sim::Activity Bpu::run(Graph& graph, std::span<const Node* const> nodes) {
       lowerings().find(node->op)->lower(view, job);
     }
   }
-  return job.run(platform_, graph);
+  return job.run(*platform_, graph);
 }
 
 sim::Ratings Bpu::ratings() const {

@@ -5,15 +5,21 @@
 #include <string>
 
 #include "core/ops/node_view.h"
-#include "models/bpu/config.h"
+#include "models/bpu/hw/cores.h"
 #include "sim/platform.h"
 
 namespace opsweep::bpu {
 
-/// The BPU model: its driver, and the SystemC platform that the driver programs.
+/// The BPU's hardware.
+sim::Design design(const Config& config, const Cores& cores = {});
+
+/// The BPU's driver, on a platform that holds that hardware.
 class Bpu {
  public:
-  explicit Bpu(const Config& config = {});
+  explicit Bpu(const Config& config = {}, const Cores& cores = {})
+      : Bpu(config, sim::standalone_platform(design(config, cores))) {}
+  Bpu(const Config& config, std::shared_ptr<sim::Platform> platform)
+      : config_(config), platform_(std::move(platform)) {}
 
   /// Why the driver cannot take a node, or nothing if it can. It needs types and no activations.
   /// `forced` is the user's run_on_bpu.
@@ -30,7 +36,7 @@ class Bpu {
 
  private:
   Config config_;
-  sim::Platform platform_;
+  std::shared_ptr<sim::Platform> platform_;
 };
 
 }  // namespace opsweep::bpu

@@ -2,8 +2,6 @@
 
 #include "core/ops/composite.h"
 #include "models/npu/driver/lowering.h"
-#include "models/npu/hw/units.h"
-#include "sim/unit.h"
 
 namespace opsweep::npu {
 namespace {
@@ -39,14 +37,6 @@ std::optional<std::string> unmet_need(const NodeView& node, const Lowering& lowe
 
 }  // namespace
 
-Npu::Npu(const Config& config, const IntegerCoreFactory& make_core)
-    : config_(config),
-      platform_({.sram_bytes = config.sram_kib * 1024,
-                 .dram_bytes_per_cycle = config.dram_bytes_per_cycle(),
-                 .dram_latency = config.dram_latency,
-                 .sram_bytes_per_cycle = config.sram_bytes_per_cycle},
-                [&] { return make_units(config, make_core); }) {}
-
 std::optional<std::string> Npu::declines(const NodeView& node) {
   if (const Lowering* lowering = lowerings().find(node.node().op)) {
     const std::optional<std::string> need = unmet_need(node, *lowering);
@@ -71,7 +61,7 @@ sim::Activity Npu::run(Graph& graph, std::span<const Node* const> nodes) {
   while (const Node* node = job.next()) {
     lowerings().find(node->op)->lower({graph, *node}, job);
   }
-  return job.run(platform_, graph);
+  return job.run(*platform_, graph);
 }
 
 sim::Ratings Npu::ratings() const {

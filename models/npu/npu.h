@@ -11,10 +11,16 @@
 
 namespace opsweep::npu {
 
-/// The NPU model: its driver, and the SystemC platform that the driver programs.
+/// The NPU's hardware.
+sim::Design design(const Config& config, const IntegerCoreFactory& make_core = make_integer_core);
+
+/// The NPU's driver, on a platform that holds that hardware.
 class Npu {
  public:
-  explicit Npu(const Config& config = {}, const IntegerCoreFactory& make_core = make_integer_core);
+  explicit Npu(const Config& config = {}, const IntegerCoreFactory& make_core = make_integer_core)
+      : Npu(config, sim::standalone_platform(design(config, make_core))) {}
+  Npu(const Config& config, std::shared_ptr<sim::Platform> platform)
+      : config_(config), platform_(std::move(platform)) {}
 
   /// Why the driver cannot take a node, or nothing if it can. It needs types and no activations.
   /// It takes a composite if it takes every part.
@@ -31,7 +37,7 @@ class Npu {
 
  private:
   Config config_;
-  sim::Platform platform_;
+  std::shared_ptr<sim::Platform> platform_;
 };
 
 }  // namespace opsweep::npu

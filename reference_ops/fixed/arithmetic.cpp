@@ -10,14 +10,12 @@ namespace opsweep {
 namespace {
 
 /// Rounds floor + remainder / denominator, where 0 <= remainder < denominator.
-Int128 round_fraction(Int128 floor, Int128 remainder, Int128 denominator, Rounding rounding) {
-  if (rounding == Rounding::floor || 2 * remainder < denominator) {
-    return floor;
-  }
-  const bool tie = 2 * remainder == denominator;
+template <class Integer>
+Integer round_fraction(Integer floor, Integer remainder, Integer denominator, Rounding rounding) {
   const bool tie_goes_down = (rounding == Rounding::half_even && floor % 2 == 0) ||
                              (rounding == Rounding::half_away && floor < 0);
-  return tie && tie_goes_down ? floor : floor + 1;
+  const bool up = 2 * remainder > (tie_goes_down ? denominator : denominator - 1);
+  return floor + (up && rounding != Rounding::floor ? 1 : 0);
 }
 
 }  // namespace
@@ -50,6 +48,10 @@ Int128 divide_rounded(Int128 numerator, Int128 denominator, Rounding rounding) {
 }
 
 Int128 shift_rounded(Int128 value, int shift, Rounding rounding) {
+  if (const auto narrow = static_cast<int64_t>(value); narrow == value && shift < 62) {
+    const int64_t unit = int64_t{1} << shift;
+    return round_fraction(narrow >> shift, narrow & (unit - 1), unit, rounding);
+  }
   const Int128 denominator = Int128{1} << shift;
   return round_fraction(value >> shift, value & (denominator - 1), denominator, rounding);
 }

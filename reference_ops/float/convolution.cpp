@@ -41,7 +41,7 @@ void conv(const NodeView& node, const Summation& summation, Outputs out) {
       out[0].set_real(patches.output_index(i / patches.filters, i % patches.filters), results[i]);
     }
   };
-  for_each_patches<double>(node, spare, [&](int64_t i) { return input[i]; }, multiply);
+  for_each_patches(node, spare, input.data(), multiply);
 }
 
 /// The outputs along one axis of a transposed convolution at which the same taps meet an input.

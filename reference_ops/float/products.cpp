@@ -3,9 +3,9 @@
 #include <cmath>
 #include <optional>
 
-#include <Eigen/Core>
-
 #include "core/float_format.h"
+#include "reference_ops/float/compensated_sum.h"
+#include "reference_ops/float/estimates.h"
 #include "reference_ops/float/exact_sum.h"
 
 namespace opsweep {
@@ -15,10 +15,12 @@ namespace {
 /// is at least Σ|term|. A zero is left undecided, since its sign needs the terms.
 std::optional<double> decided(DType type, double estimate, double magnitude, size_t terms) {
   const double error = static_cast<double>(terms + 4) * 0x1p-52 * magnitude;
-  const double low = round_to(type, estimate - error);
-  return low != 0 && std::isfinite(error) && low == round_to(type, estimate + error)
-             ? std::optional(low)
-             : std::nullopt;
+  const auto rounded = [type](double value) {
+    return type == DType::float32 ? static_cast<float>(value) : round_to(type, value);
+  };
+  const double low = rounded(estimate - error);
+  return low != 0 && std::isfinite(error) && low == rounded(estimate + error) ? std::optional(low)
+                                                                              : std::nullopt;
 }
 
 template <class Factor>
@@ -43,6 +45,21 @@ double round_sum(DType type, std::span<const double> a, Factor b, int64_t diviso
   return round_to(type, sum.rounded_to_odd(divisor));
 }
 
+/// A compensated sum settles nearly all that a plain one leaves open, exact ties and zeros too.
+double carefully_rounded_dot(DType type, std::span<const double> a, std::span<const double> b) {
+  if (type != DType::float64) {
+    const auto [sum, lost, lost_magnitude] = compensated_dot(a, b);
+    if (lost_magnitude == 0) {
+      return round_to(type, sum);
+    }
+    const double terms = 2 * static_cast<double>(a.size()) + 32;
+    if (const auto result = decided(type, sum + lost, terms * lost_magnitude + std::abs(sum), 0)) {
+      return *result;
+    }
+  }
+  return rounded_dot(type, a, b);
+}
+
 }  // namespace
 
 double rounded_dot(DType type, std::span<const double> a, std::span<const double> b,
@@ -55,21 +72,17 @@ double rounded_sum(DType type, std::span<const double> terms, int64_t divisor) {
 }
 
 std::vector<double> rounded_products(DType type, const Rows& a, const Rows& b) {
-  using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-  const Eigen::Map<const Matrix> left(a.values, a.count, a.length);
-  const Eigen::Map<const Matrix> right(b.values, b.count, b.length);
-  std::vector<double> results(a.count * b.count);
-  Eigen::Map<Matrix>(results.data(), a.count, b.count).noalias() = left * right.transpose();
+  std::vector<double> results = estimated_products(a, b);
   // By Cauchy and Schwarz, the product of two norms bounds Σ|a·b|.
-  const Eigen::VectorXd left_norms = left.rowwise().norm();
-  const Eigen::VectorXd right_norms = right.rowwise().norm();
+  const std::vector<double> left_norms = row_norms(a);
+  const std::vector<double> right_norms = row_norms(b);
   for (int64_t i = 0; i < a.count; ++i) {
     for (int64_t j = 0; j < b.count; ++j) {
       double& result = results[i * b.count + j];
       const auto quick = type == DType::float64
                              ? std::nullopt
                              : decided(type, result, left_norms[i] * right_norms[j], a.length);
-      result = quick ? *quick : rounded_dot(type, a.row(i), b.row(j));
+      result = quick ? *quick : carefully_rounded_dot(type, a.row(i), b.row(j));
     }
   }
   return results;

@@ -3,13 +3,9 @@
 #include <map>
 
 #include "sim/descriptor.h"
+#include "sim/driver/view.h"
 
 namespace opsweep::sim {
-
-struct Range {
-  int64_t begin;
-  int64_t end;
-};
 
 /// Remembers which commands last touched each part of a memory, so that a driver can write its
 /// commands in serial order and have their dependencies derived.

@@ -11,15 +11,6 @@ namespace {
 
 Range range_of(const Buffer& buffer) { return {buffer.address, buffer.address + buffer.bytes}; }
 
-Range range_of(const View& view) {
-  Range range{view.address, view.address + view.width};
-  for (size_t axis = 0; axis < view.rank(); ++axis) {
-    const int64_t reach = (view.shape[axis] - 1) * view.strides[axis];
-    (reach < 0 ? range.begin : range.end) += reach;
-  }
-  return range;
-}
-
 }  // namespace
 
 Program::Program(const Graph& graph, int64_t sram_bytes, double constant_share)
@@ -149,7 +140,7 @@ void Program::transfer(uint8_t queue, const View& view, uint32_t sram_address) {
   step.descriptor.queue = queue;
   const bool stores = queue == store_queue;
   (stores ? step.sram_reads : step.sram_writes) = {{sram_address, sram_address + view.bytes()}};
-  (stores ? step.dram_writes : step.dram_reads) = {range_of(view)};
+  (stores ? step.dram_writes : step.dram_reads) = {view.range()};
 }
 
 Step& Program::add_step(const Descriptor& descriptor) {
@@ -176,7 +167,7 @@ void Program::emit_on_dram(Descriptor descriptor, const std::vector<View>& reads
     for (const View& view : views) {
       if (view.bytes() > 0) {
         region_of(view).movable = false;
-        ranges.push_back(range_of(view));
+        ranges.push_back(view.range());
       }
     }
   };
@@ -237,7 +228,7 @@ Activity Program::run(Platform& platform, Graph& graph) {
   const std::span<std::byte> dram = platform.reset(list_address + list.size());
   if (has_data) {
     for (const auto& [name, view] : inputs_) {
-      scatter(graph.value(name).data.value(), view, dram);
+      scatter(graph.value(name).data.value().bytes().data(), view, dram.data());
     }
     for (const auto& [address, bytes] : tables_) {
       std::ranges::copy(bytes, dram.begin() + address);
@@ -249,7 +240,7 @@ Activity Program::run(Platform& platform, Graph& graph) {
   if (has_data) {
     for (const auto& [name, view] : outputs_) {
       Value& value = graph.value(name);
-      gather(dram, view, value.data.emplace(value.type));
+      gather(dram.data(), view, value.data.emplace(value.type).bytes().data());
     }
   }
   if (constexpr size_t gigabyte = size_t{1} << 30U; dram.size() > gigabyte) {

@@ -7,7 +7,8 @@
 namespace opsweep::sim {
 namespace {
 
-/// Calls `copy(offset in the tensor, address, bytes)` for each contiguous run of a view.
+/// Calls `copy(offset in the dense array, address, bytes)` for each contiguous run of a view. For a
+/// short run, `bytes` is a constant, so that the copy needs no call.
 template <class Copy>
 void for_each_run(const View& whole, Copy copy) {
   View view = whole.merged();
@@ -16,10 +17,27 @@ void for_each_run(const View& whole, Copy copy) {
     run *= view.shape.back();
     view = view.without_axis(view.rank() - 1);
   }
-  StridedWalk addresses(view.shape, view.strides, view.address);
-  const int64_t total = whole.bytes();
-  for (int64_t offset = 0; offset < total; offset += run) {
-    copy(offset, addresses.next(), run);
+  view = view.with_rank(2);
+  const size_t outer = view.rank() - 2;
+  const auto walk = [copy, rows = view.shape[outer], columns = view.shape[outer + 1],
+                     row_stride = view.strides[outer], stride = view.strides[outer + 1],
+                     total = whole.bytes()](StridedWalk planes, auto bytes) {
+    for (int64_t offset = 0; offset < total;) {
+      for (int64_t row = 0, first = planes.next(); row < rows; ++row, first += row_stride) {
+        for (int64_t column = 0; column < columns; ++column, offset += bytes) {
+          copy(offset, first + column * stride, bytes);
+        }
+      }
+    }
+  };
+  view.shape.resize(outer);
+  const StridedWalk planes(view.shape, view.strides, view.address);
+  if (run == 1) {
+    walk(planes, std::integral_constant<int64_t, 1>());
+  } else if (run == 2) {
+    walk(planes, std::integral_constant<int64_t, 2>());
+  } else {
+    walk(planes, run);
   }
 }
 
@@ -39,6 +57,15 @@ View View::dense(int64_t address, int width, const Shape& shape, const AxisOrder
     stride *= shape[order[i]];
   }
   return view;
+}
+
+Range View::range() const {
+  Range range{address, address + width};
+  for (size_t axis = 0; axis < rank(); ++axis) {
+    const int64_t reach = (shape[axis] - 1) * strides[axis];
+    (reach < 0 ? range.begin : range.end) += reach;
+  }
+  return range;
 }
 
 AxisOrder View::memory_order() const {
@@ -121,17 +148,15 @@ View View::merged() const {
   return view;
 }
 
-void scatter(const Tensor& tensor, const View& view, std::span<std::byte> dram) {
-  const auto* from = tensor.data<std::byte>();
-  for_each_run(view, [&](int64_t offset, int64_t address, int64_t bytes) {
-    std::memcpy(&dram[address], from + offset, bytes);
+void scatter(const std::byte* dense, const View& view, std::byte* memory) {
+  for_each_run(view, [=](int64_t offset, int64_t address, int64_t bytes) {
+    std::memcpy(memory + address, dense + offset, bytes);
   });
 }
 
-void gather(std::span<const std::byte> dram, const View& view, Tensor& tensor) {
-  auto* to = tensor.data<std::byte>();
-  for_each_run(view, [&](int64_t offset, int64_t address, int64_t bytes) {
-    std::memcpy(to + offset, &dram[address], bytes);
+void gather(const std::byte* memory, const View& view, std::byte* dense) {
+  for_each_run(view, [=](int64_t offset, int64_t address, int64_t bytes) {
+    std::memcpy(dense + offset, memory + address, bytes);
   });
 }
 

@@ -13,6 +13,11 @@ using AxisOrder = std::vector<size_t>;
 
 AxisOrder row_major(size_t rank);
 
+struct Range {
+  int64_t begin;
+  int64_t end;
+};
+
 /// A box of elements: its first index and its size along each axis.
 struct Tile {
   std::vector<int64_t> start;
@@ -31,6 +36,9 @@ struct View {
 
   size_t rank() const { return shape.size(); }
   int64_t bytes() const { return element_count(shape) * width; }
+  /// The addresses between which its elements lie.
+  Range range() const;
+
   /// The axes from the largest stride to the smallest.
   AxisOrder memory_order() const;
 
@@ -51,8 +59,8 @@ struct View {
   bool operator==(const View&) const = default;
 };
 
-/// The host's copies between a tensor and its place in DRAM.
-void scatter(const Tensor& tensor, const View& view, std::span<std::byte> dram);
-void gather(std::span<const std::byte> dram, const View& view, Tensor& tensor);
+/// Copies between a dense array and a view of `memory`.
+void scatter(const std::byte* dense, const View& view, std::byte* memory);
+void gather(const std::byte* memory, const View& view, std::byte* dense);
 
 }  // namespace opsweep::sim

@@ -40,7 +40,7 @@ TEST(MacKernel, EveryVectorPathEqualsPlainLoops) {
 
 /// Loads four bytes, halves them in the elementwise unit and stores them, from raw descriptors.
 std::vector<int8_t> halve(bool wait_for_load) {
-  sim::Platform platform({4096, 16, 10}, [] { return bpu::make_units({}); });
+  const auto platform = sim::standalone_platform(bpu::design({}));
   std::array list{
       sim::Descriptor::of(sim::Transfer{.run_bytes = 4}),
       sim::Descriptor::of(bpu::ElementwiseCommand{
@@ -49,11 +49,11 @@ std::vector<int8_t> halve(bool wait_for_load) {
   list[1].after[sim::load_queue] = wait_for_load ? 1 : 0;
   list[2].queue = sim::store_queue;
   list[2].after[bpu::elementwise_queue] = 1;
-  const std::span<std::byte> dram = platform.reset(64 + sizeof list);
+  const std::span<std::byte> dram = platform->reset(64 + sizeof list);
   const std::array<int8_t, 4> input{1, 3, -5, 127};
   std::memcpy(dram.data(), input.data(), 4);
   std::memcpy(&dram[64], list.data(), sizeof list);
-  EXPECT_EQ(platform.run(64, list.size()).units["elementwise"].commands, 1);
+  EXPECT_EQ(platform->run(64, list.size(), sim::Fidelity::values).units["elementwise"].commands, 1);
   const auto* output = reinterpret_cast<const int8_t*>(&dram[8]);
   return {output, output + 4};
 }

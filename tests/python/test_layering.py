@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-MODELS = ["sim", *(f"models/{path.name}" for path in (ROOT / "models").iterdir())]
+MODELS = ["sim", *(f"models/{path.name}" for path in (ROOT / "models").glob("*pu"))]
 
 
 @pytest.mark.parametrize("folder", MODELS)

@@ -1,71 +1,75 @@
 #include "models/bpu/hw/datapath.h"
-#include "models/bpu/hw/mac_array.h"
+#include "models/bpu/hw/units.h"
 
 namespace opsweep::bpu {
 namespace {
 
-/// The MAC array, followed by bias, requantisation, residual add and a clamp.
-///
-/// The array holds the sums of a block of pixels and output channels, which may belong to several
-/// groups. Each cycle it takes `array_inputs` terms of one kernel row, whose columns and channels
-/// lie end to end. It then waits while the block's sums drain. A partial block or step costs as
-/// much as a whole one, and a 16-bit operand doubles the steps.
+const sim::Fault early_clamp("bpu", "clamp_precedes_residual",
+                             "The fused Relu comes before the residual add, not after.");
+
+/// A ConvCore, followed by the residual add and a clamp. A command takes pipeline_cycles, and then
+/// the core's time.
 class ConvEngine : public Datapath {
  public:
-  ConvEngine(const sc_core::sc_module_name& name, const Config& config) : Datapath(name, config) {}
+  ConvEngine(const sc_core::sc_module_name& name, const Config& config,
+             std::unique_ptr<ConvCore> core)
+      : Datapath(name, config), core_(std::move(core)) {}
 
  private:
   Cycles duration(const sim::Descriptor& descriptor) const override {
-    const auto c = descriptor.as<ConvCommand>();
-    const int64_t blocks = c.images * ceil_div(c.rows.outputs, config().array_rows) *
-                           ceil_div(c.columns.outputs, config().array_columns) *
-                           ceil_div(int64_t{c.groups} * c.filters, config().array_outputs);
-    const int64_t steps = c.rows.kernel *
-                          ceil_div(int64_t{c.columns.kernel} * c.channels, config().array_inputs) *
-                          c.input_width * c.weight_width;
-    return config().pipeline_cycles + blocks * (steps + config().drain_cycles);
+    return config().pipeline_cycles +
+           (timing_only() ? conv_cycles(descriptor.as<ConvCommand>(), config()) : core_cycles_);
   }
 
   uint32_t compute(const sim::Descriptor& descriptor, std::vector<std::byte>& result) override {
     const auto c = descriptor.as<ConvCommand>();
     const int64_t channels = int64_t{c.groups} * c.channels;
-    const int64_t count = output_pixels(c) * c.groups * c.filters;
-    Lanes sums = c.continues ? read({c.partial, 8}, count) : Lanes(count);
-    accumulate_products(
-        c,
-        sram.direct(c.input,
-                    channels * c.images * c.rows.inputs * c.columns.inputs * c.input_width),
-        sram.direct(c.weights, channels * c.filters * kernel_taps(c) * c.weight_width), sums);
-    if (c.output_width < 8) {
-      finish(c, sums);
-    }
-    return pack(sums, {c.output, c.output_width}, result);
+    const int64_t filters = int64_t{c.groups} * c.filters;
+    const int64_t count = output_pixels(c) * filters;
+    const bool finishes = c.output_width < 8;
+    result.resize(count * c.output_width);
+    int64_t done = 0;
+    core_cycles_ =
+        core_->run({c,
+                    sram.direct(c.input, channels * c.images * c.rows.inputs * c.columns.inputs *
+                                             c.input_width),
+                    sram.direct(c.weights, channels * c.filters * kernel_taps(c) * c.weight_width),
+                    records<int64_t>(c.partial, c.continues ? count : 0),
+                    records<ChannelParameters>(c.parameters, finishes ? filters : 0),
+                    [&](std::span<int64_t> lanes) {
+                      if (finishes) {
+                        finish(c, done, lanes);
+                      }
+                      narrow(lanes, c.output_width, &result[done * c.output_width]);
+                      done += std::ssize(lanes);
+                    }});
+    return c.output;
   }
 
-  void finish(const ConvCommand& c, Lanes& sums) {
-    const auto channels = records<ChannelParameters>(c.parameters, size_t{c.groups} * c.filters);
-    for (auto sum = sums.begin(); sum != sums.end();) {
-      for (const ChannelParameters& channel : channels) {
-        *sum = requantiser().scale(*sum + channel.bias, channel.scale, c.result_width);
-        ++sum;
-      }
+  void finish(const ConvCommand& c, int64_t first, std::span<int64_t> lanes) {
+    const bool clamps_early = config().fault(early_clamp);
+    if (clamps_early) {
+      clamp_all(lanes, c.low, c.high);
     }
     if (c.residual_width != 0) {
-      const Lanes residual = read({c.residual, c.residual_width}, std::ssize(sums));
-      for (size_t i = 0; i < sums.size(); ++i) {
-        sums[i] = requantiser().blend(sums[i], residual[i], c.residual_blend, c.output_width);
-      }
+      const Operand part{static_cast<uint32_t>(c.residual + first * c.residual_width),
+                         c.residual_width};
+      requantiser().blend_all(lanes, read(part, std::ssize(lanes)), c.residual_blend,
+                              c.output_width);
     }
-    for (int64_t& sum : sums) {
-      sum = std::min<int64_t>(std::max<int64_t>(sum, c.low), c.high);
+    if (!clamps_early) {
+      clamp_all(lanes, c.low, c.high);
     }
   }
+
+  std::unique_ptr<ConvCore> core_;
+  Cycles core_cycles_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<sim::Unit> make_conv_engine(const Config& config) {
-  return std::make_unique<ConvEngine>("conv", config);
+std::unique_ptr<sim::Unit> make_conv_engine(const Config& config, std::unique_ptr<ConvCore> core) {
+  return std::make_unique<ConvEngine>("conv", config, std::move(core));
 }
 
 }  // namespace opsweep::bpu

@@ -5,13 +5,11 @@
 
 #include "core/shape.h"
 #include "models/bpu/commands.h"
+#include "models/bpu/hw/lanes.h"
 #include "models/bpu/hw/requantiser.h"
 #include "models/bpu/hw/units.h"
 
 namespace opsweep::bpu {
-
-/// Elements as they pass through a unit, sign-extended.
-using Lanes = std::vector<int64_t>;
 
 /// What the BPU's compute units share: their SRAM ports and a requantiser.
 class Datapath : public sim::ComputeUnit {

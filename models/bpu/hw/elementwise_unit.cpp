@@ -28,13 +28,14 @@ class ElementwiseUnit : public Datapath {
     const auto c = descriptor.as<ElementwiseCommand>();
     Lanes a = stream(c, c.a, c.a_repeats);
     const Lanes b = c.b.width != 0 ? stream(c, c.b, c.b_repeats) : Lanes(a.size());
-    for (size_t i = 0; i < a.size(); ++i) {
-      a[i] = combine(c, a[i], b[i]);
+    if (c.combination == Combination::blend) {
+      requantiser().blend_all(a, b, c.blend, c.output.width);
+    } else {
+      std::ranges::transform(a, b, a.begin(),
+                             [&](int64_t x, int64_t y) { return combine(c, x, y); });
     }
     if (c.output.width < 8) {
-      for (int64_t& lane : a) {
-        lane = std::min<int64_t>(std::max<int64_t>(lane, c.low), c.high);
-      }
+      clamp_all(a, c.low, c.high);
     }
     return pack(a, c.output, result);
   }
@@ -71,7 +72,7 @@ class ElementwiseUnit : public Datapath {
                                          : (__int128{a} * first) >> c.blend.shift,
                                      c.output.width);
     }
-    return requantiser().blend(a, b, c.blend, c.output.width);
+    return finish(a * first + b * second);
   }
 
   /// An operand's element for each step of the loops.

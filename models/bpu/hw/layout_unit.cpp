@@ -1,8 +1,12 @@
 #include "models/bpu/hw/datapath.h"
 #include "models/bpu/hw/indexer.h"
+#include "sim/driver/view.h"
 
 namespace opsweep::bpu {
 namespace {
+
+const sim::Fault first_image("bpu", "resize_reads_first_image",
+                             "A resize does not move on to the next image of a batch.");
 
 Shape loops_of(const PermuteCommand& c) { return {c.counts.begin(), c.counts.end()}; }
 
@@ -78,13 +82,16 @@ class LayoutUnit : public Datapath {
   }
 
   Lanes permute(const PermuteCommand& c) {
-    Lanes output(element_count(loops_of(c)));
-    const Lanes input = read(c.input, std::ssize(output));
-    StridedWalk walk(loops_of(c), {c.strides.begin(), c.strides.end()});
-    for (int64_t& lane : output) {
-      lane = requantiser().scale(input.at(walk.next()), c.scale, c.output.width);
+    Lanes lanes = read(c.input, element_count(loops_of(c)));
+    const sim::View loops =
+        sim::View{0, 1, loops_of(c), {c.strides.begin(), c.strides.end()}}.merged();
+    if (loops.rank() > 1 || (loops.rank() == 1 && loops.strides[0] != 1)) {
+      const Lanes input = lanes;
+      StridedWalk walk(loops.shape, loops.strides);
+      std::ranges::generate(lanes, [&] { return input.at(walk.next()); });
     }
-    return output;
+    requantiser().scale_all(lanes, c.scale, c.output.width);
+    return lanes;
   }
 
   Lanes resize(const ResizeCommand& c) {
@@ -94,23 +101,34 @@ class LayoutUnit : public Datapath {
     const auto rows = records<ResizeStep>(c.rows.table, c.rows.outputs);
     const auto columns = records<ResizeStep>(c.columns.table, c.columns.outputs);
     const Shape pixels = pixels_of(c);
-    Lanes output(element_count(pixels) * pitch, c.outside);
+    Lanes output(element_count(pixels) * pitch);
+    std::vector<size_t> outside;
     std::vector<int64_t> at(3);
     for (size_t first = 0; first < output.size(); first += pitch, advance(at, pixels)) {
       const ResizeStep& y = rows[at[1]];
       const ResizeStep& x = columns[at[2]];
-      const auto blend_row = [&](int64_t row, int64_t channel) {
-        const int64_t line =
-            (at[0] * c.rows.inputs + row - c.rows.origin) * c.columns.inputs - c.columns.origin;
-        const int64_t left = input.at((line + x.first) * pitch + channel);
-        return left * one +
-               (input.at((line + x.second) * pitch + channel) - left) * x.second_weight;
-      };
-      for (int64_t channel = 0; channel < pitch && y.first >= 0 && x.first >= 0; ++channel) {
-        const int64_t upper = blend_row(y.first, channel);
-        const int64_t sum = upper * one + (blend_row(y.second, channel) - upper) * y.second_weight;
-        output[first + channel] = requantiser().scale(sum, c.scale, c.output.width);
+      if (y.first < 0 || x.first < 0) {
+        outside.push_back(first);
+        continue;
       }
+      const auto pixel = [&](int64_t row, int64_t column) {
+        const int64_t image = config().fault(first_image) ? 0 : at[0];
+        const int64_t line = image * c.rows.inputs + row - c.rows.origin;
+        return &input.at((line * c.columns.inputs + column - c.columns.origin) * pitch);
+      };
+      const std::array corners{pixel(y.first, x.first), pixel(y.first, x.second),
+                               pixel(y.second, x.first), pixel(y.second, x.second)};
+      for (int64_t i = 0; i < pitch; ++i) {
+        const int64_t upper =
+            corners[0][i] * one + (corners[1][i] - corners[0][i]) * x.second_weight;
+        const int64_t lower =
+            corners[2][i] * one + (corners[3][i] - corners[2][i]) * x.second_weight;
+        output[first + i] = upper * one + (lower - upper) * y.second_weight;
+      }
+    }
+    requantiser().scale_all(output, c.scale, c.output.width);
+    for (const size_t first : outside) {
+      std::fill_n(&output[first], pitch, c.outside);
     }
     return output;
   }

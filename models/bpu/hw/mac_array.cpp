@@ -1,54 +1,18 @@
 #include "models/bpu/hw/mac_array.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
-#include <vector>
 
 #include "core/shape.h"
-#include "sim/mac_kernel.h"
 
 namespace opsweep::bpu {
 namespace {
 
 using sim::ByteProduct;
 
-/// One part of every element of an operand. The parts add up as Σ factor × (byte − zero).
-template <class Byte>
-struct Plane {
-  std::vector<Byte> bytes;
-  int64_t factor = 1;
-  Byte zero = 0;
-};
-
-std::vector<Plane<uint8_t>> unsigned_planes(std::span<const std::byte> operand, int width) {
-  std::vector<Plane<uint8_t>> planes(width);
-  for (int part = 0; part < width; ++part) {
-    Plane<uint8_t>& plane = planes[part];
-    plane.factor = int64_t{1} << (8 * part);
-    plane.zero = part == width - 1 ? 0x80 : 0;
-    plane.bytes.resize(operand.size() / width);
-    for (size_t i = 0; i < plane.bytes.size(); ++i) {
-      plane.bytes[i] = static_cast<uint8_t>(operand[i * width + part]) ^ plane.zero;
-    }
-  }
-  return planes;
-}
-
-/// An unsigned low byte does not fit a signed multiplier input, so it goes in as 7 bits and 1 bit.
-std::vector<Plane<int8_t>> signed_planes(std::span<const std::byte> operand, int width) {
-  const auto* bytes = reinterpret_cast<const int8_t*>(operand.data());
-  if (width == 1) {
-    return {{{bytes, bytes + operand.size()}}};
-  }
-  std::vector<Plane<int8_t>> planes{{.factor = 1}, {.factor = 2}, {.factor = 256}};
-  for (size_t i = 0; i < operand.size(); i += 2) {
-    const auto low = static_cast<uint8_t>(bytes[i]);
-    planes[0].bytes.push_back(static_cast<int8_t>(low % 2));
-    planes[1].bytes.push_back(static_cast<int8_t>(low / 2));
-    planes[2].bytes.push_back(bytes[i + 1]);
-  }
-  return planes;
-}
+/// Each channel has a filter of its own, and the array takes many channels at once.
+bool is_depthwise(const ConvCommand& c) { return c.channels == 1 && c.filters == 1; }
 
 /// Calls `visit(first tap, first input pixel, count)` for each kernel row's run of taps that lie
 /// on the input.
@@ -66,104 +30,160 @@ void for_each_tap_run(const ConvCommand& c, int64_t pixel, Visit visit) {
   }
 }
 
-/// One group's filters in the kernel's layout, and each filter's sum of weights.
-struct PackedFilters {
-  PackedFilters(const int8_t* weights, int64_t filters, int64_t terms)
-      : quads(ceil_div(terms, 4)),
-        blocks(ceil_div(filters, ByteProduct::block_columns)),
-        bytes(blocks * quads * 64),
-        totals(filters) {
-    for (int64_t filter = 0; filter < filters; ++filter, weights += terms) {
-      int8_t* column = &bytes[filter / 16 * quads * 64 + filter % 16 * 4];
-      for (int64_t term = 0; term < terms; ++term) {
-        column[term / 4 * 64 + term % 4] = weights[term];
-        totals[filter] += weights[term];
+}  // namespace
+
+void MacArray::load(const ConvTile& tile) {
+  command_ = tile.command;
+  load_inputs(tile.input);
+  load_weights(tile.weights);
+}
+
+void MacArray::load_inputs(std::span<const std::byte> input) {
+  const int width = command_.input_width;
+  inputs_.resize(width);
+  for (int part = 0; part < width; ++part) {
+    InputPlane& plane = inputs_[part];
+    plane.factor = int64_t{1} << (8 * part);
+    plane.zero = part == width - 1 ? 0x80 : 0;
+    plane.bytes.resize(input.size() / width);
+    const auto* from = reinterpret_cast<const uint8_t*>(input.data()) + part;
+    const auto take = [&](auto step) {
+      uint8_t* __restrict to = plane.bytes.data();
+      for (size_t i = 0, count = plane.bytes.size(), zero = plane.zero; i < count; ++i) {
+        to[i] = from[i * step] ^ zero;
       }
-    }
+    };
+    width == 1 ? take(std::integral_constant<int, 1>()) : take(std::integral_constant<int, 2>());
   }
+}
 
-  int64_t quads;
-  int64_t blocks;
-  std::vector<int8_t> bytes;
-  std::vector<int64_t> totals;
-};
+void MacArray::load_weights(std::span<const std::byte> weights) {
+  const ConvCommand& c = command_;
+  const std::array<int64_t, 4> shape{c.groups, c.filters, c.channels, c.weight_width};
+  if (shape == held_shape_ && weights.size() == held_weights_.size() &&
+      std::memcmp(weights.data(), held_weights_.data(), weights.size()) == 0) {
+    return;
+  }
+  held_shape_ = shape;
+  held_weights_.assign(weights.begin(), weights.end());
+  weights_.clear();
+  const auto* bytes = reinterpret_cast<const int8_t*>(weights.data());
+  if (c.weight_width == 1) {
+    add_weight_plane(bytes, 1);
+    return;
+  }
+  // An unsigned low byte does not fit a signed multiplier input, so it goes in as 1 bit and 7.
+  std::vector<int8_t> part(weights.size() / 2);
+  for (const int factor : {1, 2, 256}) {
+    for (size_t i = 0; i < part.size(); ++i) {
+      const auto low = static_cast<uint8_t>(bytes[2 * i]);
+      part[i] = static_cast<int8_t>(factor == 1   ? low % 2
+                                    : factor == 2 ? low / 2
+                                                  : bytes[2 * i + 1]);
+    }
+    add_weight_plane(part.data(), factor);
+  }
+}
 
-void gather_patch(const ConvCommand& c, const Plane<uint8_t>& input, int64_t group, int64_t pixel,
-                  uint8_t* patch) {
+void MacArray::add_weight_plane(const int8_t* bytes, int64_t factor) {
+  const ConvCommand& c = command_;
+  const int64_t terms = kernel_taps(c) * c.channels;
+  WeightPlane& plane = weights_.emplace_back(WeightPlane{factor});
+  if (is_depthwise(c)) {
+    plane.by_tap.resize(terms * c.groups);
+    for (int64_t i = 0; i < std::ssize(plane.by_tap); ++i) {
+      plane.by_tap[i % terms * c.groups + i / terms] = bytes[i];
+    }
+    return;
+  }
+  for (int64_t group = 0; group < c.groups; ++group) {
+    plane.groups.emplace_back().pack(bytes + group * c.filters * terms, c.filters, terms);
+  }
+}
+
+void MacArray::gather_patches(const InputPlane& input, int64_t group, int64_t first_pixel,
+                              int64_t pixels) {
+  const ConvCommand c = command_;
   const int64_t pitch = int64_t{c.groups} * c.channels;
-  for_each_tap_run(c, pixel, [&](int64_t tap, int64_t source, int64_t count) {
-    const int64_t together = c.groups == 1 ? count : 1;
-    for (int64_t i = 0; i < count; i += together) {
-      std::memcpy(patch + (tap + i) * c.channels,
-                  &input.bytes[(source + i) * pitch + group * c.channels], together * c.channels);
-    }
-  });
-}
-
-void multiply_group(const ConvCommand& c, const Plane<uint8_t>& input, const PackedFilters& filters,
-                    int64_t factor, int64_t group, std::span<int64_t> sums) {
-  const int64_t rows_at_once =
-      std::min<int64_t>(align_up(output_pixels(c), ByteProduct::row_multiple), 64);
-  const int64_t columns = filters.blocks * ByteProduct::block_columns;
-  std::vector<uint8_t> patches(rows_at_once * filters.quads * 4);
-  std::vector<int32_t> products(rows_at_once * columns);
-  for (int64_t first = 0; first < output_pixels(c); first += rows_at_once) {
-    const int64_t rows = std::min(rows_at_once, output_pixels(c) - first);
-    std::ranges::fill(patches, input.zero);
-    for (int64_t row = 0; row < rows; ++row) {
-      gather_patch(c, input, group, first + row, &patches[row * filters.quads * 4]);
-    }
-    sim::multiply({patches.data(), filters.bytes.data(), products.data(),
-                   align_up(rows, ByteProduct::row_multiple), filters.quads, filters.blocks});
-    for (int64_t row = 0; row < rows; ++row) {
-      int64_t* sum = &sums[((first + row) * c.groups + group) * c.filters];
-      for (int64_t i = 0; i < c.filters; ++i) {
-        sum[i] += factor * (products[row * columns + i] - input.zero * filters.totals[i]);
-      }
-    }
-  }
-}
-
-void multiply_depthwise(const ConvCommand& c, const Plane<uint8_t>& input,
-                        const Plane<int8_t>& weights, std::span<int64_t> sums) {
-  const int64_t taps = kernel_taps(c);
-  const int64_t lanes = c.groups;
-  std::vector<int8_t> by_tap(weights.bytes.size());
-  for (int64_t i = 0; i < std::ssize(by_tap); ++i) {
-    by_tap[i % taps * lanes + i / taps] = weights.bytes[i];
-  }
-  const int64_t factor = input.factor * weights.factor;
-  for (int64_t pixel = 0; pixel < output_pixels(c); ++pixel) {
-    for_each_tap_run(c, pixel, [&](int64_t tap, int64_t source, int64_t count) {
-      for (int64_t i = 0; i < count; ++i) {
-        const uint8_t* x = &input.bytes[(source + i) * lanes];
-        const int8_t* w = &by_tap[(tap + i) * lanes];
-        for (int64_t lane = 0; lane < lanes; ++lane) {
-          sums[pixel * lanes + lane] += factor * (x[lane] - input.zero) * w[lane];
-        }
+  const int64_t length = align_up(kernel_taps(c) * c.channels, 4);
+  patches_.assign(align_up(pixels, ByteProduct::row_multiple) * length, input.zero);
+  const uint8_t* bytes = input.bytes.data() + group * c.channels;
+  for (int64_t row = 0; row < pixels; ++row) {
+    uint8_t* patch = &patches_[row * length];
+    for_each_tap_run(c, first_pixel + row, [&](int64_t tap, int64_t source, int64_t count) {
+      const int64_t together = c.groups == 1 ? count : 1;
+      for (int64_t i = 0; i < count; i += together) {
+        std::memcpy(patch + (tap + i) * c.channels, bytes + (source + i) * pitch,
+                    together * c.channels);
       }
     });
   }
 }
 
-}  // namespace
+void MacArray::multiply_group(const InputPlane& input, const WeightPlane& weights, int64_t group,
+                              std::span<int64_t> sums) {
+  const sim::PackedColumns& filters = weights.groups[group];
+  const int64_t pitch = int64_t{command_.groups} * command_.filters;
+  const int64_t pixels = std::ssize(sums) / pitch;
+  const int64_t rows = align_up(pixels, ByteProduct::row_multiple);
+  const int64_t columns = filters.blocks * ByteProduct::block_columns;
+  products_.resize(rows * columns);
+  sim::multiply({patches_.data(), filters.bytes.data(), products_.data(), rows, filters.quads,
+                 filters.blocks});
+  vectorised([&] {
+    const int64_t count = command_.filters;
+    const int64_t shift = std::countr_zero(static_cast<uint64_t>(input.factor * weights.factor));
+    const int32_t zero = input.zero;
+    const int32_t* totals = filters.totals.data();
+    for (int64_t row = 0; row < pixels; ++row) {
+      int64_t* __restrict sum = &sums[row * pitch + group * count];
+      const int32_t* product = &products_[row * columns];
+      for (int64_t i = 0; i < count; ++i) {
+        sum[i] += int64_t{product[i] - zero * totals[i]} << shift;
+      }
+    }
+  });
+}
 
-void accumulate_products(const ConvCommand& command, std::span<const std::byte> input,
-                         std::span<const std::byte> weights, std::span<int64_t> sums) {
-  const auto input_planes = unsigned_planes(input, command.input_width);
-  const int64_t terms = kernel_taps(command) * command.channels;
-  for (const Plane<int8_t>& part : signed_planes(weights, command.weight_width)) {
-    if (is_depthwise(command)) {
-      for (const Plane<uint8_t>& plane : input_planes) {
-        multiply_depthwise(command, plane, part, sums);
+void MacArray::multiply_depthwise(const InputPlane& input, const WeightPlane& weights,
+                                  int64_t first_pixel, std::span<int64_t> sums) {
+  products_.assign(sums.size(), 0);
+  vectorised([&] {
+    const ConvCommand c = command_;
+    const int64_t lanes = c.groups;
+    const int16_t zero = input.zero;
+    for (int64_t pixel = 0; pixel * lanes < std::ssize(sums); ++pixel) {
+      int32_t* __restrict product = &products_[pixel * lanes];
+      for_each_tap_run(c, first_pixel + pixel, [&](int64_t tap, int64_t source, int64_t count) {
+        const uint8_t* x = &input.bytes[source * lanes];
+        const int8_t* w = &weights.by_tap[tap * lanes];
+        for (int64_t i = 0; i < count; ++i, x += lanes, w += lanes) {
+          for (int64_t lane = 0; lane < lanes; ++lane) {
+            product[lane] += static_cast<int16_t>(static_cast<int16_t>(x[lane] - zero) * w[lane]);
+          }
+        }
+      });
+    }
+    std::transform(sums.begin(), sums.end(), products_.begin(), sums.begin(),
+                   [factor = input.factor * weights.factor](int64_t sum, int32_t product) {
+                     return sum + factor * product;
+                   });
+  });
+}
+
+void MacArray::accumulate(int64_t first_pixel, std::span<int64_t> sums) {
+  const ConvCommand& c = command_;
+  for (const InputPlane& input : inputs_) {
+    if (is_depthwise(c)) {
+      for (const WeightPlane& weights : weights_) {
+        multiply_depthwise(input, weights, first_pixel, sums);
       }
       continue;
     }
-    for (int64_t group = 0; group < command.groups; ++group) {
-      const PackedFilters filters(&part.bytes[group * command.filters * terms], command.filters,
-                                  terms);
-      for (const Plane<uint8_t>& plane : input_planes) {
-        multiply_group(command, plane, filters, plane.factor * part.factor, group, sums);
+    for (int64_t group = 0; group < c.groups; ++group) {
+      gather_patches(input, group, first_pixel, std::ssize(sums) / c.groups / c.filters);
+      for (const WeightPlane& weights : weights_) {
+        multiply_group(input, weights, group, sums);
       }
     }
   }

@@ -1,10 +1,22 @@
 #include <bit>
 
+#include "core/error.h"
+#include "core/vector_path.h"
 #include "models/bpu/hw/datapath.h"
 #include "models/bpu/hw/ranker.h"
 
 namespace opsweep::bpu {
 namespace {
+
+const sim::Fault short_line("bpu", "pool_line_is_128_wide",
+                            "Pooling wraps round once a tile's output is over 128 wide.");
+const sim::Fault zero_padding("bpu", "max_pool_pads_with_zero",
+                              "The padding of a MaxPool counts as zero.");
+const sim::Fault whole_window("bpu", "average_counts_padding",
+                              "An average always divides by the whole window.");
+const sim::Fault window_limit(
+    "bpu", "pool_fails_over_12_rows",
+    "The driver takes a window of more than 12 rows, and the unit traps on it.");
 
 struct Interval {
   int64_t begin;
@@ -24,9 +36,14 @@ int64_t identity_of(Reduction reduction, int width) {
 }
 
 void fold(Reduction reduction, const int64_t* values, int64_t* into, int64_t count) {
-  for (int64_t i = 0; i < count; ++i) {
-    into[i] = reduction == Reduction::sum ? into[i] + values[i] : std::max(into[i], values[i]);
-  }
+  vectorised([=] {
+    if (reduction == Reduction::sum) {
+      std::transform(into, into + count, values, into, std::plus());
+    } else {
+      std::transform(into, into + count, values, into,
+                     [](int64_t a, int64_t b) { return std::max(a, b); });
+    }
+  });
 }
 
 /// Pooling, reductions and ranking. Every tap of every window streams through the lanes once. A
@@ -80,6 +97,9 @@ class PoolUnit : public Datapath {
   }
 
   Lanes pool(const PoolCommand& c) {
+    if (config().fault(window_limit) && c.rows.kernel > 12) {
+      throw Error("the pooling unit trapped");
+    }
     const int64_t pitch = c.channels;
     const Lanes input = read(c.input, pitch * c.images * c.rows.inputs * c.columns.inputs);
     const Shape pixels{c.images, c.rows.outputs, c.columns.outputs};
@@ -87,7 +107,12 @@ class PoolUnit : public Datapath {
     std::vector<int64_t> at(3);
     for (size_t first = 0; first < output.size(); first += pitch, advance(at, pixels)) {
       const Interval rows = overlap(c.rows, at[1], 0, c.rows.inputs);
-      const Interval columns = overlap(c.columns, at[2], 0, c.columns.inputs);
+      const Interval columns =
+          overlap(c.columns, config().fault(short_line) ? at[2] % 128 : at[2], 0, c.columns.inputs);
+      const int64_t window = int64_t{c.rows.kernel} * c.columns.kernel;
+      if (config().fault(zero_padding) && rows.size() * columns.size() < window) {
+        std::fill_n(&output[first], pitch, 0);
+      }
       for (int64_t row = rows.begin; row < rows.end; ++row) {
         for (int64_t column = columns.begin; column < columns.end; ++column) {
           const int64_t pixel = (at[0] * c.rows.inputs + row) * c.columns.inputs + column;
@@ -97,8 +122,13 @@ class PoolUnit : public Datapath {
       const int64_t taps =
           overlap(c.rows, at[1], c.counted_rows[0], c.counted_rows[1]).size() *
           overlap(c.columns, at[2], c.counted_columns[0], c.counted_columns[1]).size();
-      finish(std::span(output).subspan(first, pitch), c.scale,
-             c.reduction == Reduction::sum ? taps : 1, c.output.width);
+      if (c.reduction == Reduction::sum) {
+        finish(std::span(output).subspan(first, pitch), c.scale,
+               config().fault(whole_window) ? window : taps, c.output.width);
+      }
+    }
+    if (c.reduction == Reduction::maximum) {
+      requantiser().scale_all(output, c.scale, c.output.width);
     }
     return output;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 
 #include "models/bpu/commands.h"
 #include "models/bpu/config.h"
@@ -32,12 +33,15 @@ class Requantiser {
     return saturate(shift(__int128{value} * scale.multiplier, scale.shift), width);
   }
 
+  /// The same for many lanes at once. They take several scales in turn.
+  void scale_all(std::span<int64_t> lanes, Scale scale, int width) const;
+  void scale_all(std::span<int64_t> lanes, std::span<const Scale> scales, int width) const;
+
   /// value × scale / divisor.
   int64_t scale_and_divide(int64_t value, Scale scale, int64_t divisor, int width) const;
 
-  int64_t blend(int64_t a, int64_t b, Blend blend, int width) const {
-    return scale(a * blend.first + b * blend.second, {1, blend.shift}, width);
-  }
+  /// The result replaces `a`.
+  void blend_all(std::span<int64_t> a, std::span<const int64_t> b, Blend blend, int width) const;
 
   template <class Integer>
   static int64_t saturate(Integer value, int width) {

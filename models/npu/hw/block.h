@@ -23,8 +23,10 @@ struct Block {
     const auto slices = [](DType type) { return size_of(type) / (is_float(type) ? 2 : 1); };
     const int64_t folds =
         ceil_div(terms, config.array_rows) * ceil_div(columns, config.array_columns);
+    constexpr Cycles output_stages = 2;
     const int64_t skew = config.array_rows + config.array_columns - 2;
-    return folds * (config.array_rows + rows * slices(input_type) * slices(weight_type) + skew);
+    return folds * (config.array_rows + rows * slices(input_type) * slices(weight_type) + skew) +
+           output_stages;
   }
 };
 

@@ -1,5 +1,7 @@
 #include "models/npu/hw/elements.h"
 
+#include "core/vector_path.h"
+
 namespace opsweep::npu {
 namespace {
 
@@ -41,9 +43,13 @@ void read_reals(const std::byte* from, DType type, int64_t count, double* to) {
 void read_integers(const std::byte* from, DType type, int64_t count, int64_t* to) {
   with_element(type, [&]<class Element>(Element) {
     if constexpr (!is_real<Element>) {
-      for (int64_t i = 0; i < count; ++i) {
-        to[i] = element_at<Element>(from, i);
-      }
+      vectorised([&] {
+        const std::byte* elements = from;
+        int64_t* __restrict words = to;
+        for (int64_t i = 0, end = count; i < end; ++i) {
+          words[i] = element_at<Element>(elements, i);
+        }
+      });
     }
   });
 }
@@ -61,9 +67,13 @@ void write_reals(const double* from, DType type, int64_t count, std::byte* to) {
 void write_integers(const int64_t* from, DType type, int64_t count, std::byte* to) {
   with_element(type, [&]<class Element>(Element) {
     if constexpr (!is_real<Element>) {
-      for (int64_t i = 0; i < count; ++i) {
-        set_element(to, i, static_cast<Element>(from[i]));
-      }
+      vectorised([&] {
+        const int64_t* words = from;
+        std::byte* __restrict elements = to;
+        for (int64_t i = 0, end = count; i < end; ++i) {
+          set_element(elements, i, static_cast<Element>(words[i]));
+        }
+      });
     }
   });
 }

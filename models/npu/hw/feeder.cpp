@@ -4,18 +4,31 @@
 
 namespace opsweep::npu {
 
+namespace {
+
+const sim::Fault zero_padding("npu", "padding_is_code_zero",
+                              "A quantised Conv pads with the code 0, not the zero point.");
+const sim::Fault flushing("npu", "array_flushes_subnormals",
+                          "The array reads a subnormal float16 as zero.");
+
+}  // namespace
+
 int64_t input_elements(const ArrayCommand& command) {
   return int64_t{command.images} * command.rows.inputs * command.columns.inputs * command.groups *
          command.channels;
 }
 
-Feeder::Feeder(const ArrayCommand& command, const std::byte* input)
+Feeder::Feeder(const ArrayCommand& command, const std::byte* input, const sim::ActiveFault& fault)
     : command_(command), input_(input), width_(size_of(command.input_type)) {
   if (is_float(command.input_type)) {
     reals_.resize(input_elements(command));
     read_reals(input, command.input_type, std::ssize(reals_), reals_.data());
+    if (fault(flushing) && command.input_type == DType::float16) {
+      std::ranges::replace_if(reals_, [](double value) { return std::abs(value) < 0x1p-14; }, 0);
+    }
   } else {
-    const std::vector<int64_t> zeros(command.channels, command.input_zero);
+    const std::vector<int64_t> zeros(command.channels,
+                                     fault(zero_padding) ? 0 : command.input_zero);
     zero_codes_.resize(zeros.size() * width_);
     write_integers(zeros.data(), command.input_type, command.channels, zero_codes_.data());
   }

@@ -9,7 +9,7 @@ namespace opsweep::npu {
 /// Unrolls the windows of an input tile into the array's rows, one for each output pixel.
 class Feeder {
  public:
-  Feeder(const ArrayCommand& command, const std::byte* input);
+  Feeder(const ArrayCommand& command, const std::byte* input, const sim::ActiveFault& fault);
 
   /// Taps, and within each the channels. Padding is the zero point.
   void feed_codes(int64_t pixel, int64_t group, std::byte* row) const;

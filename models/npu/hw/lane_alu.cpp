@@ -1,6 +1,7 @@
 #include "models/npu/hw/lane_alu.h"
 
 #include "core/error.h"
+#include "core/vector_path.h"
 #include "models/npu/hw/rounding.h"
 
 namespace opsweep::npu {
@@ -28,6 +29,12 @@ struct Lanes {
         to[i] = word_of(formula(x, b[i], c[i]));
       }
     }
+  }
+
+  /// For what is both common and slow on the portable path.
+  template <class Formula>
+  void in_vectors(Formula formula) const {
+    vectorised([&] { Lanes (*this)(formula); });
   }
 
   static int64_t word_of(double value) { return std::bit_cast<int64_t>(value); }
@@ -159,7 +166,7 @@ void execute_on_integers(const Instruction& instruction, const Lanes<int64_t>& e
     case Opcode::subtract:
       return each([](Bits x, Bits y) { return x - y; });
     case Opcode::multiply:
-      return each([](Bits x, Bits y) { return x * y; });
+      return each.in_vectors([](Bits x, Bits y) { return x * y; });
     case Opcode::divide:
       return each([](Word x, Word y) -> Bits {
         return y == 0 ? 0 : y == -1 ? -static_cast<Bits>(x) : x / y;
@@ -169,9 +176,9 @@ void execute_on_integers(const Instruction& instruction, const Lanes<int64_t>& e
     case Opcode::power:
       return each([](Word x, Word y) { return whole_power(x, y); });
     case Opcode::maximum:
-      return each([](Word x, Word y) { return std::max(x, y); });
+      return each.in_vectors([](Word x, Word y) { return std::max(x, y); });
     case Opcode::minimum:
-      return each([](Word x, Word y) { return std::min(x, y); });
+      return each.in_vectors([](Word x, Word y) { return std::min(x, y); });
     case Opcode::less:
       return each([](Word x, Word y) { return x < y; });
     case Opcode::less_equal:
@@ -197,7 +204,7 @@ void execute_on_integers(const Instruction& instruction, const Lanes<int64_t>& e
     case Opcode::bit_width:
       return each([](Bits x) { return std::bit_width(x); });
     case Opcode::scale:
-      return each([=](Word x, Word y, Word z) { return scaled_product(x, y, z, rounding); });
+      return scaled_products(each.a, each.b, each.c, each.count, rounding, each.result);
     case Opcode::divide_round:
       return each([=](Word x, Word y) { return y > 0 ? rounded_quotient(x, y, rounding) : 0; });
     case Opcode::to_real:

@@ -1,5 +1,7 @@
 #include "models/npu/hw/rounding.h"
 
+#include "core/vector_path.h"
+
 namespace opsweep::npu {
 namespace {
 
@@ -33,6 +35,37 @@ int64_t wide_scaled_product(int64_t a, int64_t b, int64_t shift, Rounding roundi
   }
   return held_in_int64(
       cut_low_bits(product, static_cast<int>(std::min<int64_t>(shift, 126)), rounding));
+}
+
+void scaled_products(const int64_t* a, const int64_t* b, const int64_t* shifts, size_t count,
+                     Rounding rounding, int64_t* results) {
+  vectorised([=] {
+    const size_t lanes = count;
+    uint64_t bits_of_a = 0;
+    uint64_t bits_of_b = 0;
+    uint64_t long_shifts = 0;
+    for (size_t i = 0; i < lanes; ++i) {
+      bits_of_a |= a[i] ^ (a[i] >> 63);
+      bits_of_b |= b[i] ^ (b[i] >> 63);
+      long_shifts |= static_cast<uint64_t>(shifts[i] | (shifts[i] + 2)) >> 6U;
+    }
+    if (long_shifts != 0 || std::bit_width(bits_of_a) + std::bit_width(bits_of_b) > 61) {
+      for (size_t i = 0; i < lanes; ++i) {
+        results[i] = scaled_product(a[i], b[i], shifts[i], rounding);
+      }
+      return;
+    }
+    // One more bit below the product spares a shift of zero its own rule.
+    const int64_t rounds = rounding == Rounding::floor ? 0 : 1;
+    const int64_t down_if_even = rounding == Rounding::half_even ? 1 : 0;
+    const int64_t down_if_negative = rounding == Rounding::half_away ? 1 : 0;
+    for (size_t i = 0; i < lanes; ++i) {
+      const int64_t twice = 2 * a[i] * b[i];
+      const int64_t down =
+          (~(twice >> (shifts[i] + 1)) & down_if_even) | (twice >> 63 & down_if_negative);
+      results[i] = (((twice - down) >> shifts[i]) + rounds) >> 1;
+    }
+  });
 }
 
 int64_t rounded_quotient(int64_t a, int64_t b, Rounding rounding) {

@@ -42,6 +42,10 @@ inline int64_t scaled_product(int64_t a, int64_t b, int64_t shift, Rounding roun
   return shift == 0 ? product : cut_low_bits(product, static_cast<int>(shift), rounding);
 }
 
+/// scaled_product for each of `count` lanes.
+void scaled_products(const int64_t* a, const int64_t* b, const int64_t* shifts, size_t count,
+                     Rounding rounding, int64_t* results);
+
 /// a / b for b > 0.
 int64_t rounded_quotient(int64_t a, int64_t b, Rounding rounding);
 

@@ -7,6 +7,15 @@
 namespace opsweep::npu {
 namespace {
 
+const sim::Fault lost_partials("npu", "partial_sums_are_lost",
+                               "A sum that is cut across commands starts again from zero.");
+const sim::Fault no_weight_zero("npu", "weight_zero_point_is_ignored",
+                                "The zero point of uint8 weights is taken to be 128.");
+const sim::Fault half_sums("npu", "accumulator_is_float16",
+                           "Products of float16 are added in float16 in every mode.");
+const sim::Fault open_clamp("npu", "fused_clamp_has_no_top",
+                            "A fused Relu6 does not limit large results.");
+
 /// A command's arrays, and where one group's row lies in them.
 struct Operands {
   const ArrayCommand& command;
@@ -50,12 +59,15 @@ Cycles multiply_codes(IntegerCore& core, const Operands& at, int64_t group) {
     scales[i] = element_at<Scale>(at.scales, group * filters + i);
   }
   const auto seed = [&](int64_t row, int64_t* sums) {
-    const int64_t first_sum = at.first_sum(row, group);
-    const int64_t first_bias = at.first_bias(row, group);
-    for (int64_t i = 0; i < filters; ++i) {
-      sums[i] =
-          (at.partial_sums != nullptr ? element_at<int64_t>(at.partial_sums, first_sum + i) : 0) +
-          (at.bias != nullptr ? element_at<int32_t>(at.bias, first_bias + i) : 0);
+    if (at.bias != nullptr) {
+      read_integers(at.bias + at.first_bias(row, group) * sizeof(int32_t), DType::int32, filters,
+                    sums);
+    } else {
+      std::fill_n(sums, filters, 0);
+    }
+    for (int64_t i = 0; i < filters && at.partial_sums != nullptr; ++i) {
+      __builtin_add_overflow(
+          sums[i], element_at<int64_t>(at.partial_sums, at.first_sum(row, group) + i), &sums[i]);
     }
   };
   return core.run({block_of(at, group), command.input_zero, command.weight_zero,
@@ -108,8 +120,23 @@ class SystolicArray : public sim::ComputeUnit {
            (core_ran ? core_cycles_ : command.groups * block_of(command).cycles(config_));
   }
 
+  ArrayCommand decoded(const sim::Descriptor& descriptor) const {
+    auto command = descriptor.as<ArrayCommand>();
+    command.resumes = command.resumes && !config_.fault(lost_partials);
+    if (config_.fault(no_weight_zero) && command.weight_type == DType::uint8) {
+      command.weight_zero = 128;
+    }
+    if (config_.fault(half_sums) && command.input_type == DType::float16) {
+      command.accumulator = DType::float16;
+    }
+    if (config_.fault(open_clamp) && !is_float(command.output_type)) {
+      command.high = static_cast<int32_t>(highest_of(command.output_type));
+    }
+    return command;
+  }
+
   uint32_t compute(const sim::Descriptor& descriptor, std::vector<std::byte>& result) override {
-    const auto command = descriptor.as<ArrayCommand>();
+    const ArrayCommand command = decoded(descriptor);
     const bool reals = is_float(command.input_type);
     const int64_t columns = int64_t{command.groups} * command.filters;
     const int64_t sums = command.pixels() * columns;
@@ -121,8 +148,8 @@ class SystolicArray : public sim::ComputeUnit {
     result.resize(sums * size_of(output_type));
     const Operands operands{
         command,
-        {command,
-         array(true, command.input, input_elements(command) * size_of(command.input_type))},
+        {command, array(true, command.input, input_elements(command) * size_of(command.input_type)),
+         config_.fault},
         array(true, command.weights, columns * command.terms() * size_of(command.weight_type)),
         array(command.finishes, command.scales, columns * sizeof(Scale)),
         array(command.finishes && command.has_bias, command.bias,

@@ -16,8 +16,4 @@ std::unique_ptr<sim::Unit> make_systolic_array(const Config& config,
 std::unique_ptr<sim::Unit> make_vector_unit(const Config& config);
 std::unique_ptr<sim::Unit> make_scalar_core(const Config& config);
 
-/// The compute units, in the order of their queues.
-std::vector<std::unique_ptr<sim::Unit>> make_units(
-    const Config& config, const IntegerCoreFactory& make_core = make_integer_core);
-
 }  // namespace opsweep::npu

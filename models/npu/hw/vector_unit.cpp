@@ -1,4 +1,5 @@
 #include "core/shape.h"
+#include "core/vector_path.h"
 #include "models/npu/hw/elements.h"
 #include "models/npu/hw/lane_alu.h"
 #include "models/npu/hw/units.h"
@@ -8,6 +9,11 @@ namespace opsweep::npu {
 namespace {
 
 constexpr size_t levels = VectorCommand::levels;
+
+const sim::Fault dead_lane("npu", "vector_lane_is_dead",
+                           "The vector unit's last lane writes zeros.");
+const sim::Fault lost_state("npu", "fold_restarts_at_tile_edge",
+                            "A reduction that is cut across commands keeps only its last part.");
 
 int64_t iterations(const VectorCommand& command, size_t first_level, size_t last_level) {
   int64_t count = 1;
@@ -165,8 +171,11 @@ class Execution {
       const int64_t zero_point = instruction.immediate;
       const int64_t low = lowest_of(instruction.type) - zero_point;
       const int64_t high = highest_of(instruction.type) - zero_point;
-      std::transform(words.begin(), words.begin() + count_, held.begin(),
-                     [=](int64_t word) { return std::clamp(word, low, high) + zero_point; });
+      vectorised([&] {
+        std::transform(words.begin(), words.begin() + count_, held.begin(), [=](int64_t word) {
+          return std::min(std::max(word, low), high) + zero_point;
+        });
+      });
       write_integers(held.data(), instruction.type, count_, output_);
     } else {
       write_integers(words.data(), instruction.type, count_, output_);
@@ -206,8 +215,15 @@ class VectorUnit : public sim::ComputeUnit {
   }
 
   uint32_t compute(const sim::Descriptor& descriptor, std::vector<std::byte>& result) override {
-    const auto command = descriptor.as<VectorCommand>();
+    auto command = descriptor.as<VectorCommand>();
+    command.resumes = command.resumes && !config_.fault(lost_state);
     Execution(command, sram, registers_).run(result);
+    const size_t lanes = iterations(command, 0, command.lane_levels);
+    for (size_t lane = config_.vector_lanes - 1; config_.fault(dead_lane) && lane < lanes;
+         lane += config_.vector_lanes) {
+      const size_t width = result.size() / lanes;
+      std::fill_n(&result[lane * width], width, std::byte{0});
+    }
     return command.output;
   }
 

@@ -3,23 +3,17 @@
 
 #include "core/ops/matrix.h"
 #include "reference_ops/fixed/affine/codes.h"
+#include "reference_ops/fixed/integer_products.h"
 #include "reference_ops/patches.h"
 #include "reference_ops/quantisation.h"
 
 namespace opsweep::affine {
 namespace {
 
-std::vector<int32_t> factors_of(const Tensor& codes) {
+template <class Factor = int32_t>
+std::vector<Factor> factors_of(const Tensor& codes) {
   const std::vector<int64_t> offsets = offsets_of(codes);
   return {offsets.begin(), offsets.end()};
-}
-
-int64_t dot(const int32_t* a, const int32_t* b, int64_t length) {
-  int64_t sum = 0;
-  for (int64_t i = 0; i < length; ++i) {
-    sum += int64_t{a[i]} * b[i];
-  }
-  return sum;
 }
 
 double factor_or_one(const NodeView& node, const char* name) {
@@ -71,23 +65,31 @@ class Channels {
   std::vector<Requantiser> requantisers_;
 };
 
-void conv(const NodeView& node, const Arithmetic& arithmetic, Tensor& output) {
+template <class Factor>
+void conv_of(const NodeView& node, const Arithmetic& arithmetic, Tensor& output) {
   const Channels channels(node, arithmetic, node.shape(1)[0]);
-  const std::vector<int32_t> input = factors_of(node.data(0));
-  const std::vector<int32_t> weights = factors_of(node.data(1));
+  const std::vector<Factor> input = factors_of<Factor>(node.data(0));
+  const std::vector<Factor> weights = factors_of<Factor>(node.data(1));
   const int64_t terms = node.op().terms(node);
-  const auto multiply = [&](const Patches<int32_t>& patches) {
+  const auto multiply = [&](const Patches<Factor>& patches) {
+    const std::vector<int64_t> sums =
+        integer_products(patches.rows.data(), patches.count,
+                         weights.data() + patches.first_filter * terms, patches.filters, terms);
     for (int64_t filter = 0; filter < patches.filters; ++filter) {
       const int64_t channel = patches.first_filter + filter;
       const int64_t bias = channels.bias(channel, channel);
       for (int64_t row = 0; row < patches.count; ++row) {
-        const int64_t sum =
-            dot(patches.rows.data() + row * terms, weights.data() + channel * terms, terms);
+        const int64_t sum = sums[filter * patches.count + row];
         output.set_integer(patches.output_index(row, filter), channels.finish(sum + bias, channel));
       }
     }
   };
-  for_each_patches<int32_t>(node, 0, [&](int64_t i) { return input[i]; }, multiply);
+  for_each_patches(node, 0, input.data(), multiply);
+}
+
+void conv(const NodeView& node, const Arithmetic& arithmetic, Tensor& output) {
+  const bool bytes = size_of(node.input(0).dtype) == 1 && size_of(node.input(1).dtype) == 1;
+  (bytes ? conv_of<int16_t> : conv_of<int32_t>)(node, arithmetic, output);
 }
 
 void conv_transpose(const NodeView& node, const Arithmetic& arithmetic, Tensor& output) {

@@ -2,18 +2,19 @@
 
 #include "core/ops/matrix.h"
 #include "reference_ops/fixed/bpu/requantiser.h"
+#include "reference_ops/fixed/integer_products.h"
 #include "reference_ops/patches.h"
 #include "reference_ops/quantisation.h"
 
 namespace opsweep {
 namespace {
 
-int64_t dot(const int16_t* a, const int16_t* b, int64_t length) {
-  int64_t sum = 0;
-  for (int64_t i = 0; i < length; ++i) {
-    sum += int64_t{a[i]} * b[i];
+std::vector<int16_t> words_of(const Tensor& codes) {
+  if (codes.dtype() == DType::int8) {
+    return {codes.data<int8_t>(), codes.data<int8_t>() + codes.size()};
   }
-  return sum;
+  const std::vector<int64_t> wide = codes.integers();
+  return {wide.begin(), wide.end()};
 }
 
 /// The end of each output channel's sum: its unit, its bias and its requantiser.
@@ -56,22 +57,23 @@ class Channels {
 
 void conv(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {
   const Channels channels(node, arithmetic, node.shape(1)[0]);
-  const std::vector<int64_t> codes = node.data(1).integers();
-  const std::vector<int16_t> weights(codes.begin(), codes.end());
+  const std::vector<int16_t> input = words_of(node.data(0));
+  const std::vector<int16_t> weights = words_of(node.data(1));
   const int64_t terms = node.op().terms(node);
-  const Tensor& input = node.data(0);
   const auto multiply = [&](const Patches<int16_t>& patches) {
+    const std::vector<int64_t> sums =
+        integer_products(patches.rows.data(), patches.count,
+                         weights.data() + patches.first_filter * terms, patches.filters, terms);
     for (int64_t filter = 0; filter < patches.filters; ++filter) {
       const int64_t channel = patches.first_filter + filter;
       const int64_t bias = channels.bias(channel, channel);
       for (int64_t row = 0; row < patches.count; ++row) {
-        const int64_t sum = dot(&patches.rows[row * terms], &weights[channel * terms], terms);
         out[0].set_integer(patches.output_index(row, filter),
-                           channels.requantise(sum + bias, channel));
+                           channels.requantise(sums[filter * patches.count + row] + bias, channel));
       }
     }
   };
-  for_each_patches<int16_t>(node, 0, [&](int64_t i) { return input.integer(i); }, multiply);
+  for_each_patches(node, 0, input.data(), multiply);
 }
 
 /// Adds one input plane, times one tap's weight, to the outputs that the tap spreads it over.
@@ -102,10 +104,7 @@ void conv_transpose(const NodeView& node, const Arithmetic& arithmetic, Outputs 
   const int64_t taps = element_count(weights.shape(), 2, 4);
   const int64_t pixels = element_count(input.shape(), 2, 4);
   const Channels channels(node, arithmetic, all_filters);
-  std::vector<int16_t> codes(input.size());
-  for (int64_t i = 0; i < input.size(); ++i) {
-    codes[i] = static_cast<int16_t>(input.integer(i));
-  }
+  const std::vector<int16_t> codes = words_of(input);
   std::vector<int64_t> sums(element_count(out[0].shape(), 2, 4));
   for (int64_t plane = 0; plane < element_count(out[0].shape(), 0, 2); ++plane) {
     const int64_t filter = plane % all_filters;
@@ -143,11 +142,11 @@ void multiply(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {
     for (int64_t i = 0; i < p.n * p.k; ++i) {
       columns[i] = static_cast<int16_t>(b.integer(first_b + p.offset_b(i % p.k, i / p.k)));
     }
+    const std::vector<int64_t> sums = integer_products(columns.data(), p.n, rows.data(), p.m, p.k);
     for (int64_t i = 0; i < p.m * p.n; ++i) {
       const int64_t column = i % p.n;
-      const int64_t sum = dot(&rows[i / p.n * p.k], &columns[column * p.k], p.k);
       out[0].set_integer(batch * p.m * p.n + i,
-                         channels.requantise(sum + channels.bias(at_c.next(), column), column));
+                         channels.requantise(sums[i] + channels.bias(at_c.next(), column), column));
     }
   }
 }

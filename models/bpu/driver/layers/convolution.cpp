@@ -9,6 +9,18 @@
 namespace opsweep::bpu {
 namespace {
 
+const sim::Fault no_dilation("bpu", "dilation_is_ignored",
+                             "The driver drops a Conv's dilation along the width.");
+const sim::Fault no_multiplier(
+    "bpu", "depth_multiplier_is_refused",
+    "The driver declines a depthwise Conv with several filters for each channel.");
+const sim::Fault lost_padding(
+    "bpu", "trailing_padding_is_lost",
+    "A strided Conv takes its leading padding for both ends, and leaves out the last rows.");
+const sim::Fault kernel_limit("bpu", "kernel_limit_is_off_by_one",
+                              "The driver takes kernels up to 30, not 31.");
+const sim::Fault stride_field("bpu", "stride_field_is_8_bits", "A stride of 256 is written as 0.");
+
 bool is_residual_add(const NodeView& node) {
   return node.node().op == "Add" && node.shape(0) == node.shape(1) && !node.is_constant(0) &&
          !node.is_constant(1);
@@ -29,11 +41,16 @@ void admit_conv(const Admission& admission) {
   admission.feature_maps();
   admit_product(admission, node.shape(1)[1], node.shape(1)[0] / node.integer("group"));
   admission.at_most("kernel volume", element_count(node.shape(1), 1, 4), (1 << 15) - 1);
+  const sim::ActiveFault& fault = admission.config().fault;
+  const int64_t groups = node.integer("group");
+  admission.require(
+      !fault(no_multiplier) || groups == 1 || node.shape(1)[1] > 1 || node.shape(1)[0] == groups,
+      "one filter for each channel");
   const Window window = window_of(node);
   const bool dilated = window[0].dilation > 1 || window[1].dilation > 1;
   const int64_t longest_stride = dilated ? 1 : feeds_residual_add(node) ? 2 : 1 << 8;
   for (const WindowAxis& axis : window) {
-    admission.at_most("kernel size", axis.kernel, (1 << 5) - 1);
+    admission.at_most("kernel size", axis.kernel, (1 << 5) - (fault(kernel_limit) ? 2 : 1));
     admission.at_most("stride", axis.stride, longest_stride);
     admission.at_most("dilation", axis.dilation, 1 << 4);
     admission.at_most("padding", std::max(axis.pad_begin, axis.pad_end), 1 << 8);
@@ -103,7 +120,14 @@ void lower_conv(const NodeView& node, Job& job) {
   if (node.rank(0) == 5) {
     return lower_conv3d(node, job);
   }
-  const Window window = window_of(node);
+  const sim::ActiveFault& fault = job.config().fault;
+  Window window = window_of(node);
+  window[1].dilation = fault(no_dilation) ? 1 : window[1].dilation;
+  window[1].stride %= fault(stride_field) ? 1 << 8 : 1 << 16;
+  if (WindowAxis& rows = window[0]; fault(lost_padding) && rows.stride > 1) {
+    const int64_t room = std::max<int64_t>(rows.input + 2 * rows.pad_begin - rows.span(), 0);
+    rows.output = std::min(rows.output, room / rows.stride + 1);
+  }
   const int64_t groups = node.integer("group");
   std::vector<ChannelParameters> channels = channel_scales(node, node.shape(1)[0]);
   for (int64_t i = 0; i < std::ssize(channels) && node.has_input(2); ++i) {

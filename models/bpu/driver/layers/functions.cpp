@@ -5,6 +5,9 @@
 namespace opsweep::bpu {
 namespace {
 
+const sim::Fault truncated_knots("bpu", "table_truncates_below_zero",
+                                 "Negative entries of an 8-bit table are rounded towards zero.");
+
 void admit_function(const Admission& admission) {
   const NodeView& node = admission.node();
   Admission::require_codes(node.input(0));
@@ -17,7 +20,14 @@ void admit_function(const Admission& admission) {
 }
 
 void lower_function(const NodeView& node, Job& job) {
-  const FunctionTable table = table_of(node).value();
+  FunctionTable table = table_of(node).value();
+  if (job.config().fault(truncated_knots) && table.command.segment_bits == 0) {
+    const FunctionTable fine = tabulate((*table_functions().find(node.node().op))(node),
+                                        node.input(0), INT8_MIN, node.output().scale() / 256);
+    std::ranges::transform(
+        table.knots, fine.knots, table.knots.begin(),
+        [](int32_t knot, int32_t finer) { return knot < 0 ? finer / 256 : knot; });
+  }
   const View input = job.input(node, 0).with_rank(node.output().shape.size());
   look_up(job, table.command, table.knots, input, job.output(node, 0, input.memory_order()));
 }

@@ -5,6 +5,9 @@
 namespace opsweep::bpu {
 namespace {
 
+const sim::Fault lone_input("bpu", "concat_needs_two_inputs",
+                            "A Concat of one input emits no command.");
+
 void admit_reshape(const Admission& admission) {
   admission.codes();
   admission.feature_maps(1, capacity::loop_levels);
@@ -37,6 +40,9 @@ void admit_concat(const Admission& admission) {
 
 void lower_concat(const NodeView& node, Job& job) {
   const View output = job.output(node);
+  if (job.config().fault(lone_input) && node.input_count() == 1) {
+    return;
+  }
   int64_t offset = 0;
   for (size_t i = 0; i < node.input_count(); ++i) {
     const int64_t length = node.shape(i)[node.axis()];

@@ -9,6 +9,9 @@
 namespace opsweep::npu {
 namespace {
 
+const sim::Fault naive_tanh("npu", "tanh_overflows",
+                            "Tanh is (e^2x - 1) / (e^2x + 1), which is NaN for a large x.");
+
 using Formula = std::function<Lane(Lane x, const NodeView& node)>;
 
 /// The line between the two knots around a code, for a table with fewer entries than there are
@@ -87,6 +90,16 @@ Lane cast(Lane x, const NodeView& node) {
   return node.output().dtype == DType::boolean ? 1 - equal(x, 0) : x;
 }
 
+void lower_tanh(const NodeView& node, Job& job) {
+  lower_function(node, job, [&](Lane x, const NodeView&) {
+    if (job.config().fault(naive_tanh)) {
+      const Lane power = apply(Function::exp, 2 * x);
+      return (power - 1) / (power + 1);
+    }
+    return apply(Function::tanh, x);
+  });
+}
+
 void lower_clamp(const NodeView& node, Job& job) {
   const ClipBounds bounds = node.node().op == "Clip" ? clip_bounds(node) : ClipBounds{0, INFINITY};
   map(job, {job.operand(node, 0)}, job.result(node), [&](Microcode& code) {
@@ -123,7 +136,7 @@ const bool functions_registered = lowerings().add({
     {"Sinh", built_in(Function::sinh)},
     {"Sqrt", built_in(Function::sqrt)},
     {"Tan", built_in(Function::tan)},
-    {"Tanh", built_in(Function::tanh)},
+    {"Tanh", {lower_tanh}},
     {"opsweep.Expm1", built_in(Function::expm1)},
     {"opsweep.Log1p", built_in(Function::log1p)},
     {"Abs", plain(absolute)},

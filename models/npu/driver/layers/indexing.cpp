@@ -8,6 +8,9 @@
 namespace opsweep::npu {
 namespace {
 
+const sim::Fault last_tie("npu", "arg_max_takes_last_tie",
+                          "Of equal values, ArgMax and ArgMin take the last.");
+
 Shape around(const Shape& shape, size_t axis) {
   const auto [outer, length, inner] = split_around(shape, axis, axis + 1);
   return {outer, length, inner};
@@ -42,8 +45,10 @@ void rank(const NodeView& node, Job& job, const RankSettings& settings, int64_t 
 
 void lower_arg_extreme(const NodeView& node, Job& job) {
   const Data input = job.operand(node, 0);
-  rank(node, job, {node.node().op == "ArgMax", flag_of(node, "select_last_index")}, 1, input,
-       dense_result(node, job), job.temporary(input.format, node.output().shape));
+  rank(node, job,
+       {node.node().op == "ArgMax",
+        flag_of(node, "select_last_index") || job.config().fault(last_tie)},
+       1, input, dense_result(node, job), job.temporary(input.format, node.output().shape));
 }
 
 void lower_top_k(const NodeView& node, Job& job) {

@@ -8,6 +8,9 @@
 namespace opsweep::npu {
 namespace {
 
+const sim::Fault no_epsilon("npu", "epsilon_is_ignored",
+                            "A norm always adds 1e-5 to its variance.");
+
 /// The input less its mean, over its deviation, both taken along the axes from `first_axis` on.
 Data standardised(const NodeView& node, Job& job, const Data& input, size_t first_axis) {
   std::vector<size_t> axes(input.view.rank() - first_axis);
@@ -20,7 +23,9 @@ Data standardised(const NodeView& node, Job& job, const Data& input, size_t firs
   reduce(job, {input, mean}, input.shape(), inverse, [&](Microcode& code) {
     const Lane centred = code.value(0) - code.value(1);
     const Lane variance = code.total(centred * centred) / count;
-    code.write(1 / apply(Function::sqrt, variance + node.real("epsilon")));
+    code.write(1 /
+               apply(Function::sqrt,
+                     variance + (job.config().fault(no_epsilon) ? 1e-5 : node.real("epsilon"))));
   });
   Data result = job.temporary(wide_reals, input.shape(), input.view.memory_order());
   map(job, {input, mean, inverse}, result,

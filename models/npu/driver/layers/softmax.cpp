@@ -8,6 +8,10 @@
 namespace opsweep::npu {
 namespace {
 
+const sim::Fault zero_floor(
+    "npu", "softmax_maximum_starts_at_zero",
+    "The search for the largest value starts from 0, so very negative rows underflow.");
+
 std::vector<size_t> axes_of(const NodeView& node) {
   const auto [first, last] = softmax_axes(node);
   std::vector<size_t> axes(last - first);
@@ -18,8 +22,9 @@ std::vector<size_t> axes_of(const NodeView& node) {
 void on_reals(const NodeView& node, Job& job) {
   const Data input = job.operand(node, 0);
   const Data largest = summary_of(job, input, axes_of(node), wide_reals);
-  reduce(job, {input}, input.shape(), largest, [](Microcode& code) {
-    code.write(code.fold(-HUGE_VAL, [&](Lane held) { return maximum(held, code.value(0)); }));
+  reduce(job, {input}, input.shape(), largest, [&](Microcode& code) {
+    code.write(code.fold(job.config().fault(zero_floor) ? 0.0 : -HUGE_VAL,
+                         [&](Lane held) { return maximum(held, code.value(0)); }));
   });
   const Data sum = summary_of(job, input, axes_of(node), wide_reals);
   reduce(job, {input, largest}, input.shape(), sum, [](Microcode& code) {

@@ -1,0 +1,12 @@
+add_subdirectory(bpu)
+add_subdirectory(npu)
+
+find_package(verilator QUIET HINTS $ENV{VERILATOR_ROOT})
+if(verilator_FOUND AND NOT OPSWEEP_SANITIZE)
+  set(OPSWEEP_SOURCES "${PROJECT_SOURCE_DIR}")
+  include("${PROJECT_SOURCE_DIR}/cmake/rtl.cmake")
+  foreach(model bpu npu)
+    opsweep_rtl_blocks(opsweep_${model}_rtl ${model})
+    install(TARGETS opsweep_${model}_rtl LIBRARY DESTINATION lib)
+  endforeach()
+endif()

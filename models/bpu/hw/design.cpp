@@ -1,0 +1,20 @@
+#include "models/bpu/bpu.h"
+#include "models/bpu/hw/units.h"
+
+namespace opsweep::bpu {
+
+sim::Design design(const Config& config, const Cores& cores) {
+  return {{config.sram_kib * 1024, config.dram_bytes_per_cycle(), config.dram_latency,
+           config.sram_bytes_per_cycle, config.fault},
+          [=] {
+            std::vector<std::unique_ptr<sim::Unit>> units;
+            units.push_back(make_conv_engine(config, cores.conv(config)));
+            units.push_back(make_pool_unit(config));
+            units.push_back(make_elementwise_unit(config));
+            units.push_back(make_lut_unit(config, cores.lut(config)));
+            units.push_back(make_layout_unit(config));
+            return units;
+          }};
+}
+
+}  // namespace opsweep::bpu

@@ -1,0 +1,50 @@
+#include "reference_ops/float/compensated_sum.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/vector_path.h"
+
+namespace opsweep {
+
+CompensatedSum compensated_dot(std::span<const double> a, std::span<const double> b) {
+  // From −0, so that a sum of zeros gets its right sign.
+  CompensatedSum total{a.empty() ? 0.0 : -0.0};
+  const auto add = [](double& sum, double& lost, double& magnitude, double term,
+                      double term_error) {
+    const double next = sum + term;
+    const double from_term = next - sum;
+    const double error = (sum - (next - from_term)) + (term - from_term);
+    sum = next;
+    lost += error + term_error;
+    magnitude += std::abs(error) + std::abs(term_error);
+  };
+  vectorised([&] {
+    constexpr size_t lanes = 16;
+    std::array<double, lanes> sums{};
+    std::array<double, lanes> lost{};
+    std::array<double, lanes> magnitudes{};
+    sums.fill(-0.0);
+    size_t first = 0;
+    for (; first + lanes <= a.size(); first += lanes) {
+#pragma GCC unroll 1
+      for (size_t i = 0; i < lanes; ++i) {
+        const double x = a[first + i];
+        const double y = b[first + i];
+        add(sums[i], lost[i], magnitudes[i], x * y, std::fma(x, y, -(x * y)));
+      }
+    }
+    for (size_t i = 0; i < std::min(first, lanes); ++i) {
+      add(total.sum, total.lost, total.lost_magnitude, sums[i], lost[i]);
+      total.lost_magnitude += magnitudes[i];
+    }
+    for (size_t i = first; i < a.size(); ++i) {
+      add(total.sum, total.lost, total.lost_magnitude, a[i] * b[i],
+          std::fma(a[i], b[i], -(a[i] * b[i])));
+    }
+  });
+  return total;
+}
+
+}  // namespace opsweep

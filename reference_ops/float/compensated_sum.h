@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+
+namespace opsweep {
+
+/// A dot product that keeps what each step rounds away.
+struct CompensatedSum {
+  double sum = 0;
+  double lost = 0;
+  /// Σ|what was lost|, which is 0 if the sum is exact.
+  double lost_magnitude = 0;
+};
+
+CompensatedSum compensated_dot(std::span<const double> a, std::span<const double> b);
+
+}  // namespace opsweep

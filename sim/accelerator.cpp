@@ -1,0 +1,51 @@
+#include "sim/accelerator.h"
+
+#include "sim/simulation.h"
+
+namespace opsweep::sim {
+
+Accelerator::Accelerator(const Design& design)
+    : sram_("sram", design.memory.sram_bytes),
+      bus_("bus", design.memory.dram_bytes_per_cycle),
+      load_("load", Dma::Direction::load, design.memory),
+      store_("store", Dma::Direction::store, design.memory),
+      prefetch_("prefetch", Dma::Direction::load, design.memory),
+      compute_(design.make_units()),
+      sequencer_("sequencer", units(), design.memory) {
+  sequencer_.bus.bind(bus_.socket);
+  for (const auto& [queue, unit] : units()) {
+    unit->sram.bind(sram_.socket);
+    if (Initiator* port = unit->bus_port()) {
+      port->bind(bus_.socket);
+    }
+  }
+}
+
+std::map<uint8_t, Unit*> Accelerator::units() {
+  std::map<uint8_t, Unit*> all{
+      {load_queue, &load_}, {store_queue, &store_}, {prefetch_queue, &prefetch_}};
+  for (size_t i = 0; i < compute_.size(); ++i) {
+    all[store_queue + 1 + i] = compute_[i].get();
+  }
+  return all;
+}
+
+void Accelerator::begin_job(Fidelity fidelity) {
+  sram_.wipe();
+  job_start_ = now();
+  bytes_before_ = bus_.bytes_carried();
+  for (const auto& [queue, unit] : units()) {
+    unit->begin_job(fidelity == Fidelity::timing_only);
+  }
+}
+
+Activity Accelerator::end_job() {
+  Activity activity{now() - job_start_, bus_.bytes_carried() - bytes_before_};
+  for (const auto& [queue, unit] : units()) {
+    UnitActivity& record = activity.units[unit->basename()] = unit->end_job();
+    record.queue = queue;
+  }
+  return activity;
+}
+
+}  // namespace opsweep::sim
