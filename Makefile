@@ -4,7 +4,7 @@ BIN := .venv/bin
 CXX_SOURCES = $(wildcard $(shell git ls-files -co --exclude-standard '*.cpp' '*.h'))
 JOBS := $(shell nproc)
 
-.PHONY: sweep test lint format setup setup-dev build-dev
+.PHONY: sweep wheel bench test lint format setup setup-dev build-dev
 
 sweep: setup
 	cmake -S . -B build -G Ninja
@@ -14,6 +14,19 @@ sweep: setup
 test: build-dev
 	build/bin/opsweep_tests --gtest_brief=1
 	$(BIN)/pytest -q $(ARGS)
+
+bench: build-dev
+	test -x build/peers/bin/pip || /usr/bin/python3 -m venv build/peers
+	build/peers/bin/pip install -q -r bench/requirements.txt
+	@test -n "$(OPSWEEP_X5_DATA)" || { echo "Set OPSWEEP_X5_DATA: see docs/performance.md"; exit 2; }
+	PYTHONPATH=build/python $(BIN)/python bench/speed.py "$(OPSWEEP_X5_DATA)/networks" \
+	  build/peers/bin/python $(ARGS)
+
+wheel: setup-dev
+	$(BIN)/pip install -q auditwheel patchelf
+	rm -rf build/wheel
+	$(BIN)/pip wheel --no-deps --wheel-dir build/wheel .
+	PATH="$(CURDIR)/$(BIN):$$PATH" auditwheel repair --wheel-dir dist build/wheel/*.whl
 
 lint: build-dev
 	clang-format-22 --dry-run --Werror $(CXX_SOURCES)

@@ -15,7 +15,7 @@ set(CMAKE_INSTALL_RPATH "$ORIGIN;$ORIGIN/lib;$ORIGIN/../lib")
 set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
 
 # A fused multiply-add would make the references' bits depend on the machine.
-add_compile_options(-ffp-contract=off -fno-semantic-interposition -Wall -Wextra
+add_compile_options(-ffp-contract=off -fno-semantic-interposition -fno-plt -Wall -Wextra
                     -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # g++ 12 reports these falsely inside std::string and std::variant.

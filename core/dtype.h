@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
@@ -27,14 +28,22 @@ enum class DType : uint8_t {
 
 std::string_view name_of(DType type);
 std::optional<DType> parse_dtype(std::string_view name);
-int size_of(DType type);
+
+constexpr int size_of(DType type) {
+  constexpr std::array<uint8_t, 14> sizes{4, 2, 2, 8, 1, 2, 4, 8, 1, 2, 4, 8, 1, 1};
+  return sizes[static_cast<size_t>(type)];
+}
 
 constexpr bool is_float(DType type) { return type <= DType::float64; }
 constexpr bool is_unsigned(DType type) { return type >= DType::uint8; }
 
 /// The range of an integer type. uint64's highest is capped at int64's.
-int64_t lowest_of(DType type);
-int64_t highest_of(DType type);
+constexpr int64_t highest_of(DType type) {
+  const int bits = type == DType::boolean ? 1 : 8 * size_of(type) - (is_unsigned(type) ? 0 : 1);
+  return bits >= 63 ? INT64_MAX : (int64_t{1} << bits) - 1;
+}
+
+constexpr int64_t lowest_of(DType type) { return is_unsigned(type) ? 0 : -highest_of(type) - 1; }
 
 class TypeSet {
  public:

@@ -16,7 +16,7 @@ bool is_half(DType type) { return type == DType::float16 || type == DType::bfloa
 
 /// Calls `action` with a zero of the C++ type that stores `type`.
 template <class Action>
-auto with_storage_type(DType type, Action action) {
+[[gnu::always_inline]] inline auto with_storage_type(DType type, Action action) {
   switch (type) {
     case DType::float32:
       return action(float{});
@@ -116,7 +116,7 @@ Tensor Tensor::viewed_as(TensorType type) const {
   return view;
 }
 
-double Tensor::real(int64_t index) const {
+double Tensor::any_real(int64_t index) const {
   if (is_half(dtype())) {
     return decode_half(dtype(), data<uint16_t>()[index]);
   }
@@ -124,7 +124,7 @@ double Tensor::real(int64_t index) const {
                            [&]<class T>(T) { return static_cast<double>(data<T>()[index]); });
 }
 
-int64_t Tensor::integer(int64_t index) const {
+int64_t Tensor::any_integer(int64_t index) const {
   if (is_float(dtype())) {
     return saturated<int64_t>(real(index));
   }
@@ -132,7 +132,7 @@ int64_t Tensor::integer(int64_t index) const {
                            [&]<class T>(T) { return static_cast<int64_t>(data<T>()[index]); });
 }
 
-void Tensor::set_real(int64_t index, double value) {
+void Tensor::set_any_real(int64_t index, double value) {
   if (is_half(dtype())) {
     data<uint16_t>()[index] = encode_half(dtype(), value);
   } else if (dtype() == DType::boolean) {
@@ -142,7 +142,7 @@ void Tensor::set_real(int64_t index, double value) {
   }
 }
 
-void Tensor::set_integer(int64_t index, int64_t value) {
+void Tensor::set_any_integer(int64_t index, int64_t value) {
   if (is_half(dtype()) || dtype() == DType::boolean) {
     set_real(index, static_cast<double>(value));
   } else {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -64,13 +65,29 @@ class Tensor {
   /// The same bytes under another type of the same size.
   Tensor viewed_as(TensorType type) const;
 
-  double real(int64_t index) const;
+  double real(int64_t index) const {
+    return dtype() == DType::float32 ? data<float>()[index] : any_real(index);
+  }
   /// Truncates a float. uint64 values keep their bits.
-  int64_t integer(int64_t index) const;
+  int64_t integer(int64_t index) const {
+    return dtype() == DType::int8 ? data<int8_t>()[index] : any_integer(index);
+  }
   /// Rounds once to a float type; truncates and saturates to an integer type, NaN giving 0.
-  void set_real(int64_t index, double value);
+  void set_real(int64_t index, double value) {
+    if (dtype() == DType::float32 && !std::isnan(value)) {
+      data<float>()[index] = static_cast<float>(value);
+    } else {
+      set_any_real(index, value);
+    }
+  }
   /// Wraps to an integer type; rounds to a float type.
-  void set_integer(int64_t index, int64_t value);
+  void set_integer(int64_t index, int64_t value) {
+    if (dtype() == DType::int8 || dtype() == DType::uint8) {
+      data<uint8_t>()[index] = static_cast<uint8_t>(value);
+    } else {
+      set_any_integer(index, value);
+    }
+  }
 
   /// Copies the bits of an element of another tensor of this type.
   void copy_element(int64_t index, const Tensor& source, int64_t source_index);
@@ -98,6 +115,12 @@ class Tensor {
   }
 
  private:
+  // The accessors take the commonest type inline, and leave the rest to these.
+  double any_real(int64_t index) const;
+  int64_t any_integer(int64_t index) const;
+  void set_any_real(int64_t index, double value);
+  void set_any_integer(int64_t index, int64_t value);
+
   size_t byte_count() const { return size_ * size_of(dtype()); }
 
   TensorType type_;

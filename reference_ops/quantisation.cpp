@@ -5,6 +5,44 @@
 
 namespace opsweep {
 
+namespace {
+
+/// Calls `visit(first, last, scale)` for each run of elements that share a scale.
+template <class Visit>
+void for_each_run(const TensorType& type, Visit visit) {
+  const Quantisation& codes = type.quantisation.value();
+  const int64_t size = type.elements();
+  const int64_t run =
+      codes.per_channel() ? element_count(type.shape, codes.axis + 1, type.shape.size()) : size;
+  for (int64_t first = 0; first < size; first += run) {
+    visit(first, first + run, codes.scales[first / run % codes.scales.size()]);
+  }
+}
+
+class Encoder {
+ public:
+  Encoder(const TensorType& type, double scale)
+      : scale_(scale),
+        zero_point_(type.quantisation.value().zero_point),
+        low_(static_cast<double>(lowest_of(type.dtype) - zero_point_)),
+        high_(static_cast<double>(highest_of(type.dtype) - zero_point_)) {}
+
+  int64_t operator()(double value) const {
+    // Adding this leaves no fraction, so the addition does the rounding.
+    constexpr double shifter = 0x1.8p52;
+    const double steps = std::isnan(value) ? 0 : std::min(std::max(value / scale_, low_), high_);
+    return static_cast<int64_t>((steps + shifter) - shifter) + zero_point_;
+  }
+
+ private:
+  double scale_;
+  int64_t zero_point_;
+  double low_;
+  double high_;
+};
+
+}  // namespace
+
 ChannelOf::ChannelOf(const TensorType& type) {
   if (type.quantisation && type.quantisation->per_channel()) {
     stride_ = row_major_strides(type.shape).at(type.quantisation->axis);
@@ -17,31 +55,39 @@ Tensor dequantise(const Tensor& tensor) {
   if (!quantisation) {
     return tensor;
   }
-  const ChannelOf channel_of(tensor.type());
   Tensor values({DType::float32, tensor.shape()});
-  for (int64_t i = 0; i < tensor.size(); ++i) {
-    values.data<float>()[i] = static_cast<float>((tensor.real(i) - quantisation->zero_point) *
-                                                 quantisation->scale(channel_of(i)));
+  const auto convert = [&](auto code_at) {
+    for_each_run(tensor.type(), [&](int64_t first, int64_t last, double scale) {
+      float* __restrict reals = values.data<float>();
+      const double zero_point = quantisation->zero_point;
+      for (int64_t i = first; i < last; ++i) {
+        reals[i] = static_cast<float>((code_at(i) - zero_point) * scale);
+      }
+    });
+  };
+  if (tensor.dtype() == DType::int8) {
+    convert([codes = tensor.data<int8_t>()](int64_t i) { return codes[i]; });
+  } else {
+    convert([&](int64_t i) { return tensor.real(i); });
   }
   return values;
 }
 
 int64_t quantise(double value, const TensorType& type, int64_t channel) {
-  const double steps = std::isnan(value) ? 0 : std::nearbyint(value / type.scale(channel));
-  return static_cast<int64_t>(std::clamp(steps + type.quantisation.value().zero_point,
-                                         static_cast<double>(lowest_of(type.dtype)),
-                                         static_cast<double>(highest_of(type.dtype))));
+  return Encoder(type, type.scale(channel))(value);
 }
 
 Tensor quantise(const Tensor& values, const TensorType& type) {
   if (!type.quantisation) {
     return values;
   }
-  const ChannelOf channel_of(type);
   Tensor codes(type);
-  for (int64_t i = 0; i < codes.size(); ++i) {
-    codes.set_integer(i, quantise(values.real(i), type, channel_of(i)));
-  }
+  for_each_run(type, [&](int64_t first, int64_t last, double scale) {
+    const Encoder encode(type, scale);
+    for (int64_t i = first; i < last; ++i) {
+      codes.set_integer(i, encode(values.real(i)));
+    }
+  });
   return codes;
 }
 

@@ -13,24 +13,33 @@ BUILD = ROOT / "build"
 # clang cannot read g++'s precompiled header, nor these options.
 GCC_ONLY = re.compile(
     r"-include \S+cmake_pch\.hxx|-fpch-preprocess|-fvect-cost-model=\S+"
-    r"|-Wno-restrict|-Wno-maybe-uninitialized"
+    r"|-Wno-restrict|-Wno-maybe-uninitialized| -O[012g]\b"
 )
+HEADER = BUILD / "CMakeFiles/opsweep_headers.dir/cmake_pch.hxx"
+PRECOMPILED = BUILD / "tidy" / "headers.pch"
 
 
 def write_database() -> list[str]:
     """Write a compilation database that clang accepts, and return its sources."""
     entries = [
-        {**entry, "command": GCC_ONLY.sub("", entry["command"])}
+        {**entry, "command": GCC_ONLY.sub("", entry["command"]) + " -std=c++20 -fPIC"}
         for entry in json.loads((BUILD / "compile_commands.json").read_text())
-        if BUILD not in Path(entry["file"]).parents
+        if ROOT in (folders := Path(entry["file"]).parents) and BUILD not in folders
     ]
     (BUILD / "tidy").mkdir(exist_ok=True)
     (BUILD / "tidy" / "compile_commands.json").write_text(json.dumps(entries))
     return sorted({entry["file"] for entry in entries})
 
 
+def precompile() -> None:
+    """Parsing the standard headers would otherwise take most of the time."""
+    flags = ["-std=c++20", "-fPIC", "-DNDEBUG", "-DFMT_SHARED", "-fpch-instantiate-templates"]
+    subprocess.run(["clang++-22", *flags, "-xc++-header", HEADER, "-o", PRECOMPILED], check=True)
+
+
 def is_clean(source: str) -> bool:
-    command = ["clang-tidy-22", "--quiet", "-p", str(BUILD / "tidy"), source]
+    extra = ["--extra-arg=-include-pch", f"--extra-arg={PRECOMPILED}"]
+    command = ["clang-tidy-22", "--quiet", "-p", str(BUILD / "tidy"), *extra, source]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)
@@ -39,6 +48,7 @@ def is_clean(source: str) -> bool:
 
 def main() -> int:
     sources = write_database()
+    precompile()
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         return 0 if all(list(pool.map(is_clean, sys.argv[1:] or sources))) else 1
 

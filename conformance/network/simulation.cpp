@@ -1,6 +1,7 @@
 #include "conformance/network/simulation.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 
 #include "compiler/quantiser.h"
@@ -55,6 +56,11 @@ class Simulator {
       throw InputError(
           "simulate needs a hardware model such as bpu or npu, and target {} runs on '{}'",
           target.name, choice.name);
+    }
+    if (const std::string& profile = target.arithmetic.profile;
+        !profile.empty() && device_->arithmetic() != profile) {
+      throw InputError("the {} model does not have the {} arithmetic of target {}", choice.name,
+                       profile, target.name);
     }
     run_ = {.target = target.name,
             .device = choice.name,
@@ -154,7 +160,10 @@ class Simulator {
           }
         });
 
+    const auto start = std::chrono::steady_clock::now();
     Executable::Result result = executable.run(samples.input());
+    run_.host_seconds =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     run_.jobs = std::move(result.jobs);
     charge_nodes(executable);
 

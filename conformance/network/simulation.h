@@ -59,6 +59,8 @@ struct NetworkRun {
   /// The tensors that left the accelerator with other bits than the reference's.
   std::vector<std::string> mismatches;
   bool timing_only = false;
+  /// How long the driver and the simulation of the values took here.
+  double host_seconds = 0;
 
   /// A node is unsupported, or the model disagrees with the reference.
   bool failed() const;

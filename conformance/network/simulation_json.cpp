@@ -95,6 +95,7 @@ Json describe_run(const NetworkRun& run) {
           {"device", run.device},
           {"cycles", cycles},
           {"accelerator_ms", static_cast<double>(cycles) / run.ratings.clock_mhz / 1000},
+          {"host_seconds", run.timing_only ? Json() : Json(run.host_seconds)},
           {"macs", macs},
           {"utilisation", utilisation(macs, cycles, run.ratings)},
           {"dram_bytes", dram_bytes},

@@ -163,7 +163,7 @@ const bool declared = operators().add({
       .types = {{bytes | TypeSet{DType::int32}}, {words, 21}},
       .infer = infer_dequantize}},
     {"DynamicQuantizeLinear",
-     {.family = "any_shape",
+     {.family = "three_results",
       .versions = {11},
       .operands = {{"input"}},
       .types = {{single}},

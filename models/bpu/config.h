@@ -9,28 +9,28 @@ namespace opsweep::bpu {
 /// The model's physical parameters. They change cycles and never values.
 struct Config {
   double clock_mhz = 1000;
-  int64_t sram_kib = 6144;
+  int64_t sram_kib = 3072;
   /// The part of SRAM that weights are loaded into.
-  double weight_share = 0.44;
+  double weight_share = 0.4;
   /// DRAM bandwidth, in gigabytes a second.
-  double bandwidth_gbps = 7.3;
+  double bandwidth_gbps = 9.6;
   Cycles dram_latency = 100;
   /// The rate of a transfer between a tile buffer and an activation that stays in SRAM.
   int64_t sram_bytes_per_cycle = 256;
   /// In one cycle the MAC array takes this many input channels and output channels, for a block of
   /// so many rows and columns of pixels.
-  int64_t array_inputs = 16;
+  int64_t array_inputs = 8;
   int64_t array_outputs = 16;
-  int64_t array_rows = 2;
+  int64_t array_rows = 4;
   int64_t array_columns = 4;
   /// Cycles for which the array stands still while a block of sums leaves its accumulators.
-  Cycles drain_cycles = 3;
+  Cycles drain_cycles = 0;
   /// Bytes that each of the other units takes in a cycle.
   int64_t vector_bytes = 128;
   /// Cycles to decode a command and fill a unit's pipeline.
   Cycles pipeline_cycles = 16;
   /// What the runtime spends on each subgraph of a network. A sweep's cases leave it out.
-  Cycles launch_cycles = 100'000;
+  Cycles launch_cycles = 140'000;
 
   sim::ActiveFault fault;
 

@@ -26,6 +26,8 @@ class PlannedCases {
   Case build(size_t index) const { return build_case(target_, plan_.cases.at(index), seed_); }
   std::string task(size_t index) const { return task_of(plan_.cases.at(index)).text; }
 
+  double cost(size_t index) const { return plan_.cases.at(index).cost; }
+
   bool placement_only(size_t index) const { return plan_.cases.at(index).placement_only; }
 
   std::vector<py::array> expected(size_t index) const {
@@ -85,6 +87,7 @@ void bind(py::module_& module) {
       .def("describe", &PlannedCases::describe)
       .def("placement_only", &PlannedCases::placement_only)
       .def("task", &PlannedCases::task)
+      .def("cost", &PlannedCases::cost)
       .def("build", &PlannedCases::build)
       .def("expected", &PlannedCases::expected);
 }

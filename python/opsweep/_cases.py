@@ -28,6 +28,8 @@ class PlannedCase(Case):
         self.rule: str | None = fields["rule"]
         self.dtype: str = fields["dtype"]
         self.documented: str = fields["documented"]
+        self.cost: float = plan.cost(index)
+        """Roughly its work, in elements."""
         self.placement_only: bool = plan.placement_only(index)
 
     @property

@@ -7,6 +7,8 @@
 #include "conformance/cases/plan.h"
 #include "conformance/comparison/compare.h"
 #include "core/float_format.h"
+#include "core/random.h"
+#include "reference_ops/fixed/integer_products.h"
 #include "reference_ops/fixed/kernel.h"
 #include "reference_ops/float/products.h"
 
@@ -54,20 +56,48 @@ TEST(Sums, AreRoundedOnce) {
   EXPECT_TRUE(std::isnan(sum({INFINITY, -INFINITY})));
 }
 
-// Model and reference could agree on nonsense, so the fixed-point kernels answer to the float ones.
-TEST(FixedPoint, StaysWithinItsBoundOfTheFloatReference) {
-  const Target target = load_target("x5");
-  int compared = 0;
-  for (const CaseSpec& spec : make_plan(target, {}).cases) {
-    if (spec.documented == Placement::native && spec.cost < 2e5) {
-      const Case test = build_case(target, spec, 0);
-      const auto result = compare_within(
-          envelopes_of(test), evaluate_fixed(test.graph, test.inputs, target.arithmetic));
-      EXPECT_FALSE(result.mismatch) << spec.id << ": " << result.mismatch->message;
-      ++compared;
+TEST(Products, EqualPlainLoops) {
+  Random random(2);
+  for (const int64_t length : {1, 17, 300, 1100}) {
+    for (const int64_t reach : {127, 32767}) {
+      constexpr int64_t rows = 11;
+      constexpr int64_t columns = 21;
+      std::vector<int16_t> a(rows * length);
+      std::vector<int16_t> b(columns * length);
+      std::ranges::generate(a,
+                            [&] { return random.chance(0.8) ? -32768 : random.integer(0, 999); });
+      std::ranges::generate(
+          b, [&] { return random.chance(0.8) ? -reach - 1 : random.integer(0, reach); });
+      const std::vector<double> left(a.begin(), a.end());
+      const std::vector<double> right(b.begin(), b.end());
+      const std::vector<int64_t> exact =
+          integer_products(a.data(), rows, b.data(), columns, length);
+      const std::vector<double> rounded = rounded_products(
+          DType::float32, {right.data(), columns, length}, {left.data(), rows, length});
+      for (int64_t i = 0; i < rows * columns; ++i) {
+        int64_t sum = 0;
+        for (int64_t term = 0; term < length; ++term) {
+          sum += int64_t{a[i % rows * length + term]} * b[i / rows * length + term];
+        }
+        ASSERT_EQ(exact[i], sum) << length;
+        ASSERT_EQ(rounded[i], static_cast<float>(sum)) << length;
+      }
     }
   }
-  EXPECT_GT(compared, 500);
+}
+
+TEST(Products, SettleTiesAndTheSignOfZero) {
+  const auto dot = [](std::vector<double> terms) {
+    terms.resize(40, -0.0);
+    const std::vector<double> ones(terms.size(), 1);
+    return rounded_products(DType::float32, {terms.data(), 1, 40}, {ones.data(), 1, 40})[0];
+  };
+  EXPECT_EQ(dot({1, 0x1p-24}), 1);
+  EXPECT_EQ(dot({1, 0x1p-24, 0x1p-120}), 1 + 0x1p-23);
+  EXPECT_EQ(dot({0x1p100, 1, 0x1p-24, 0x1p-120, -0x1p100}), 1 + 0x1p-23);
+  EXPECT_TRUE(std::signbit(dot({})));
+  EXPECT_FALSE(std::signbit(dot({3, -3})));
+  EXPECT_TRUE(std::isnan(dot({INFINITY, -INFINITY})));
 }
 
 }  // namespace

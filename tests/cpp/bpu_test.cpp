@@ -2,9 +2,11 @@
 
 #include <gtest/gtest.h>
 
+#include "cases.h"
 #include "conformance/cases/case_space.h"
 #include "conformance/cases/plan.h"
 #include "models/bpu/commands.h"
+#include "models/bpu/hw/requantiser.h"
 #include "models/bpu/hw/units.h"
 #include "sim/mac_kernel.h"
 
@@ -38,6 +40,26 @@ TEST(MacKernel, EveryVectorPathEqualsPlainLoops) {
   }
 }
 
+TEST(Requantiser, RoundsInLanesAsItDoesOneByOne) {
+  const bpu::Requantiser requantiser({});
+  Random random(5);
+  for (int trial = 0; trial < 2000; ++trial) {
+    const int64_t reach = int64_t{1} << random.integer(1, 47);
+    std::vector<bpu::Scale> scales(7);
+    for (bpu::Scale& scale : scales) {
+      scale = {static_cast<int32_t>(random.integer(-3, 1 << trial % 24)),
+               static_cast<int32_t>(random.integer(0, trial % 97))};
+    }
+    std::vector<int64_t> sums(30);
+    std::ranges::generate(sums, [&] { return random.integer(-reach, reach); });
+    std::vector<int64_t> lanes = sums;
+    requantiser.scale_all(lanes, scales, 1 << trial % 3);
+    for (size_t i = 0; i < sums.size(); ++i) {
+      ASSERT_EQ(lanes[i], requantiser.scale(sums[i], scales[i % 7], 1 << trial % 3));
+    }
+  }
+}
+
 /// Loads four bytes, halves them in the elementwise unit and stores them, from raw descriptors.
 std::vector<int8_t> halve(bool wait_for_load) {
   const auto platform = sim::standalone_platform(bpu::design({}));
@@ -66,14 +88,8 @@ TEST(Platform, AMissingDependencyGivesWrongValues) { EXPECT_NE(halve(false), hal
 
 TEST(Bpu, OverlapsTransfersWithCompute) {
   const Target target = load_target("x5");
-  const Row& row = *std::ranges::find(target.rows, "Conv", &Row::key);
-  const CaseSpace space(target, row);
-  Params params = space.initial();
-  for (const auto& [name, value] :
-       {std::pair("channels", 32), {"filters", 32}, {"height", 96}, {"width", 96}}) {
-    params[std::ranges::find(space.knobs(), name, &Knob::name) - space.knobs().begin()] = value;
-  }
-  Case test = build_case(target, {&row, params}, 0);
+  Case test = case_with(target, "Conv",
+                        {{"channels", "32"}, {"filters", "32"}, {"height", "96"}, {"width", "96"}});
   const std::vector<const Node*> nodes{test.graph.nodes.data()};
   sim::Activity activity = bpu::Bpu({.sram_kib = 256}).run(test.graph, nodes);
   const Cycles compute = activity.units["conv"].busy_cycles;

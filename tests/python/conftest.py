@@ -16,7 +16,8 @@ def cli():
     def run(*arguments, status=0, **options):
         command = [PROGRAM, *map(str, arguments)]
         result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
-        assert result.returncode == status, result.stdout + result.stderr
+        allowed = status if isinstance(status, tuple) else (status,)
+        assert result.returncode in allowed, result.stdout + result.stderr
         return result
 
     return run

@@ -1,4 +1,9 @@
+import re
+import resource
+
+import numpy as np
 import pytest
+from models import model_of, node
 
 import opsweep
 
@@ -43,3 +48,67 @@ def test_bad_target_files(cli, target_file, line, cause):
 def test_python_raises_input_error():
     with pytest.raises(opsweep.InputError, match="no operator 'Cnov'"):
         opsweep.cases("x5", ops=["Cnov"])
+
+
+def cyclic():
+    return model_of([node("Add", "x b", "a"), node("Relu", "a", "b")], {"x": [1]})
+
+
+def overflowing():
+    return model_of([node("Relu", "x", "y")], {"x": [2**40, 2**40]})
+
+
+def oversized_constant():
+    model = model_of([node("Add", "x c", "y")], {"x": [1]}, {"c": np.float32([1])})
+    model.graph.initializer[0].dims[:] = [2**40]
+    return model
+
+
+def escaping(location):
+    model = model_of([node("Add", "x c", "y")], {"x": [1]}, {"c": np.float32([1])})
+    tensor = model.graph.initializer[0]
+    tensor.ClearField("raw_data")
+    tensor.data_location = tensor.EXTERNAL
+    tensor.external_data.add(key="location", value=location)
+    return model
+
+
+def limit_memory():
+    resource.setrlimit(resource.RLIMIT_DATA, (256 << 20, 256 << 20))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "git lfs pull"),
+        (cyclic().SerializeToString(), "cycle"),
+        (overflowing().SerializeToString(), "too many|more than|above"),
+        (oversized_constant().SerializeToString(), "needs"),
+        (escaping("../beside.bin").SerializeToString(), "outside"),
+        (escaping("link.bin").SerializeToString(), "outside"),
+    ],
+    ids=["lfs", "cyclic", "overflow", "oversized", "parent", "link"],
+)
+def test_a_hostile_model_is_refused_in_little_memory(cli, tmp_path, content, cause):
+    (tmp_path / "model").mkdir()
+    (tmp_path / "beside.bin").write_bytes(bytes(4))
+    (tmp_path / "model/link.bin").symlink_to(tmp_path / "beside.bin")
+    (path := tmp_path / "model/model.onnx").write_bytes(content)
+    for command in ("check", "simulate"):
+        error = cli(command, path, "--target=x5", status=2, preexec_fn=limit_memory).stderr
+        assert re.search(cause, error)
+
+
+@pytest.mark.parametrize(
+    ("rule", "cause"), [("(" * 40 + "true" + ")" * 40, "32"), ("1 + " * 600 + "1 > 0", "2000")]
+)
+def test_a_rule_past_its_limits_is_refused(cli, target_file, rule, cause):
+    path = target_file(f'extends = "x5"\nop.Conv.bpu.x = "{rule}"')
+    assert cause in cli("targets", path, status=2).stderr
+
+
+def test_a_target_saved_on_windows_reads_the_same(cli, tmp_path, pytestconfig):
+    plain = pytestconfig.rootpath / "examples/my_chip.toml"
+    (tmp_path / "chip.toml").write_text("\ufeff" + plain.read_text(), newline="\r\n")
+    tables = [cli("targets", path, "--json").stdout for path in (plain, tmp_path / "chip.toml")]
+    assert tables[0] == tables[1]

@@ -24,8 +24,31 @@ SUITES = {
 }
 
 # In scope, and known to fail.
-EXCEPTIONS = {}
-SHAPE_EXCEPTIONS = {}
+EXCEPTIONS = {
+    **dict.fromkeys(
+        (
+            f"test_bernoulli{kind}{form}"
+            for kind in ("", "_double", "_seed")
+            for form in ("", "_expanded")
+        ),
+        "expects the draws of NumPy's generator",
+    ),
+    **dict.fromkeys(
+        (f"test_resize_downsample_scales_{mode}_align_corners" for mode in ("linear", "cubic")),
+        "takes length_resized to be input x scale, where the standard's text has the output's size",
+    ),
+}
+SHAPE_EXCEPTIONS = {
+    **dict.fromkeys(
+        (
+            f"test_affine_grid_{rank}{form}_expanded"
+            for rank in ("2d", "3d")
+            for form in ("", "_align_corners")
+        ),
+        "a shape comes out of an If, which has no kernel",
+    ),
+    "test_loop11": "a shape inside the body depends on the iteration",
+}
 
 
 def nodes_of(graph):

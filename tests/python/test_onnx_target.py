@@ -29,8 +29,9 @@ def test_attributes_and_their_defaults_are_the_schemas():
     for key, schema in SCHEMAS.items():
         _, ours = _native.declaration(*key)
         ours = {name: value for name, value in ours.items() if "." not in name}
-        if set(ours) != set(schema.attributes):
-            differences[key] = set(ours) ^ set(schema.attributes)
+        # No tensor holds strings.
+        if unlike := (set(ours) ^ set(schema.attributes)) - {"value_string", "value_strings"}:
+            differences[key] = unlike
         for name in set(ours) & set(schema.attributes):
             theirs = helper.get_attribute_value(schema.attributes[name].default_value)
             theirs = theirs.decode() if isinstance(theirs, bytes) else theirs
@@ -49,7 +50,9 @@ def test_types_are_the_schemas():
         ]
         if constraints and ours not in constraints:
             differences[key] = min((ours ^ theirs for theirs in constraints), key=len)
-    assert differences == {}
+    # Erf of integers has no stated meaning, and these three take no tensor of data.
+    sequences = {(f"Sequence{name}", 11) for name in ("Empty", "Erase", "Length")}
+    assert set(differences) == {("Erf", 9), *sequences}
 
 
 @pytest.fixture(scope="module")

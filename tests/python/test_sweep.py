@@ -48,7 +48,7 @@ def test_moving_a_limit_fails_at_that_rule(target_file, tmp_path, limit, reason)
 
 
 @pytest.mark.parametrize(
-    "settings", [{"sram_kib": 1024}, {"sram_kib": 96}, {"bandwidth_gbps": 6.4}], ids=str
+    "settings", [{"sram_kib": 1536}, {"sram_kib": 96}, {"bandwidth_gbps": 4.8}], ids=str
 )
 def test_hardware_settings_change_cycles_and_no_value(x5_run, tmp_path, settings):
     ops = ["Add", "AveragePool", "Conv", "Gemm", "MatMul", "MaxPool", "Resize", "Softmax"]

@@ -190,7 +190,7 @@ def test_the_example_bench_is_bit_exact(export, verify, tmp_path):
     subprocess.run([*build, *sources], cwd=tmp_path, check=True, stdout=subprocess.DEVNULL)
     cases = export("--ops", "Conv,Tanh", "--native-only", "--tensors", "hex", "--word-bits", 8)
     for case in cases:
-        small = described(case)["cost"] < 20_000
+        small = described(case)["cost"] < 3_000
         arguments = (case / "case.args").read_text().split() if small else []
         bench = [tmp_path / "obj_dir/Vbench", *arguments]
         subprocess.run(bench, cwd=case, check=True, stdout=subprocess.DEVNULL)

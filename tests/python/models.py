@@ -1,0 +1,43 @@
+"""Small ONNX models for the tests."""
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+
+def model_of(nodes, inputs, constants=None, opset=11, output_type=TensorProto.FLOAT):
+    """`inputs` maps names to shapes. The last node gives the output."""
+    graph = helper.make_graph(
+        nodes,
+        "model",
+        [helper.make_tensor_value_info(name, TensorProto.FLOAT, inputs[name]) for name in inputs],
+        [helper.make_tensor_value_info(nodes[-1].output[0], output_type, None)],
+        [numpy_helper.from_array(np.asarray(v), name) for name, v in (constants or {}).items()],
+    )
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=8)
+
+
+def node(op, inputs, output, **attributes):
+    return helper.make_node(op, inputs.split(), [output], name=output, **attributes)
+
+
+def residual_network():
+    rng = np.random.default_rng(0)
+
+    def weights(*shape):
+        return (rng.standard_normal(shape) / np.sqrt(np.prod(shape[1:]))).astype(np.float32)
+
+    pads = {"pads": [1] * 4}
+    nodes = [
+        node("Conv", "x w0", "conv0", **pads),
+        node("BatchNormalization", "conv0 gain shift shift gain", "norm"),
+        node("Sigmoid", "norm", "gate"),
+        node("Mul", "norm gate", "silu"),
+        node("Conv", "silu w1", "conv1", **pads),
+        node("Add", "conv1 silu", "sum"),
+        node("Relu", "sum", "relu"),
+        node("Softmax", "relu", "softmax", axis=3),
+        node("Conv", "softmax w1", "conv2", strides=[2, 2]),
+    ]
+    constants = {"w0": weights(24, 3, 3, 3), "w1": weights(24, 24, 3, 3)}
+    constants |= {"gain": 1 + np.abs(weights(24)), "shift": weights(24) / 4}
+    return model_of(nodes, {"x": [1, 3, 32, 32]}, constants)
