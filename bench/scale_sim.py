@@ -1,6 +1,6 @@
 """The NPU's array beside SCALE-Sim 3, on ten layers and three array sizes.
 
-    python bench/scale_sim.py PYTHON_WITH_SCALESIM
+python bench/scale_sim.py PYTHON_WITH_SCALESIM
 """
 
 import csv

@@ -1,6 +1,6 @@
 """Each speed beside its peer's, in one run on one core.
 
-    python bench/speed.py NETWORKS PYTHON_WITH_SCALESIM [SECTION...]
+python bench/speed.py NETWORKS PYTHON_WITH_SCALESIM [SECTION...]
 """
 
 import logging
@@ -139,7 +139,9 @@ def floats() -> Rows:
         yield rates(f"fp32 {op}, {name}", macs, ours, peer_seconds(model, x))
 
     for layer in LAYERS:
-        yield from measure(layer.name, "Conv", *layer.operands(), layer.macs(), **layer.attributes())
+        yield from measure(
+            layer.name, "Conv", *layer.operands(), layer.macs(), **layer.attributes()
+        )
     a, b = normal(1024, 1024), normal(1024, 1024).T.copy()
     yield from measure("1024", "MatMul", a, b, 1024**3)
     yield from measure("1024, integers", "MatMul", np.round(a), np.round(b), 1024**3)

@@ -38,7 +38,9 @@ class Run:
             summary = (self.folder / "summary.md").read_text(encoding="utf-8")
             return f"<pre>{escape(summary)}\nReport: {escape(str(report))}</pre>"
         page = escape(report.read_text(encoding="utf-8"))
-        return f'<iframe sandbox="allow-scripts" width="100%" height="640" srcdoc="{page}"></iframe>'
+        return (
+            f'<iframe sandbox="allow-scripts" width="100%" height="640" srcdoc="{page}"></iframe>'
+        )
 
     @cached_property
     def results(self) -> list[dict[str, Any]]:

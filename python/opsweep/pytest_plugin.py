@@ -1,8 +1,8 @@
 """Makes each case of a sweep a test.
 
-    @pytest.mark.opsweep("x5", ops=["Conv"], device=MyBoard)
-    def test_conv(opsweep_result):
-        assert opsweep_result["cycles"] < 10**6  # optional: a failing verdict fails the test anyway
+@pytest.mark.opsweep("x5", ops=["Conv"], device=MyBoard)
+def test_conv(opsweep_result):
+    assert opsweep_result["cycles"] < 10**6  # optional: a failing verdict fails the test anyway
 """
 
 from __future__ import annotations

@@ -1,5 +1,6 @@
 #include "reference_ops/fixed/arithmetic.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include <gtest/gtest.h>

@@ -1,5 +1,7 @@
 // Seeded properties of the tiler and the rule parser.
 
+#include <algorithm>
+
 #include <gtest/gtest.h>
 
 #include "core/random.h"

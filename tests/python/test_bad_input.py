@@ -3,9 +3,9 @@ import resource
 
 import numpy as np
 import pytest
-from models import model_of, node
 
 import opsweep
+from models import model_of, node
 
 
 @pytest.mark.parametrize(

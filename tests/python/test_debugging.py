@@ -32,7 +32,10 @@ def shrunk(cli, tmp_path):
         case = max(failures or [r["id"] for r in run.results if r["verdict"] == "fail"], key=len)
         result = json.loads(cli("replay", tmp_path, case, "--shrink", "--json", status=1).stdout)
         assert result["same_bytes"]
-        assert (result["shrunk"]["verdict"], result["shrunk"]["reason"]) == ("fail", result["reason"])
+        assert (result["shrunk"]["verdict"], result["shrunk"]["reason"]) == (
+            "fail",
+            result["reason"],
+        )
         return result["shrunk"]
 
     return shrink

@@ -7,10 +7,10 @@ import resource
 
 import numpy as np
 import pytest
-from models import model_of, node
 from onnx import TensorProto
 
 import opsweep
+from models import model_of, node
 
 SWEPT = [
     "x5-caffe",
@@ -189,5 +189,7 @@ def test_the_example_target_narrows_the_x5(tmp_path, pytestconfig):
     assert target.read_text() in (pytestconfig.rootpath / "docs/targets.md").read_text()
     run = opsweep.sweep(target, ops="Conv", device="reference", out=tmp_path)
     assert not run.failed
-    heights = {r["params"]["kernel_h"]: r["verdict"] for r in run.results if r["rule"] == "kernel_height"}
+    heights = {
+        r["params"]["kernel_h"]: r["verdict"] for r in run.results if r["rule"] == "kernel_height"
+    }
     assert (heights[7], heights[8]) == ("pass", "fallback")

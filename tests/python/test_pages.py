@@ -5,10 +5,10 @@ import shutil
 import xml.etree.ElementTree as ET
 
 import pytest
-from models import model_of, node
 from playwright.sync_api import expect, sync_playwright
 
 import opsweep
+from models import model_of, node
 
 MARKUP = "</script><img src=x onerror=alert(1)> & [a](b) | `c` $(d) \x1b[2J"
 
@@ -19,7 +19,9 @@ def open_page():
     trouble = []
     with sync_playwright() as playwright:
         arguments = ["--disable-background-networking", "--disable-component-update"]
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=arguments)
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=arguments
+        )
 
         def load(path):
             page = browser.new_page(viewport={"width": 1200, "height": 900})

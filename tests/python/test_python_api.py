@@ -53,7 +53,9 @@ def test_an_executor_gives_the_same_run(local, tmp_path, make):
 
 
 def test_dask_survives_the_death_of_a_worker(local, tmp_path):
-    cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    cluster = LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    )
     results = tmp_path / "results.jsonl"
     killed_at = []
 

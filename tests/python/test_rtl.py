@@ -24,7 +24,9 @@ def passes(request, tmp_path_factory):
     target, ops = USERS[request.param]
     rtl = {"device": f"{request.param}-rtl"}
     runs = [
-        opsweep.sweep(target, ops=ops, filter="*int*/*/*", out=tmp_path_factory.mktemp("rtl"), **how)
+        opsweep.sweep(
+            target, ops=ops, filter="*int*/*/*", out=tmp_path_factory.mktemp("rtl"), **how
+        )
         for how in ({}, rtl, {**rtl, "settings": {"back_pressure": 0.3, "most_cycles": 4000}})
     ]
     assert [run.counts["fail"] for run in runs] == [0, 0, 0]
@@ -56,7 +58,9 @@ def test_the_systemc_units_take_the_blocks_cycles(passes):
 
 @pytest.mark.parametrize("model", USERS)
 def test_the_rtl_is_lint_clean_at_other_sizes(model):
-    sources = sorted((ROOT / "models" / model / "rtl").glob("*.sv"), key=lambda p: "pkg" not in p.name)
+    sources = sorted(
+        (ROOT / "models" / model / "rtl").glob("*.sv"), key=lambda p: "pkg" not in p.name
+    )
     sizes = ["-GROWS=3", "-GCOLUMNS=5", *(["-GDRAIN_CYCLES=4"] if model == "bpu" else [])]
     lint = ["verilator", "--lint-only", "-Wall", "--top-module", f"{model}_blocks", *sizes]
     result = subprocess.run([*lint, *sources], capture_output=True, text=True, check=False)

@@ -9,9 +9,9 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from models import model_of, node, residual_network
 
 import opsweep
+from models import model_of, node, residual_network
 
 LIGHT = sorted((Path(onnx.__file__).parent / "backend/test/data/light").glob("*.onnx"))
 X = np.random.default_rng(1).standard_normal((1, 3, 32, 32), np.float32)
