@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/random.h"
 #include "reference_ops/float/kernel.h"
 
 namespace opsweep {
@@ -55,7 +56,13 @@ void run_on_host(Graph& graph, const Node& node) {
   evaluate_node_dequantised(graph, node);
   for (const std::string& name : node.outputs) {
     if (!name.empty()) {
-      graph.value(name).type.shape = graph.value(name).data.value().shape();
+      Value& value = graph.value(name);
+      const Tensor result = value.data.value();
+      value.type.shape = result.shape();
+      // A conversion between float types is an Identity whose output has the other type.
+      if (is_float(value.type.dtype) && result.dtype() != value.type.dtype) {
+        value.data = Tensor::of_reals(value.type.dtype, result.shape(), result.reals());
+      }
     }
   }
 }
@@ -116,6 +123,25 @@ void infer_and_fold(Graph& graph) {
   for (const std::string& name : graph.outputs) {
     graph.value(name);  // throws if nothing defines it
   }
+}
+
+bool invent_missing_weights(Graph& graph) {
+  Random random(0);
+  bool invented = false;
+  for (auto& [name, value] : graph.values) {
+    if (value.constant && !value.data && graph.producer(name) == nullptr) {
+      const Shape& shape = value.type.shape;
+      // Filters keep the variance of their input. A vector may be a variance, so it is positive.
+      const bool is_filter = shape.size() > 1;
+      const double reach = is_filter ? std::sqrt(3.0 / element_count(shape, 1, shape.size())) : 1;
+      Tensor& weights = value.data.emplace(value.type);
+      for (int64_t i = 0; i < weights.size(); ++i) {
+        weights.set_real(i, random.real(is_filter ? -reach : 0.5, reach));
+      }
+      invented = true;
+    }
+  }
+  return invented;
 }
 
 void compute_constants(Graph& graph) {

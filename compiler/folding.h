@@ -24,4 +24,8 @@ void drop_weights(Graph& graph);
 /// Runs a node of a typed graph in real numbers. A shape that depends on data becomes the real one.
 void run_on_host(Graph& graph, const Node& node);
 
+/// Gives seeded random values to the constants that a file of structure alone leaves out. Returns
+/// whether there were any.
+bool invent_missing_weights(Graph& graph);
+
 }  // namespace opsweep

@@ -34,6 +34,7 @@ def write_database() -> list[str]:
 def precompile() -> None:
     """Parsing the standard headers would otherwise take most of the time."""
     flags = ["-std=c++20", "-fPIC", "-DNDEBUG", "-DFMT_SHARED", "-fpch-instantiate-templates"]
+    flags.append("-Wno-pragma-system-header-outside-header")
     subprocess.run(["clang++-22", *flags, "-xc++-header", HEADER, "-o", PRECOMPILED], check=True)
 
 

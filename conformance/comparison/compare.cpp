@@ -156,8 +156,9 @@ std::optional<Mismatch> compare_codes(const Envelope& envelope, const Tensor& ne
       tally.wrong(i, nearest.real(i),
                   std::abs(static_cast<double>(code < low ? low : high) - nearest.real(i)));
     }
-    if (const double doubt = bound + type.scale(channel) / 8; code_at(-doubt) == code_at(doubt)) {
-      const int64_t error = code - nearest.integer(i);
+    const double doubt = bound + type.scale(channel) / 8;
+    if (std::isfinite(doubt) && code_at(-doubt) == code_at(doubt)) {
+      const int64_t error = std::clamp<int64_t>(code - nearest.integer(i), -1, 1);
       ++balance.elements;
       balance.upwards += error;
       balance.outwards += expected < 0 ? -error : error;

@@ -106,6 +106,9 @@ class Compiler {
   }
 
   void prepare(Weights weights) {
+    if (weights == Weights::kept && invent_missing_weights(graph_)) {
+      model_.notes.emplace_back("The model has no weights, so they are random.");
+    }
     infer_and_fold(graph_);
     if (weights == Weights::kept) {
       compute_constants(graph_);

@@ -32,6 +32,13 @@ Tensor from_field(const TensorType& type, const Field& field) {
   return tensor;
 }
 
+/// After following links.
+bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder) {
+  std::error_code error;
+  const std::filesystem::path relative = std::filesystem::relative("." / path, "." / folder, error);
+  return relative.empty() || *relative.begin() != "..";
+}
+
 Tensor read_external(const TensorProto& proto, const std::filesystem::path& folder) {
   std::filesystem::path location;
   uint64_t offset = 0;
@@ -44,10 +51,11 @@ Tensor read_external(const TensorProto& proto, const std::filesystem::path& fold
       throw InputError("its external offset '{}' is not a number", text);
     }
   }
-  if (location.empty() || location.is_absolute() || *location.begin() == "..") {
+  const std::filesystem::path path = folder / location;
+  if (location.empty() || location.is_absolute() || *location.begin() == ".." ||
+      !is_within(path, folder)) {
     throw InputError("its external data '{}' is outside the model's folder", location.string());
   }
-  const std::filesystem::path path = folder / location;
   std::error_code error;
   const uint64_t size = std::filesystem::file_size(path, error);
   if (error) {

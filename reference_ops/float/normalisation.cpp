@@ -124,28 +124,32 @@ void standardise_runs(const NodeView& node, int64_t length, const Shape& shape,
   });
 }
 
+/// The statistics of a float64 input may be kept in float32, which is what stash_type says.
+Emit allowing_stash(const NodeView& node, const Emit& emit) {
+  const double coarser = node.input(0).dtype == DType::float64 ? 0x1p29 : 1;
+  return [coarser, &emit](size_t output, int64_t offset, Bounded result) {
+    result.error *= coarser;
+    emit(output, offset, result);
+  };
+}
+
 /// InstanceNormalization has a group for each channel.
 void group_norm(const NodeView& node, const Emit& emit) {
   const Shape& shape = node.shape(0);
   const int64_t sample = element_count(shape, 1, shape.size());
   const int64_t groups = node.has("num_groups") ? node.integer("num_groups") : shape[1];
   const int64_t scales = node.input(1).elements();
+  const bool stashes = node.has("num_groups") && node.opset() >= 21;
   if (sample > 0) {
     standardise_runs(node, sample / groups, {shape[0], scales, sample / scales}, {scales, 1},
-                     {scales, 1}, emit);
+                     {scales, 1}, stashes ? allowing_stash(node, emit) : emit);
   }
 }
 
 void layer_norm(const NodeView& node, const Emit& emit) {
   const Shape& shape = node.shape(0);
-  // The statistics of a float64 input may be kept in float32, which is what stash_type says.
-  const double coarser = node.input(0).dtype == DType::float64 ? 0x1p29 : 1;
   standardise_runs(node, element_count(shape, node.axis(), shape.size()), shape, node.shape(1),
-                   node.has_input(2) ? node.shape(2) : Shape{},
-                   [&](size_t output, int64_t offset, Bounded result) {
-                     result.error *= coarser;
-                     emit(output, offset, result);
-                   });
+                   node.has_input(2) ? node.shape(2) : Shape{}, allowing_stash(node, emit));
 }
 
 void mean_variance_norm(const NodeView& node, const Emit& emit) {

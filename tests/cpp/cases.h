@@ -11,7 +11,8 @@ inline Case case_with(const Target& target, const std::string& row,
   for (const auto& [name, value] : params) {
     source.grid[name] = {value};
   }
-  return build_case(target, source.plan(target, {.ops = {row}}).cases.at(0), 0);
+  return build_case(target,
+                    source.plan(target, {.ops = {row}, .level = Level::nightly}).cases.at(0), 0);
 }
 
 }  // namespace opsweep

@@ -29,7 +29,8 @@ TEST(Registries, EveryKernelHasAnOperator) {
 
 TEST(Registries, EveryBpuLoweringHasAFixedPointReference) {
   for (const std::string& name : bpu::lowerings().names()) {
-    EXPECT_TRUE(find_operator(name).effect == Effect::moves ||
+    // Not takes only truth values, which have no scale.
+    EXPECT_TRUE(find_operator(name).effect == Effect::moves || name == "Not" ||
                 !bpu::lowerings().find(name)->lower ||
                 fixed_kernels().find("bpu/" + name) != nullptr)
         << name;

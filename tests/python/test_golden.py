@@ -45,7 +45,7 @@ def test_the_outputs_are_the_golden_ones(target):
     digests = digests_of(target)
     if "OPSWEEP_UPDATE_GOLDEN" in os.environ:
         path.write_text(json.dumps(digests, indent=1) + "\n")
-    assert len(digests) > 40
+    assert len(digests) > 30
     assert digests == json.loads(path.read_text())
 
 

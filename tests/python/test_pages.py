@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import opsweep
-from models import model_of, node
+from models import model_of, node, residual_network
 
 MARKUP = "</script><img src=x onerror=alert(1)> & [a](b) | `c` $(d) \x1b[2J"
 
@@ -76,7 +76,7 @@ def test_a_devices_message_stays_text(open_page, tmp_path):
 
 
 def test_the_simulation_page_draws_a_timeline_and_a_roofline(open_page, tmp_path):
-    model = model_of([node("MaxPool", "x", "y", kernel_shape=[2, 2])], {"x": [1, 8, 9, 9]})
+    model = residual_network()
     model.graph.node[0].name = MARKUP
     opsweep.simulate(model, "x5", html=tmp_path / "page.html")
     page = open_page(tmp_path / "page.html")

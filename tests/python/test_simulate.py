@@ -137,7 +137,8 @@ def test_the_timing_is_near_the_boards(data_folder):
 def test_check_sets_targets_side_by_side(cli, tmp_path):
     onnx.save(residual_network(), tmp_path / "net.onnx")
     arguments = ["check", tmp_path / "net.onnx", "--target=x5,snpe-dsp,miniprogram-ios-npu"]
-    checks = json.loads(cli(*arguments, "--json").stdout)
-    assert [by_name(each)["softmax"]["predicted"] for each in checks][:2] == ["fallback", "native"]
-    lines = cli(*arguments).stdout.splitlines()
+    checks = json.loads(cli(*arguments, "--json", status=1).stdout)
+    placed = [by_name(each)["softmax"]["predicted"] for each in checks]
+    assert placed == ["fallback", "unsupported", "native"]
+    lines = cli(*arguments, status=1).stdout.splitlines()
     assert any("x5" in line and "snpe-dsp" in line for line in lines)

@@ -14,6 +14,8 @@ Knobs symmetric_window_knobs() {
   for (Knob& knob : knobs) {
     if (knob.name == "auto_pad" || knob.name.starts_with("skew")) {
       knob = Knob::choice(knob.name, {knob.choices.front()});
+    } else if (knob.name == "axes") {
+      knob.most = 3;  // Convolution has a flag for a fourth
     }
   }
   return knobs;

@@ -21,8 +21,9 @@ struct Block {
   /// of its rows and columns. A cell takes a byte or a float16 of each operand in a cycle.
   Cycles cycles(const Config& config) const {
     const auto slices = [](DType type) { return size_of(type) / (is_float(type) ? 2 : 1); };
-    const int64_t folds =
-        ceil_div(terms, config.array_rows) * ceil_div(columns, config.array_columns);
+    // A sum of no terms still takes its seeds through the array.
+    const int64_t folds = std::max<int64_t>(ceil_div(terms, config.array_rows), 1) *
+                          ceil_div(columns, config.array_columns);
     constexpr Cycles output_stages = 2;
     const int64_t skew = config.array_rows + config.array_columns - 2;
     return folds * (config.array_rows + rows * slices(input_type) * slices(weight_type) + skew) +

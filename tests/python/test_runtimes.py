@@ -1,0 +1,33 @@
+"""Real runtimes under the sweep. ONNX Runtime also judges our float reference."""
+
+import pytest
+
+import opsweep
+
+FIRST_ROWS = """Add AveragePool Clip Concat Constant ConstantOfShape Conv Flatten Gemm
+GlobalAveragePool MatMul MaxPool Mul Relu Reshape Resize Sigmoid Softmax Split Tanh Transpose"""
+
+
+def mismatches(run):
+    return [result["id"] for result in run.results if result["reason"] == "mismatch"]
+
+
+def test_onnx_runtime_agrees_with_the_float_reference(tmp_path):
+    run = opsweep.sweep("onnx", filter="*/float32/*/random", device="onnxruntime", out=tmp_path)
+    assert {case.split("/")[0] for case in mismatches(run)} <= {"Bernoulli", "LRN"}  # findings.md
+    assert len({result["op"] for result in run.results if result["verdict"] == "pass"}) > 140
+
+
+def test_onnx_runtime_agrees_on_the_x5s_cases(tmp_path):
+    ops = FIRST_ROWS.split()
+    run = opsweep.sweep("x5", ops=ops, device="onnxruntime", require=[], out=tmp_path)
+    assert mismatches(run) == []
+    assert sum(result["comparison"] is not None for result in run.results) > 2000
+
+
+def test_float64_statistics_may_be_stashed_in_float32(tmp_path):
+    ops = ["GroupNormalization", "LayerNormalization"]
+    run = opsweep.sweep(
+        "onnx", ops=ops, filter="*/float64/base/*", device="onnxruntime", out=tmp_path
+    )
+    assert {result["verdict"] for result in run.results} == {"pass"}
