@@ -50,6 +50,7 @@ setup:
 
 setup-dev:
 	scripts/install-packages apt-packages.txt apt-packages-dev.txt
+	command -v npm >/dev/null || scripts/install-packages apt-packages-node.txt
 	test -x $(BIN)/pip || /usr/bin/python3 -m venv .venv
 	cmp -s requirements-dev.txt .venv/installed || $(BIN)/pip install -q -r requirements-dev.txt
 	cp requirements-dev.txt .venv/installed

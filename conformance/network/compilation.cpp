@@ -139,7 +139,8 @@ class Compiler {
     model_.source = graph_;
     std::vector<Node> whole = std::exchange(graph_.nodes, {});
     for (Node& node : whole) {
-      add_expanded(std::move(node), !plan_of(node.name).listed.row.empty());
+      const bool is_listed = !plan_of(node.name).listed.row.empty();
+      add_expanded(std::move(node), is_listed);
     }
     record(remove_no_ops(graph_));
     record(fold_into_weights(graph_, [&](const Node& node) {

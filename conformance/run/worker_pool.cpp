@@ -155,12 +155,16 @@ class WorkerPool::Worker {
 WorkerPool::WorkerPool(PoolOptions options) : options_(std::move(options)) {}
 
 WorkerPool::~WorkerPool() {
-  for (const auto& worker : workers_) {
-    send_message(worker->socket(), {done});
-  }
-  const Clock::time_point until = after(5);
-  for (const auto& worker : workers_) {
-    worker->await_exit(until);
+  try {
+    for (const auto& worker : workers_) {
+      send_message(worker->socket(), {done});
+    }
+    const Clock::time_point until = after(5);
+    for (const auto& worker : workers_) {
+      worker->await_exit(until);
+    }
+  } catch (const std::exception&) {
+    workers_.clear();  // kills those that could not be asked to leave
   }
 }
 

@@ -67,8 +67,12 @@ def test_a_wrong_prototxt_gets_its_cause(cli, tmp_path, old, new, cause):
 def on_opencv(folder):
     """None where it lacks the layer, or that use of it."""
     inputs = [np.load(path) for path in sorted(folder.glob("**/input_*.npy"))]
+    prototxt = folder / "model.prototxt"
+    if "lrn_param" not in (text := prototxt.read_text()):
+        # OpenCV's default is 0.0001, where caffe.proto's is 1.
+        prototxt.write_text(text.replace('type: "LRN"', 'type: "LRN" lrn_param { alpha: 1 }'))
     try:
-        net = cv2.dnn.readNetFromCaffe(folder / "model.prototxt", folder / "model.caffemodel")
+        net = cv2.dnn.readNetFromCaffe(prototxt, folder / "model.caffemodel")
         net.enableWinograd(False)
         names = json.loads((folder / "case.json").read_text())["inputs"]
         for each, array in zip(names, inputs, strict=True):

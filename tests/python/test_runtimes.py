@@ -31,3 +31,31 @@ def test_float64_statistics_may_be_stashed_in_float32(tmp_path):
         "onnx", ops=ops, filter="*/float64/base/*", device="onnxruntime", out=tmp_path
     )
     assert {result["verdict"] for result in run.results} == {"pass"}
+
+
+@pytest.fixture(scope="module")
+def onnx_js(cli):
+    cli("setup", "onnxjs")
+
+
+@pytest.mark.usefixtures("onnx_js")
+@pytest.mark.parametrize("backend", ["cpu", "wasm"])
+def test_the_sweep_finds_onnx_js_wrong_on_the_second_batch(tmp_path, backend):
+    run = opsweep.sweep(f"onnxjs-{backend}", ops="LRN", filter="*/float32/base/*", out=tmp_path)
+    first = next(result for result in run.results if result["id"].endswith("/random"))
+    assert first["reason"] == "mismatch"
+    assert "only the second batch" in first["pattern"]
+
+
+@pytest.mark.usefixtures("onnx_js")
+def test_wasm_reports_the_placement_of_the_node_under_test(tmp_path):
+    run = opsweep.sweep("onnxjs-wasm", ops="Conv,Relu", filter="*/float32/*/random", out=tmp_path)
+    verdicts = {result["id"]: result["verdict"] for result in run.results}
+    assert verdicts["Relu/float32/base/random"] == "fallback"
+    assert verdicts["Conv/float32/next=Relu/random"] == "pass"
+
+
+@pytest.mark.usefixtures("onnx_js")
+def test_webgl_runs_in_a_browser(tmp_path):
+    run = opsweep.sweep("onnxjs-webgl", ops="Add", filter="*/float32/base/random", out=tmp_path)
+    assert [(result["verdict"], result["placed"]) for result in run.results] == [("pass", "native")]

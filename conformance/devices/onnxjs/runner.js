@@ -30,7 +30,7 @@ const ARRAYS = {
 };
 
 // Runs in Node or in the browser's page, so it uses nothing from this file.
-async function infer({ backend, model, inputs }) {
+async function infer({ backend, model, inputs, operators }) {
   const { onnx } = globalThis;
   const load = async (cpuFallback) => {
     onnx.backend.wasm.cpuFallback = cpuFallback;
@@ -42,8 +42,10 @@ async function infer({ backend, model, inputs }) {
     let placed = "NATIVE";
     // wasm hands nodes to cpu without a word, so it is first asked to do without.
     const session = await load(false).catch((error) => {
-      if (backend !== "wasm" || !/^cannot resolve operator/.test(error.message)) throw error;
-      placed = "FALLBACK";
+      const missing = /^cannot resolve operator '(.*?)'/.exec(error.message);
+      if (backend !== "wasm" || !missing) throw error;
+      // The first such node is named. If it only follows the node under test, that one was taken.
+      if (operators.includes(missing[1])) placed = "FALLBACK";
       return load(true);
     });
     if (!inputs) return { placed };
@@ -131,7 +133,8 @@ async function open(request) {
   engine = backend === "webgl" ? await openBrowser(browser) : openNode();
   // A backend that cannot start would otherwise seem to refuse every case.
   const empty = { irVersion: 4, opsetImport: [{ version: 7 }], graph: {} };
-  const trial = await engine.infer({ backend, model: ModelProto.encode(empty).finish() });
+  const model = new Uint8Array(ModelProto.encode(empty).finish()); // a page has no Buffer
+  const trial = await engine.infer({ backend, model });
   if (trial.placed !== "NATIVE") throw new Error(`${backend} cannot start: ${trial.message}`);
   const { version } = installed("onnxjs/package.json");
   return { version: 1, description: Buffer.from(`ONNX.js ${version}, ${backend}, ${engine.host}`) };
@@ -139,14 +142,15 @@ async function open(request) {
 
 async function run(test, withData) {
   const inputs = withData ? test.inputs.map(toOnnxJs) : undefined;
+  const { node: nodes, output: declared } = ModelProto.decode(test.model).graph;
+  const operators = nodes.filter(({ name }) => test.nodes.includes(name)).map((node) => node.opType);
   const {
     placed,
     outputs = [],
     message = "",
   } = inputs?.includes(null)
     ? { placed: "SKIPPED", message: "ONNX.js cannot be given an int64 value above 32 bits" }
-    : await engine.infer({ backend, model: new Uint8Array(test.model), inputs });
-  const declared = ModelProto.decode(test.model).graph.output;
+    : await engine.infer({ backend, model: new Uint8Array(test.model), inputs, operators });
   return {
     id: test.id,
     placed,
