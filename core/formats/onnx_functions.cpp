@@ -211,7 +211,9 @@ class Inliner {
     if (const Function* function = callee(node)) {
       check_opset(*function->proto, opset_);
       parts = Call(*function, node, ++calls_).body([&](size_t nodes, size_t bytes) {
-        if ((nodes_ += nodes) > most_nodes || (bytes_ += bytes) > most_bytes) {
+        nodes_ += nodes;
+        bytes_ += bytes;
+        if (nodes_ > most_nodes || bytes_ > most_bytes) {
           throw InputError("its functions expand to more than {} nodes or {} MiB", most_nodes,
                            most_bytes >> 20U);
         }

@@ -211,8 +211,15 @@ std::vector<Feature> features_of(const Operator& op) {
   if (!op.operands.empty() && op.operands[0].name != "input") {
     add_operand(features, "input", 0);
   }
-  add_tensor(features, "output",
-             [](const NodeView& node) { return node.has_output(0) ? &node.output() : nullptr; });
+  // A recurrent layer may leave out its first output.
+  add_tensor(features, "output", [](const NodeView& node) -> const TensorType* {
+    for (size_t i = 0; i < node.node().outputs.size(); ++i) {
+      if (node.has_output(i)) {
+        return &node.output(i);
+      }
+    }
+    return nullptr;
+  });
   for (const AttributeSpec& attribute : op.attributes) {
     add_attribute(features, attribute);
   }

@@ -171,6 +171,12 @@ def test_the_x5s_examples_of_nearest_resize(height, width, native):
     assert (opsweep.check(model, "x5")["nodes"][0]["documented"] == "native") == native
 
 
+def test_rules_see_the_first_output_that_a_node_has():
+    grid = {"type": ["int8"], "output_type": ["int16"], "outputs": ["state", "all"]}
+    cases = opsweep.cases("x5", ops="LSTM", grid=grid)
+    assert [case.documented for case in cases] == ["fallback"] * 2
+
+
 def test_check_allocates_no_activations(cli, tmp_path):
     shape = [1, 64, 4096, 4096]
     constants = {"w": np.ones((64, 64, 1, 1), np.float32)}
