@@ -56,7 +56,11 @@ Number total(DType type, const std::vector<Number>& terms) {
   if constexpr (std::is_floating_point_v<Number>) {
     return rounded_sum(type, terms);
   } else {
-    return std::accumulate(terms.begin(), terms.end(), uint64_t{0});
+    uint64_t wrapping = 0;
+    for (const Number term : terms) {
+      wrapping += static_cast<uint64_t>(term);
+    }
+    return wrapping;
   }
 }
 

@@ -55,6 +55,33 @@ int64_t first_fit(const Stay& stay, const std::vector<const Stay*>& placed, int6
   return address;
 }
 
+/// The stays that have an address, filed by stretches of steps so that a long job is not quadratic.
+class Placed {
+ public:
+  void add(const Stay& stay) {
+    stretches_.resize(std::max(stretches_.size(), stay.last_step / steps_in_stretch + 1));
+    for (size_t i = stay.first_step / steps_in_stretch; i <= stay.last_step / steps_in_stretch;
+         ++i) {
+      stretches_[i].push_back(&stay);
+    }
+  }
+
+  /// All that could meet this one, in order of address.
+  std::vector<const Stay*> near(const Stay& stay) const {
+    std::vector<const Stay*> found;
+    const size_t end = std::min(stretches_.size(), stay.last_step / steps_in_stretch + 1);
+    for (size_t i = stay.first_step / steps_in_stretch; i < end; ++i) {
+      found.insert(found.end(), stretches_[i].begin(), stretches_[i].end());
+    }
+    std::ranges::sort(found, {}, &Stay::address);
+    return found;
+  }
+
+ private:
+  static constexpr size_t steps_in_stretch = 128;
+  std::vector<std::vector<const Stay*>> stretches_;
+};
+
 void place(std::vector<Stay>& stays, Range space) {
   std::vector<Stay*> candidates;
   for (Stay& stay : stays) {
@@ -63,12 +90,12 @@ void place(std::vector<Stay>& stays, Range space) {
     }
   }
   std::ranges::stable_sort(candidates, std::greater(), &Stay::worth);
-  std::vector<const Stay*> placed;
+  Placed placed;
   for (Stay* stay : candidates) {
-    if (const int64_t address = first_fit(*stay, placed, space.begin);
+    if (const int64_t address = first_fit(*stay, placed.near(*stay), space.begin);
         address + stay->bytes <= space.end) {
       stay->address = address;
-      placed.insert(std::ranges::upper_bound(placed, stay->address, {}, &Stay::address), stay);
+      placed.add(*stay);
     }
   }
 }
