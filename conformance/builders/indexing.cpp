@@ -181,6 +181,7 @@ Knobs one_hot_knobs(const Operator& /*op*/) {
 }
 
 void build_one_hot(Draft& draft) {
+  draft.at_least("rank", 1);
   const Shape shape = read_shape(draft);
   const int64_t depth = draft.number("depth");
   const int64_t reach = depth + (draft.flag("out_of_range") ? 2 : 0);

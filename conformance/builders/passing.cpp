@@ -22,7 +22,8 @@ void build_squeeze(Draft& draft) {
   }
   std::erase(shape, -1);
   const std::string& listing = draft.choice("listing");
-  if (listing == "descending") {
+  // ONNX's own shape inference for the first Squeeze takes the axes to be in order.
+  if (listing == "descending" && (Adds || draft.opset() >= 11)) {
     std::ranges::reverse(axes);
   }
   std::vector<std::string> inputs{draft.input(shape)};

@@ -58,7 +58,7 @@ def test_x5_has_the_lists_rows(rows, lists):
     listed = [
         (row[1].split("(")[0].strip(), row[2].strip())
         for row in cells
-        if len(row) > 3 and row[2].strip().startswith(("BPU Acc", "CPU Comp"))
+        if len(row) > 3 and row[2].strip().startswith(("BPU ", "CPU Comp")) and "/" not in row[2]
     ]
     for target, part in (("x5-caffe", listed[:43]), ("x5", listed[43:])):
         ours = {name.split("(")[0].strip(): placed for name, placed in rows(target).items()}

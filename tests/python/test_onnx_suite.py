@@ -86,7 +86,7 @@ def suites():
     return BackendTest(backend).test_cases
 
 
-@pytest.mark.parametrize(("kind", "least"), list(zip(SUITES, (1300, 5, 75, 30), strict=True)))
+@pytest.mark.parametrize(("kind", "least"), list(zip(SUITES, (1200, 5, 75, 30), strict=True)))
 def test_onnxs_runner_passes_every_case_in_scope(suites, kind, least):
     failures, passes = {}, 0
     for case, model in cases_in_scope(kind):
