@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import opsweep
-from models import model_of, node, residual_network
+from models import residual_network
 
 MARKUP = "</script><img src=x onerror=alert(1)> & [a](b) | `c` $(d) \x1b[2J"
 
