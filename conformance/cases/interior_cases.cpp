@@ -38,6 +38,7 @@ class Interior {
     }
     add_single_changes();
     add_data_sets();
+    add_opsets_of_other_types();
     add_large();
     add_long_axes();
     add_pairs();
@@ -113,6 +114,24 @@ class Interior {
       }
     }
     return probes;
+  }
+
+  /// An opset that lacks the base type gets a case in the first type that it has.
+  void add_opsets_of_other_types() {
+    for (int64_t opset = 0; opset <= knobs_[CaseSpace::opset_knob].most; ++opset) {
+      Params params = base_.params;
+      params[CaseSpace::opset_knob] = opset;
+      if (space_.probe(params) != nullptr) {
+        continue;
+      }
+      for (int64_t type = 0; type <= knobs_[CaseSpace::type_knob].most; ++type) {
+        if (const ProbePtr probe = space_.probe(params, CaseSpace::type_knob, type);
+            is_ordinary(probe)) {
+          plan_.add(*probe, DataSet::random);
+          break;
+        }
+      }
+    }
   }
 
   void add_data_sets() {

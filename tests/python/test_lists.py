@@ -49,7 +49,7 @@ def test_every_row_has_smoke_cases_and_none_fails(rows, tmp_path, target):
         assert "checks the cases, not a device" in (tmp_path / "summary.md").read_text()
     else:
         assert all(result["cycles"] for result in ran)
-        products = [r for r in ran if r["op"] in ("Convolution", "CONV_2D")]
+        products = [r for r in ran if r["op"] in ("Convolution", "CONV_2D", "Conv2D")]
         assert {result["comparison"] for result in products} == {"exact"}
 
 
@@ -60,13 +60,14 @@ def test_x5_has_the_lists_rows(rows, lists):
         for row in cells
         if len(row) > 3 and row[2].strip().startswith(("BPU ", "CPU Comp")) and "/" not in row[2]
     ]
+    assert len(listed) == 43 + 159
+    listed = [row for row in listed if row[0] != "Function"]  # ONNX has no such operator
     for target, part in (("x5-caffe", listed[:43]), ("x5", listed[43:])):
         ours = {name.split("(")[0].strip(): placed for name, placed in rows(target).items()}
         assert set(ours) == {name for name, _ in part}
         for name, where in part:
             expected = "native" if "BPU" in where else "unsupported" if "※" in where else "fallback"
             assert ours[name] in (expected, "folded"), name
-    assert len(listed) == 43 + 159
 
 
 def test_arm_nn_has_the_lists_rows(rows, lists):

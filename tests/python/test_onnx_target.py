@@ -68,9 +68,8 @@ def test_every_version_has_valid_cases_with_the_shapes_that_onnx_infers(cases):
         swept.add((case.op, model.opset_import[0].version))
         try:
             # The outputs declare our shapes, which full_check holds against its own.
-            # The standard's function for this one operator adds a float32 to any type.
-            inferable = case.op != "MeanVarianceNormalization" or case.dtype == "float32"
-            onnx.checker.check_model(model, full_check=inferable)
+            # The standard's function for one operator is invalid with default axes or other types.
+            onnx.checker.check_model(model, full_check=case.op != "MeanVarianceNormalization")
         except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as error:
             rejected[case.id] = str(error)
     assert rejected == {}
