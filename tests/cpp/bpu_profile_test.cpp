@@ -41,12 +41,13 @@ void allow_interpolation(const Case& test, Envelope& envelope) {
 std::vector<Envelope> documented_envelopes(const Case& test) {
   std::vector<Envelope> envelopes = envelopes_of(test);
   const NodeView node = test.subject_view();
+  const std::string& op = node.node().op;
+  const bool is_table = bpu::table_functions().find(op) != nullptr || op == "caffe.ELU";
   for (Envelope& envelope : envelopes) {
     envelope.bounds.resize(envelope.expected.size());
-    if (bpu::table_functions().find(node.node().op) != nullptr &&
-        node.input(0).dtype == DType::int16) {
+    if (is_table && node.input(0).dtype == DType::int16) {
       allow_interpolation(test, envelope);
-    } else if (node.node().op == "LSTM") {
+    } else if (op == "LSTM" || op == "caffe.LSTM") {
       const auto steps = static_cast<double>(node.shape(0)[0]);
       std::ranges::for_each(envelope.bounds, [&](double& bound) { bound += steps * 0x1p-12; });
     } else if (std::ranges::count(envelope.bounds, 0) == envelope.expected.size()) {
