@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "compiler/quantiser.h"
 #include "core/random.h"
 #include "reference_ops/float/kernel.h"
 
@@ -57,11 +58,10 @@ void run_on_host(Graph& graph, const Node& node) {
   for (const std::string& name : node.outputs) {
     if (!name.empty()) {
       Value& value = graph.value(name);
-      const Tensor result = value.data.value();
-      value.type.shape = result.shape();
+      value.type.shape = value.data.value().shape();
       // A conversion between float types is an Identity whose output has the other type.
-      if (is_float(value.type.dtype) && result.dtype() != value.type.dtype) {
-        value.data = Tensor::of_reals(value.type.dtype, result.shape(), result.reals());
+      if (is_float(value.type.dtype) && value.data->dtype() != value.type.dtype) {
+        value.data = converted(*value.data, value.type);
       }
     }
   }
