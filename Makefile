@@ -4,7 +4,7 @@ BIN := .venv/bin
 CXX_SOURCES = $(wildcard $(shell git ls-files -co --exclude-standard '*.cpp' '*.h'))
 JOBS := $(shell nproc)
 
-.PHONY: sweep wheel bench test lint format setup setup-dev build-dev
+.PHONY: sweep wheel bench test sanitize fuzz lint format setup setup-dev build-dev
 
 sweep: setup
 	cmake -S . -B build -G Ninja
@@ -21,6 +21,14 @@ bench: build-dev
 	@test -n "$(OPSWEEP_X5_DATA)" || { echo "Set OPSWEEP_X5_DATA: see docs/performance.md"; exit 2; }
 	PYTHONPATH=build/python $(BIN)/python bench/speed.py "$(OPSWEEP_X5_DATA)/networks" \
 	  build/peers/bin/python $(ARGS)
+
+sanitize: setup-dev
+	cmake -S . -B build/sanitize -G Ninja -DOPSWEEP_TESTS=ON -DOPSWEEP_SANITIZE=ON
+	cmake --build build/sanitize -j $(JOBS) --target opsweep_tests
+	build/sanitize/bin/opsweep_tests --gtest_brief=1 $(ARGS)
+
+fuzz: build-dev
+	scripts/fuzz $(ARGS)
 
 wheel: setup-dev
 	$(BIN)/pip install -q auditwheel patchelf

@@ -221,6 +221,7 @@ SECTIONS = [networks, array, floats, fixed_point, small_cases, jobs, commands, g
 def main() -> None:
     logging.disable(logging.WARNING)
     warnings.simplefilter("ignore")
+    onnxruntime.set_default_logger_severity(4)
     print("| Work | opsweep | Peer | Ratio |\n|---|---|---|---|")
     for section in SECTIONS:
         if section.__name__ in (sys.argv[3:] or [section.__name__]):

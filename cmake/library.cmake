@@ -47,7 +47,7 @@ function(opsweep_library name)
 
   # These never loop over a tensor's elements, and -O1 compiles them a quarter faster.
   list(FILTER sources INCLUDE REGEX "(^|/)(ops|formats|builders|layers|devices)/")
-  set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -O1)
+  set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS ${OPSWEEP_LIGHT_OPTIMISATION})
   opsweep_include_fragments(opsweep_${name})
 endfunction()
 

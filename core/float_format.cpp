@@ -70,14 +70,16 @@ uint16_t encode_half(DType type, double value) {
   }
   // The hidden bit of a normal value carries into the exponent field.
   const int binade = std::max(exponent_of(magnitude) - format.min_exponent(), 0);
-  return sign + binade * unit + static_cast<int>(magnitude / format.ulp(magnitude));
+  const double steps =
+      magnitude * power_of_two(format.precision - 1 - format.min_exponent() - binade);
+  return sign + binade * unit + static_cast<int>(steps);
 }
 
 double decode_half(DType type, uint16_t bits) {
   const FloatFormat format = format_of(type);
   const int unit = 1 << (format.precision - 1);
-  const int field = (bits & 0x7fff) / unit;
-  const int fraction = bits % unit;
+  const int field = (bits & 0x7fff) >> (format.precision - 1);
+  const int fraction = bits & (unit - 1);
   double magnitude = fraction == 0 ? infinity : std::numeric_limits<double>::quiet_NaN();
   if (field <= 2 * format.max_exponent) {
     magnitude = (field == 0 ? fraction : fraction + unit) *

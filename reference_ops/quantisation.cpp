@@ -1,7 +1,10 @@
 #include "reference_ops/quantisation.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+
+#include "core/vector_path.h"
 
 namespace opsweep {
 
@@ -30,8 +33,10 @@ class Encoder {
   int64_t operator()(double value) const {
     // Adding this leaves no fraction, so the addition does the rounding.
     constexpr double shifter = 0x1.8p52;
-    const double steps = std::isnan(value) ? 0 : std::min(std::max(value / scale_, low_), high_);
-    return static_cast<int64_t>((steps + shifter) - shifter) + zero_point_;
+    const double steps = std::min(std::max(value / scale_, low_), high_);
+    const int64_t rounded =
+        std::bit_cast<int64_t>(steps + shifter) - std::bit_cast<int64_t>(shifter);
+    return (std::isnan(value) ? 0 : rounded) + zero_point_;
   }
 
  private:
@@ -84,6 +89,13 @@ Tensor quantise(const Tensor& values, const TensorType& type) {
   Tensor codes(type);
   for_each_run(type, [&](int64_t first, int64_t last, double scale) {
     const Encoder encode(type, scale);
+    if (values.dtype() == DType::float32 && size_of(type.dtype) == 1) {
+      vectorised([&] {
+        std::transform(values.data<float>() + first, values.data<float>() + last,
+                       codes.data<uint8_t>() + first, encode);
+      });
+      return;
+    }
     for (int64_t i = first; i < last; ++i) {
       codes.set_integer(i, encode(values.real(i)));
     }

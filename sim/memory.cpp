@@ -2,10 +2,25 @@
 
 #include <algorithm>
 #include <cstring>
+#include <memory>
+
+#include <sys/mman.h>
 
 namespace opsweep::sim {
 
+namespace {
+
 constexpr int pattern = 0xa5;
+
+/// Faulting small pages in takes longer than a network's transfers do. A refusal costs only time.
+void ask_for_huge_pages(void* first, size_t size) {
+  constexpr size_t huge_page = size_t{2} << 20U;
+  if (std::align(huge_page, huge_page, first, size) != nullptr) {
+    madvise(first, size / huge_page * huge_page, MADV_HUGEPAGE);
+  }
+}
+
+}  // namespace
 
 Memory::Memory(const sc_core::sc_module_name& name, size_t size) : Target(name) { reset(size); }
 
@@ -14,8 +29,12 @@ std::span<std::byte> Memory::reset(size_t size) {
   if (bytes_.capacity() > kept_between_jobs) {
     bytes_ = std::vector<std::byte>();
   }
-  bytes_.resize(size);
-  std::fill_n(reinterpret_cast<uint8_t*>(bytes_.data()), size, pattern);
+  if (size > bytes_.capacity()) {
+    bytes_.clear();
+    bytes_.reserve(size);
+    ask_for_huge_pages(bytes_.data(), size);
+  }
+  bytes_.assign(size, std::byte{pattern});
   reached_pages_.assign(size / page_bytes + 1, 0);
   return bytes_;
 }

@@ -234,6 +234,12 @@ struct RankSettings {
   bool prefers_last = false;
 };
 
+struct ScatterSettings {
+  enum class Reduction : uint8_t { none, add, multiply, maximum, minimum };
+
+  Reduction reduction = Reduction::none;
+};
+
 struct OneHotSettings {
   bool wraps_negative = true;
 };

@@ -10,14 +10,17 @@ bool has_registers_for(DType type) {
   return !TypeSet{DType::bfloat16, DType::float64, DType::uint64, DType::string}.contains(type);
 }
 
+/// A lane holds 64 bits, and no result takes an exponent's type.
+bool is_wide_exponent(const NodeView& node, size_t input) {
+  return node.node().op == "Pow" && input == 1 && size_of(node.input(input).dtype) == 8;
+}
+
 std::optional<std::string> unmet_need(const NodeView& node, const Lowering& lowering) {
   for (size_t i = 0; i < node.input_count(); ++i) {
     if (!node.has_input(i)) {
       continue;
     }
-    const bool is_exponent = node.node().op == "Pow" && i == 1;
-    if (!has_registers_for(node.input(i).dtype) &&
-        !(is_exponent && node.input(i).dtype == DType::uint64)) {
+    if (!has_registers_for(node.input(i).dtype) && !is_wide_exponent(node, i)) {
       return fmt::format("a type other than {}", name_of(node.input(i).dtype));
     }
     const Operand& operand = node.op().operand(i);
@@ -26,7 +29,9 @@ std::optional<std::string> unmet_need(const NodeView& node, const Lowering& lowe
       return fmt::format("'{}' to be known when the job is built", operand.name);
     }
   }
-  for (size_t i = 0; i < node.output_count(); ++i) {
+  // A constant is only bytes, which the DMA moves.
+  const bool computes = node.node().op != "Constant" || node.output().dtype == DType::string;
+  for (size_t i = 0; computes && i < node.output_count(); ++i) {
     if (node.has_output(i) && !has_registers_for(node.output(i).dtype)) {
       return fmt::format("a type other than {}", name_of(node.output(i).dtype));
     }

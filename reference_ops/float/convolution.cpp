@@ -1,5 +1,6 @@
 #include <map>
 
+#include "reference_ops/float/copying.h"
 #include "reference_ops/float/summation.h"
 #include "reference_ops/float/tolerance.h"
 #include "reference_ops/patches.h"
@@ -22,26 +23,27 @@ void conv(const NodeView& node, const Summation& summation, Outputs out) {
   const int64_t terms = node.op().terms(node);
   const int64_t width = terms + spare;
   const Tensor& weights = node.data(1);
-  std::vector<double> filters;
+  std::vector<double> filters(weights.shape()[0] * width);
   for (int64_t filter = 0; filter < weights.shape()[0]; ++filter) {
     for (int64_t term = 0; term < terms; ++term) {
-      filters.push_back(weights.real(filter * terms + term));
+      filters[filter * width + term] = weights.real(filter * terms + term);
     }
-    filters.insert(filters.end(), spare, bias_of(node, filter));
+    std::fill_n(filters.begin() + filter * width + terms, spare, bias_of(node, filter));
   }
-  const std::vector<double> input = node.data(0).reals();
-  const auto multiply = [&](Patches<double>& patches) {
-    for (int64_t row = 0; row < patches.count * spare; ++row) {
-      patches.rows[row * width + terms] = 1;
-    }
-    const std::vector<double> results =
-        summation.products({patches.rows.data(), patches.count, width},
-                           {filters.data() + patches.first_filter * width, patches.filters, width});
-    for (int64_t i = 0; i < std::ssize(results); ++i) {
-      out[0].set_real(patches.output_index(i / patches.filters, i % patches.filters), results[i]);
+  const auto multiply = [&](const Patches<double>& patches) {
+    const std::vector<double> results = summation.products(
+        {filters.data() + patches.first_filter * width, patches.filters, width}, patches.rows);
+    const int64_t count = patches.rows.count;
+    for (int64_t filter = 0; filter < patches.filters; ++filter) {
+      write_reals(std::span(results).subspan(filter * count, count), out[0],
+                  patches.output_index(filter));
     }
   };
-  for_each_patches(node, spare, input.data(), multiply);
+  if (const Tensor& input = node.data(0); input.dtype() == DType::float32) {
+    for_each_patches(node, spare, input.data<float>(), 0.0, multiply);
+  } else {
+    for_each_patches(node, spare, input.reals().data(), 0.0, multiply);
+  }
 }
 
 /// The outputs along one axis of a transposed convolution at which the same taps meet an input.

@@ -1,5 +1,6 @@
 #include "core/ops/matrix.h"
 
+#include "reference_ops/float/copying.h"
 #include "reference_ops/float/summation.h"
 #include "reference_ops/float/tolerance.h"
 
@@ -49,13 +50,16 @@ std::vector<double> rows_of(const NodeView& node, const Operands& at, int64_t wi
   return rows;
 }
 
+/// B's columns in the order of its memory, so interleaved unless it is transposed.
 std::vector<double> columns_of(const NodeView& node, const Operands& at, int64_t width) {
   const MatrixProduct& p = at.product;
   const Tensor& b = node.data(1);
   std::vector<double> columns(p.n * width);
-  for (int64_t k = 0; k < p.k; ++k) {
-    for (int64_t column = 0; column < p.n; ++column) {
-      columns[column * width + k] = b.real(at.first_b + p.offset_b(k, column));
+  const int64_t lines = p.transposed_b ? p.n : 1;
+  const int64_t length = p.transposed_b ? p.k : p.k * p.n;
+  for (int64_t line = 0; line < lines; ++line) {
+    for (int64_t i = 0; i < length; ++i) {
+      columns[line * width + i] = b.real(at.first_b + line * length + i);
     }
   }
   return columns;
@@ -67,18 +71,17 @@ void multiply_floats(const NodeView& node, const Operands& at, Tensor& output) {
   const int64_t width = p.k + (node.has_input(2) ? 1 : 0);
   const std::vector<double> rows = rows_of(node, at, width, factor(node, "alpha"));
   std::vector<double> columns = columns_of(node, at, width);
+  const Rows<double> right{columns.data(), p.n, width, !p.transposed_b};
   const auto c_strides = broadcast_strides(node.has_input(2) ? node.shape(2) : Shape{}, {p.m, p.n});
   const int64_t rows_at_once = c_strides[0] == 0 ? p.m : 1;
   for (int64_t row = 0; row < p.m; row += rows_at_once) {
     for (int64_t column = 0; column < p.n && node.has_input(2); ++column) {
-      columns[column * width + p.k] = node.data(2).real(row * c_strides[0] + column * c_strides[1]);
+      columns[right.offset(column, p.k)] =
+          node.data(2).real(row * c_strides[0] + column * c_strides[1]);
     }
-    const std::vector<double> results =
-        rounded_products(output.dtype(), {rows.data() + row * width, rows_at_once, width},
-                         {columns.data(), p.n, width});
-    for (int64_t i = 0; i < std::ssize(results); ++i) {
-      output.set_real(at.first_output + row * p.n + i, results[i]);
-    }
+    write_reals(
+        rounded_products(output.dtype(), {rows.data() + row * width, rows_at_once, width}, right),
+        output, at.first_output + row * p.n);
   }
 }
 
@@ -89,7 +92,7 @@ void multiply_in_order(const NodeView& node, const Operands& at, const Summation
   const std::vector<double> rows = rows_of(node, at, p.k, 1);
   const std::vector<double> columns = columns_of(node, at, p.k);
   const std::vector<double> sums =
-      summation.products({rows.data(), p.m, p.k}, {columns.data(), p.n, p.k});
+      summation.products({rows.data(), p.m, p.k}, {columns.data(), p.n, p.k, !p.transposed_b});
   const double alpha = factor(node, "alpha");
   const double beta = node.has_input(2) ? factor(node, "beta") : 1;
   StridedWalk c = broadcast_walk(node.has_input(2) ? node.shape(2) : Shape{}, {p.m, p.n});

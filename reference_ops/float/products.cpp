@@ -1,20 +1,25 @@
 #include "reference_ops/float/products.h"
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 
 #include "core/float_format.h"
+#include "core/vector_path.h"
 #include "reference_ops/float/compensated_sum.h"
-#include "reference_ops/float/estimates.h"
 #include "reference_ops/float/exact_sum.h"
+#include "reference_ops/float/row_sizes.h"
 
 namespace opsweep {
 namespace {
 
+/// An estimate's error over Σ|term|, with room for the roundings of the bound itself.
+double relative_error(size_t roundings) { return static_cast<double>(roundings + 4) * 0x1p-52; }
+
 /// The rounding of an estimate, if every value within its error rounds the same way. `magnitude`
 /// is at least Σ|term|. A zero is left undecided, since its sign needs the terms.
 std::optional<double> decided(DType type, double estimate, double magnitude, size_t terms) {
-  const double error = static_cast<double>(terms + 4) * 0x1p-52 * magnitude;
+  const double error = relative_error(terms) * magnitude;
   const auto rounded = [type](double value) {
     return type == DType::float32 ? static_cast<float>(value) : round_to(type, value);
   };
@@ -60,6 +65,121 @@ double carefully_rounded_dot(DType type, std::span<const double> a, std::span<co
   return rounded_dot(type, a, b);
 }
 
+/// Estimates of every product of two rows, and which of them are still to be rounded.
+class OpenProducts {
+ public:
+  OpenProducts(DType type, const Rows<double>& a, const Rows<double>& b)
+      : type_(type),
+        a_(a),
+        b_(b),
+        results_(estimated_products(a, b)),
+        open_(results_.size(), 1),
+        left_norms_(row_norms(a)),
+        right_norms_(row_norms(b)) {}
+
+  std::vector<double> rounded() && {
+    const int64_t left = type_ == DType::float32   ? decide_singles()
+                         : type_ == DType::float64 ? std::ssize(results_)
+                                                   : decide_halves();
+    // The proof takes a pass over both operands, and a second sum one over two rows.
+    if (type_ != DType::float64 && left > a_.count + b_.count) {
+      accept_exact_sums();
+    }
+    if (left > 0) {
+      sum_again();
+    }
+    return std::move(results_);
+  }
+
+ private:
+  /// By Cauchy and Schwarz, the product of two norms bounds Σ|a·b|.
+  double magnitude(int64_t i, int64_t j) const { return left_norms_[i] * right_norms_[j]; }
+
+  int64_t decide_halves() {
+    for (int64_t i = 0, at = 0; i < a_.count; ++i) {
+      for (int64_t j = 0; j < b_.count; ++j, ++at) {
+        const auto quick = decided(type_, results_[at], magnitude(i, j), estimate_depth(a_.length));
+        results_[at] = quick.value_or(results_[at]);
+        open_[at] = quick ? 0 : 1;
+      }
+    }
+    return std::ranges::count(open_, 1);
+  }
+
+  /// The same test as `decided`, in a form that vectorises.
+  int64_t decide_singles() {
+    int64_t left = 0;
+    vectorised([&] {
+      const double* norms = right_norms_.data();
+      for (int64_t i = 0, count = b_.count; i < a_.count; ++i) {
+        double* __restrict results = results_.data() + i * count;
+        int32_t* __restrict open = open_.data() + i * count;
+        const double factor = relative_error(estimate_depth(a_.length)) * left_norms_[i];
+        int32_t found = 0;
+        for (int64_t j = 0; j < count; ++j) {
+          const auto low = static_cast<float>(results[j] - factor * norms[j]);
+          const auto high = static_cast<float>(results[j] + factor * norms[j]);
+          open[j] = static_cast<int32_t>(low != high) | static_cast<int32_t>(low == 0);
+          found += open[j];
+          const int64_t keeps = -int64_t{open[j]};
+          results[j] = std::bit_cast<double>((std::bit_cast<int64_t>(results[j]) & keeps) |
+                                             (std::bit_cast<int64_t>(double{low}) & ~keeps));
+        }
+        left += found;
+      }
+    });
+    return left;
+  }
+
+  /// No step rounds where every partial sum is a small enough multiple of the finest product.
+  void accept_exact_sums() {
+    const double roomy = finest_step(a_.all()) * finest_step(b_.all()) * 0x1p52;
+    for (int64_t i = 0, at = 0; i < a_.count; ++i) {
+      for (int64_t j = 0; j < b_.count; ++j, ++at) {
+        if (open_[at] != 0 && magnitude(i, j) < roomy) {
+          results_[at] = round_to(type_, results_[at]);
+          open_[at] = 0;
+        }
+      }
+    }
+  }
+
+  void sum_again() {
+    std::vector<std::vector<int64_t>> open_rows(b_.count);
+    for (auto at = open_.begin(); (at = std::find(at, open_.end(), 1)) != open_.end(); ++at) {
+      open_rows[(at - open_.begin()) % b_.count].push_back((at - open_.begin()) / b_.count);
+    }
+    std::vector<double> left_copy;
+    std::vector<double> right_copy;
+    for (int64_t j = 0; j < b_.count; ++j) {
+      const auto right = open_rows[j].empty() ? std::span<const double>() : row(b_, j, right_copy);
+      for (const int64_t i : open_rows[j]) {
+        results_[i * b_.count + j] = carefully_rounded_dot(type_, row(a_, i, left_copy), right);
+      }
+    }
+  }
+
+  static std::span<const double> row(const Rows<double>& rows, int64_t index,
+                                     std::vector<double>& copy) {
+    if (!rows.interleaved) {
+      return rows.all().subspan(index * rows.length, rows.length);
+    }
+    copy.resize(rows.length);
+    for (int64_t term = 0; term < rows.length; ++term) {
+      copy[term] = rows.at(index, term);
+    }
+    return copy;
+  }
+
+  DType type_;
+  Rows<double> a_;
+  Rows<double> b_;
+  std::vector<double> results_;
+  std::vector<int32_t> open_;
+  std::vector<double> left_norms_;
+  std::vector<double> right_norms_;
+};
+
 }  // namespace
 
 double rounded_dot(DType type, std::span<const double> a, std::span<const double> b,
@@ -71,21 +191,8 @@ double rounded_sum(DType type, std::span<const double> terms, int64_t divisor) {
   return round_sum(type, terms, [](size_t) { return 1.0; }, divisor);
 }
 
-std::vector<double> rounded_products(DType type, const Rows& a, const Rows& b) {
-  std::vector<double> results = estimated_products(a, b);
-  // By Cauchy and Schwarz, the product of two norms bounds Σ|a·b|.
-  const std::vector<double> left_norms = row_norms(a);
-  const std::vector<double> right_norms = row_norms(b);
-  for (int64_t i = 0; i < a.count; ++i) {
-    for (int64_t j = 0; j < b.count; ++j) {
-      double& result = results[i * b.count + j];
-      const auto quick = type == DType::float64
-                             ? std::nullopt
-                             : decided(type, result, left_norms[i] * right_norms[j], a.length);
-      result = quick ? *quick : carefully_rounded_dot(type, a.row(i), b.row(j));
-    }
-  }
-  return results;
+std::vector<double> rounded_products(DType type, const Rows<double>& a, const Rows<double>& b) {
+  return OpenProducts(type, a, b).rounded();
 }
 
 }  // namespace opsweep

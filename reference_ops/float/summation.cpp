@@ -29,14 +29,6 @@ double Summation::step(double held, double a, double b) const {
   return round_to(accumulator.value(), sum_rounded_to_odd(held, a * b));
 }
 
-double Summation::run(std::span<const double> a, std::span<const double> b) const {
-  double held = 0;
-  for (size_t i = 0; i < a.size(); ++i) {
-    held = step(held, a[i], b[i]);
-  }
-  return held;
-}
-
 double Summation::sum(std::span<const double> terms, int64_t divisor) const {
   if (!accumulator) {
     return rounded_sum(result, terms, divisor);
@@ -49,13 +41,18 @@ double Summation::sum(std::span<const double> terms, int64_t divisor) const {
   return rounded_sum(result, {&held, 1}, divisor);
 }
 
-std::vector<double> Summation::products(const Rows& a, const Rows& b) const {
+std::vector<double> Summation::products(const Rows<double>& a, const Rows<double>& b) const {
   if (!accumulator) {
     return rounded_products(result, a, b);
   }
   std::vector<double> results(a.count * b.count);
-  for (int64_t i = 0; i < std::ssize(results); ++i) {
-    results[i] = run(a.row(i / b.count), b.row(i % b.count));
+  for (int64_t i = 0; i < a.count; ++i) {
+    for (int64_t term = 0; term < a.length; ++term) {
+      for (int64_t j = 0; j < b.count; ++j) {
+        double& held = results[i * b.count + j];
+        held = step(held, a.at(i, term), b.at(j, term));
+      }
+    }
   }
   return results;
 }

@@ -16,11 +16,9 @@ struct Summation {
   /// Σ terms over `divisor`.
   double sum(std::span<const double> terms, int64_t divisor = 1) const;
   /// As rounded_products.
-  std::vector<double> products(const Rows& a, const Rows& b) const;
+  std::vector<double> products(const Rows<double>& a, const Rows<double>& b) const;
   /// The accumulator after one fused multiply-add.
   double step(double held, double a, double b) const;
-  /// The accumulator after every term of Σ a·b.
-  double run(std::span<const double> a, std::span<const double> b) const;
 };
 
 /// What a device declares to follow a target that has an accumulator and no fixed-point profile.

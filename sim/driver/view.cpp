@@ -7,10 +7,35 @@
 namespace opsweep::sim {
 namespace {
 
-/// Calls `copy(offset in the dense array, address, bytes)` for each contiguous run of a view. For a
-/// short run, `bytes` is a constant, so that the copy needs no call.
-template <class Copy>
-void for_each_run(const View& whole, Copy copy) {
+/// One side of a copy of rows of runs.
+template <class Byte>
+struct Side {
+  Byte* first;
+  int64_t row_step;
+  int64_t step;
+};
+
+/// For a short run, `bytes` is a constant, so that the copy needs no call.
+template <class Size>
+void copy_plane(Side<const std::byte> from, Side<std::byte> to, int64_t rows, int64_t columns,
+                Size bytes) {
+  if (columns < 16 && rows > columns) {
+    std::swap(rows, columns);
+    std::swap(from.row_step, from.step);
+    std::swap(to.row_step, to.step);
+  }
+  for (int64_t row = 0; row < rows; ++row) {
+    const std::byte* source = from.first + row * from.row_step;
+    std::byte* target = to.first + row * to.row_step;
+#pragma GCC unroll 4
+    for (int64_t column = 0; column < columns; ++column) {
+      std::memcpy(target + column * to.step, source + column * from.step, bytes);
+    }
+  }
+}
+
+template <class Dense, class Memory>
+void copy_runs(Dense* dense, const View& whole, Memory* memory) {
   View view = whole.merged();
   int64_t run = view.width;
   if (view.rank() > 0 && view.strides.back() == view.width) {
@@ -19,25 +44,29 @@ void for_each_run(const View& whole, Copy copy) {
   }
   view = view.with_rank(2);
   const size_t outer = view.rank() - 2;
-  const auto walk = [copy, rows = view.shape[outer], columns = view.shape[outer + 1],
-                     row_stride = view.strides[outer], stride = view.strides[outer + 1],
-                     total = whole.bytes()](StridedWalk planes, auto bytes) {
-    for (int64_t offset = 0; offset < total;) {
-      for (int64_t row = 0, first = planes.next(); row < rows; ++row, first += row_stride) {
-        for (int64_t column = 0; column < columns; ++column, offset += bytes) {
-          copy(offset, first + column * stride, bytes);
-        }
+  const int64_t rows = view.shape[outer];
+  const int64_t columns = view.shape[outer + 1];
+  view.shape.resize(outer);
+  StridedWalk planes(view.shape, view.strides, view.address);
+  const auto walk = [&](auto bytes) {
+    for (int64_t done = 0, total = whole.bytes(); done < total; done += rows * columns * run) {
+      const Side<Dense> packed{dense + done, columns * run, run};
+      const Side<Memory> spread{memory + planes.next(), view.strides[outer], view.strides.back()};
+      if constexpr (std::is_const_v<Dense>) {
+        copy_plane(packed, spread, rows, columns, bytes);
+      } else {
+        copy_plane(spread, packed, rows, columns, bytes);
       }
     }
   };
-  view.shape.resize(outer);
-  const StridedWalk planes(view.shape, view.strides, view.address);
   if (run == 1) {
-    walk(planes, std::integral_constant<int64_t, 1>());
+    walk(std::integral_constant<int64_t, 1>());
   } else if (run == 2) {
-    walk(planes, std::integral_constant<int64_t, 2>());
+    walk(std::integral_constant<int64_t, 2>());
+  } else if (run == 4) {
+    walk(std::integral_constant<int64_t, 4>());
   } else {
-    walk(planes, run);
+    walk(run);
   }
 }
 
@@ -149,15 +178,11 @@ View View::merged() const {
 }
 
 void scatter(const std::byte* dense, const View& view, std::byte* memory) {
-  for_each_run(view, [=](int64_t offset, int64_t address, int64_t bytes) {
-    std::memcpy(memory + address, dense + offset, bytes);
-  });
+  copy_runs(dense, view, memory);
 }
 
 void gather(const std::byte* memory, const View& view, std::byte* dense) {
-  for_each_run(view, [=](int64_t offset, int64_t address, int64_t bytes) {
-    std::memcpy(dense + offset, memory + address, bytes);
-  });
+  copy_runs(dense, view, memory);
 }
 
 }  // namespace opsweep::sim

@@ -9,7 +9,6 @@
 #include "conformance/comparison/compare.h"
 #include "core/float_format.h"
 #include "core/random.h"
-#include "reference_ops/fixed/integer_products.h"
 #include "reference_ops/fixed/kernel.h"
 #include "reference_ops/float/products.h"
 
@@ -60,28 +59,31 @@ TEST(Sums, AreRoundedOnce) {
 TEST(Products, EqualPlainLoops) {
   Random random(2);
   for (const int64_t length : {1, 17, 300, 1100}) {
-    for (const int64_t reach : {127, 32767}) {
-      constexpr int64_t rows = 11;
-      constexpr int64_t columns = 21;
-      std::vector<int16_t> a(rows * length);
-      std::vector<int16_t> b(columns * length);
-      std::ranges::generate(a,
-                            [&] { return random.chance(0.8) ? -32768 : random.integer(0, 999); });
-      std::ranges::generate(
-          b, [&] { return random.chance(0.8) ? -reach - 1 : random.integer(0, reach); });
-      const std::vector<double> left(a.begin(), a.end());
-      const std::vector<double> right(b.begin(), b.end());
-      const std::vector<int64_t> exact =
-          integer_products(a.data(), rows, b.data(), columns, length);
-      const std::vector<double> rounded = rounded_products(
-          DType::float32, {right.data(), columns, length}, {left.data(), rows, length});
-      for (int64_t i = 0; i < rows * columns; ++i) {
-        int64_t sum = 0;
-        for (int64_t term = 0; term < length; ++term) {
-          sum += int64_t{a[i % rows * length + term]} * b[i / rows * length + term];
+    for (const int64_t reach : {127, 511, 32767}) {
+      for (const int layout : {0, 1, 2, 3}) {
+        const int64_t rows = length == 17 ? 267 : 11;
+        constexpr int64_t columns = 37;
+        std::vector<int32_t> a(rows * length);
+        std::vector<int32_t> b(columns * length);
+        std::ranges::generate(
+            a, [&] { return random.chance(0.99) ? -32768 : random.integer(0, 999); });
+        std::ranges::generate(
+            b, [&] { return random.chance(0.99) ? -reach - 1 : random.integer(0, reach); });
+        const Rows<int32_t> left{a.data(), rows, length, layout % 2 == 1};
+        const Rows<int32_t> right{b.data(), columns, length, layout / 2 == 1};
+        const std::vector<int64_t> exact = integer_products(left, right);
+        const std::vector<double> rounded = rounded_products(
+            DType::float32,
+            {std::vector<double>(a.begin(), a.end()).data(), rows, length, left.interleaved},
+            {std::vector<double>(b.begin(), b.end()).data(), columns, length, right.interleaved});
+        for (int64_t i = 0; i < rows * columns; ++i) {
+          int64_t sum = 0;
+          for (int64_t term = 0; term < length; ++term) {
+            sum += int64_t{left.at(i / columns, term)} * right.at(i % columns, term);
+          }
+          ASSERT_EQ(exact[i], sum) << length;
+          ASSERT_EQ(rounded[i], static_cast<float>(sum)) << length;
         }
-        ASSERT_EQ(exact[i], sum) << length;
-        ASSERT_EQ(rounded[i], static_cast<float>(sum)) << length;
       }
     }
   }
@@ -90,8 +92,20 @@ TEST(Products, EqualPlainLoops) {
 TEST(Products, SettleTiesAndTheSignOfZero) {
   const auto dot = [](std::vector<double> terms) {
     terms.resize(40, -0.0);
-    const std::vector<double> ones(terms.size(), 1);
-    return rounded_products(DType::float32, {terms.data(), 1, 40}, {ones.data(), 1, 40})[0];
+    const std::vector<double> ones(5 * terms.size(), 1);
+    const double alone =
+        rounded_products(DType::float32, {terms.data(), 1, 40}, {ones.data(), 1, 40})[0];
+    // With many sums open, the operands' bits are searched for a proof that they are exact.
+    std::vector<double> many;
+    for (const double term : terms) {
+      many.insert(many.end(), 5, term);
+    }
+    for (const double result :
+         rounded_products(DType::float32, {ones.data(), 5, 40}, {many.data(), 5, 40, true})) {
+      EXPECT_EQ(encode_half(DType::bfloat16, result), encode_half(DType::bfloat16, alone));
+      EXPECT_TRUE(result == alone || std::isnan(alone));
+    }
+    return alone;
   };
   EXPECT_EQ(dot({1, 0x1p-24}), 1);
   EXPECT_EQ(dot({1, 0x1p-24, 0x1p-120}), 1 + 0x1p-23);

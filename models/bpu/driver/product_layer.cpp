@@ -28,25 +28,38 @@ void admit_product(const Admission& admission, int64_t channels, int64_t filters
   admission.at_most("output channels", filters, last ? capacity::dimension : capacity::channels);
 }
 
-double sum_unit(const NodeView& node, int64_t channel) {
-  const float unit = node.input(0).quantisation.value().scale() *
-                     node.input(1).quantisation.value().scale(channel);
-  return node.has("alpha") ? node.real("alpha") * unit : unit;
-}
-
-int32_t bias_in_units(const NodeView& node, int64_t index, int64_t channel) {
-  const double beta = node.has("beta") ? node.real("beta") : 1;
-  const double ratio = beta * node.input(2).scale(channel) / sum_unit(node, channel);
-  return static_cast<int32_t>(
-      std::llrint(std::clamp<double>(node.data(2).real(index) * ratio, INT32_MIN, INT32_MAX)));
-}
-
-std::vector<ChannelParameters> channel_scales(const NodeView& node, int64_t channels) {
-  std::vector<ChannelParameters> parameters(channels);
+SumUnits::SumUnits(const NodeView& node, int64_t channels)
+    : output_(node.output()),
+      bias_(node.has_input(2) ? &node.data(2) : nullptr),
+      beta_(node.has("beta") ? node.real("beta") : 1) {
+  const double alpha = node.has("alpha") ? node.real("alpha") : 1;
+  const float input_scale = node.input(0).quantisation.value().scale();
+  const Quantisation& weights = node.input(1).quantisation.value();
   for (int64_t i = 0; i < channels; ++i) {
-    parameters[i].scale = encode_scale(sum_unit(node, i) / node.output().scale(i));
+    units_.push_back(alpha * (input_scale * weights.scale(i)));
+  }
+}
+
+int32_t SumUnits::bias(int64_t index, int64_t channel) const {
+  const double ratio = beta_ * bias_->type().scale(channel) / units_[channel];
+  return static_cast<int32_t>(
+      std::llrint(std::clamp<double>(bias_->real(index) * ratio, INT32_MIN, INT32_MAX)));
+}
+
+std::vector<ChannelParameters> SumUnits::scales() const {
+  std::vector<ChannelParameters> parameters(units_.size());
+  for (int64_t i = 0; i < std::ssize(units_); ++i) {
+    parameters[i].scale = encode_scale(units_[i] / output_.scale(i));
   }
   return parameters;
+}
+
+std::vector<ChannelParameters> SumUnits::parameters(int64_t step) const {
+  std::vector<ChannelParameters> all = scales();
+  for (int64_t i = 0; bias_ != nullptr && i < std::ssize(all); ++i) {
+    all[i].bias = bias(i * step, i);
+  }
+  return all;
 }
 
 }  // namespace opsweep::bpu

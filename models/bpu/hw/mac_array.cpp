@@ -18,9 +18,12 @@ bool is_depthwise(const ConvCommand& c) { return c.channels == 1 && c.filters ==
 /// on the input.
 template <class Visit>
 void for_each_tap_run(const ConvCommand& c, int64_t pixel, Visit visit) {
-  const int64_t image = pixel / c.columns.outputs / c.rows.outputs;
-  const int64_t top = pixel / c.columns.outputs % c.rows.outputs * c.rows.stride - c.rows.lead;
-  const int64_t left = pixel % c.columns.outputs * c.columns.stride - c.columns.lead;
+  // A division of 32 bits takes a third of the time.
+  const uint32_t line = static_cast<uint32_t>(pixel) / c.columns.outputs;
+  const int64_t image = line / c.rows.outputs;
+  const int64_t x = pixel - int64_t{line} * c.columns.outputs;
+  const int64_t top = (line - image * c.rows.outputs) * c.rows.stride - c.rows.lead;
+  const int64_t left = x * c.columns.stride - c.columns.lead;
   const int64_t first = std::max<int64_t>(left, 0);
   const int64_t count = std::min<int64_t>(left + c.columns.kernel, c.columns.inputs) - first;
   const int64_t bottom = std::min<int64_t>(top + c.rows.kernel, c.rows.inputs);

@@ -11,15 +11,16 @@ class Feeder {
  public:
   Feeder(const ArrayCommand& command, const std::byte* input, const sim::ActiveFault& fault);
 
-  /// Taps, and within each the channels. Padding is the zero point.
-  void feed_codes(int64_t pixel, int64_t group, std::byte* row) const;
+  /// Taps, and within each the channels of all groups. Padding is the zero point.
+  void feed_codes(int64_t pixel, std::byte* row) const;
   /// Channels, and within each the taps. Padding is +0, or is marked as not live.
   void feed_reals(int64_t pixel, int64_t group, double* row, uint8_t* live) const;
 
  private:
-  /// Calls `visit` for each tap with the offset of its first channel, or −1 for padding.
+  /// Calls `visit` for each row of taps with the position of its input line, or −1 for padding,
+  /// and the column of its first tap.
   template <class Visit>
-  void for_each_tap(int64_t pixel, int64_t group, Visit visit) const;
+  void for_each_line(int64_t pixel, Visit visit) const;
 
   const ArrayCommand& command_;
   const std::byte* input_;

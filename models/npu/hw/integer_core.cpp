@@ -5,6 +5,7 @@
 
 #include "core/shape.h"
 #include "models/npu/hw/elements.h"
+#include "models/npu/hw/requantiser.h"
 #include "sim/mac_kernel.h"
 
 namespace opsweep::npu {
@@ -15,85 +16,140 @@ using sim::ByteProduct;
 const sim::Fault narrow_pairs(
     "npu", "pairs_saturate_at_16_bits",
     "Two products of an unsigned and a signed byte are added in 16 bits.");
-const sim::Fault one_rounding("npu", "requantiser_rounds_once",
-                              "The requantiser does not round the product's high half first.");
-const sim::Fault first_scales("npu", "scales_wrap_at_array_width",
-                              "Later folds of filters get the first fold's multipliers.");
+
+/// The cells multiply unsigned by signed bytes. The zero points come off at the array's edge:
+/// Σ (x − a)(w − b) = Σ x·w − a·Σ w − b·Σ (x − a).
+struct ByteForm {
+  explicit ByteForm(const IntegerBlock& block)
+      : input_flip(block.input_type == DType::int8 ? 0x80 : 0),
+        weight_flip(block.weight_type == DType::uint8 ? 0x80 : 0),
+        input_zero(block.input_zero + input_flip),
+        weight_zero(block.weight_zero - weight_flip) {}
+
+  uint8_t input_flip;
+  uint8_t weight_flip;
+  int32_t input_zero;
+  int32_t weight_zero;
+};
 
 class SoftwareCore : public IntegerCore {
  public:
-  explicit SoftwareCore(const Config& config) : config_(config) {}
+  explicit SoftwareCore(const Config& config) : config_(config), requantiser_(config) {}
 
   Cycles run(const IntegerBlock& block) override {
-    sums_.resize(block.columns);
-    hold_scales(block.scales);
-    if (size_of(block.input_type) == 1 && size_of(block.weight_type) == 1) {
-      multiply_bytes(block);
-    } else {
-      multiply_words(block);
+    const int64_t width = block.groups * block.columns;
+    // Few enough that their sums stay in the host's cache.
+    const int64_t at_once = std::clamp<int64_t>(align_up(2048 / width, 8), 16, 64);
+    const auto accumulate = hold_weights(block);
+    requantiser_.load(block);
+    pitch_ = align_up(block.groups * block.terms * size_of(block.input_type), 4);
+    for (int64_t first = 0; first < block.rows; first += at_once) {
+      rows_ = std::min(at_once, block.rows - first);
+      codes_.resize(align_up(rows_, ByteProduct::row_multiple) * pitch_);
+      sums_.resize(rows_ * width);
+      block.feed(first, rows_, pitch_, reinterpret_cast<std::byte*>(codes_.data()));
+      block.seed(first, rows_, sums_.data());
+      (this->*accumulate)(block);
+      requantiser_.finish(sums_);
+      block.drain(first, rows_, sums_.data());
     }
-    return block.cycles(config_);
+    return block.groups * block.cycles(config_);
   }
 
  private:
-  /// Few enough that a batch of rows stays in the host's cache.
-  static constexpr int64_t rows_at_once = 4 * ByteProduct::row_multiple;
+  using Accumulate = void (SoftwareCore::*)(const IntegerBlock&);
 
-  void hold_scales(std::span<const Scale> scales) {
-    multipliers_.clear();
-    high_shifts_.clear();
-    shifts_.clear();
-    for (size_t i = 0; i < scales.size(); ++i) {
-      const Scale scale = scales[config_.fault(first_scales) ? i % config_.array_columns : i];
-      const int64_t moved = config_.fault(one_rounding) ? scale.high_shift : 0;
-      multipliers_.push_back(scale.multiplier);
-      high_shifts_.push_back(scale.high_shift - moved);
-      shifts_.push_back(scale.shift + moved);
+  /// Lays the weights out for the method that suits the block, unless it holds them already.
+  Accumulate hold_weights(const IntegerBlock& block) {
+    const int64_t each = block.columns * block.terms;
+    if (size_of(block.input_type) > 1 || size_of(block.weight_type) > 1) {
+      words_.resize(block.groups * each);
+      read_integers(block.weights, block.weight_type, std::ssize(words_), words_.data());
+      return &SoftwareCore::multiply_words;
     }
-    ones_.assign(scales.size(), 1);
+    const auto* weights = reinterpret_cast<const int8_t*>(block.weights);
+    const ByteForm form(block);
+    if (block.channels == 1 && block.columns == 1 && block.groups > 1 && block.terms < 1 << 15 &&
+        !config_.fault(narrow_pairs)) {
+      by_tap_.resize(block.groups * each);
+      for (int64_t group = 0; group < block.groups; ++group) {
+        for (int64_t tap = 0; tap < each; ++tap) {
+          by_tap_[tap * block.groups + group] = static_cast<int16_t>(
+              static_cast<int8_t>(*weights++ ^ form.weight_flip) - form.weight_zero);
+        }
+      }
+      return &SoftwareCore::multiply_depthwise;
+    }
+    const std::string_view bytes(reinterpret_cast<const char*>(weights), block.groups * each);
+    if (held_ != std::tuple(block.groups, block.columns, block.weight_type, bytes)) {
+      held_ = {block.groups, block.columns, block.weight_type, std::string(bytes)};
+      packed_.resize(block.groups);
+      for (int64_t group = 0; group < block.groups; ++group) {
+        packed_[group].pack(weights + group * each, block.columns, block.terms, form.weight_flip);
+      }
+    }
+    return &SoftwareCore::multiply_bytes;
   }
 
-  /// Narrows finished sums to the accumulator, scales them, adds the zero point and clamps.
-  void finish_row(const IntegerBlock& block, int64_t row) {
-    const Numerics& numerics = config_.numerics;
-    const size_t count = multipliers_.size();
-    int64_t* sums = sums_.data();
-    vectorised([&] {
-      const int64_t spare = 64 - numerics.accumulator_bits;
-      const int64_t largest = numerics.saturates ? INT64_MAX >> spare : INT64_MAX;
-      std::transform(sums, sums + count, sums, [=](int64_t sum) {
-        return (std::min(std::max(sum, -largest - 1), largest) << spare) >> spare;
+  /// One group's activations as unsigned bytes, in rows of whole quads.
+  const uint8_t* rows_of_group(const IntegerBlock& block, int64_t group) {
+    const int64_t length = align_up(block.terms, 4);
+    std::vector<uint8_t>& rows = block.groups == 1 ? codes_ : group_codes_;
+    rows.resize(align_up(rows_, ByteProduct::row_multiple) * length);
+    for (int64_t row = 0; block.groups > 1 && row < rows_; ++row) {
+      for (int64_t term = 0; term < block.terms; term += block.channels) {
+        std::copy_n(&codes_[row * pitch_ + term * block.groups + group * block.channels],
+                    block.channels, &rows[row * length + term]);
+      }
+    }
+    if (const uint8_t flip = ByteForm(block).input_flip; flip != 0) {
+      vectorised([&] {
+        std::transform(rows.begin(), rows.end(), rows.begin(),
+                       [flip](uint8_t code) { return code ^ flip; });
       });
-    });
-    scaled_products(sums, multipliers_.data(), high_shifts_.data(), count, Rounding::half_up, sums);
-    scaled_products(sums, ones_.data(), shifts_.data(), count, numerics.rounding, sums);
-    vectorised([&] {
-      const int64_t zero = block.output_zero;
-      std::transform(sums, sums + count, sums,
-                     [zero, low = block.low - zero, high = block.high - zero](int64_t steps) {
-                       return std::min(std::max(steps, low), high) + zero;
-                     });
-    });
-    block.drain(row, sums);
+    }
+    return rows.data();
   }
 
-  /// Lays the weights out for the kernel as signed bytes, unless it holds them already.
-  void hold_weights(const IntegerBlock& block) {
-    const std::string_view bytes(reinterpret_cast<const char*>(block.weights),
-                                 block.columns * block.terms);
-    if (held_ != std::tuple(block.columns, block.weight_type, bytes)) {
-      held_ = {block.columns, block.weight_type, std::string(bytes)};
-      weights_.pack(reinterpret_cast<const int8_t*>(block.weights), block.columns, block.terms,
-                    block.weight_type == DType::uint8 ? 0x80 : 0);
+  void multiply_bytes(const IntegerBlock& block) {
+    for (int64_t group = 0; group < block.groups; ++group) {
+      const sim::PackedColumns& weights = packed_[group];
+      const uint8_t* rows = rows_of_group(block, group);
+      const int64_t height = align_up(rows_, ByteProduct::row_multiple);
+      const int64_t width = weights.blocks * ByteProduct::block_columns;
+      products_.resize(height * width);
+      sim::multiply(
+          {rows, weights.bytes.data(), products_.data(), height, weights.quads, weights.blocks});
+      for (int64_t row = 0; config_.fault(narrow_pairs) && row < rows_; ++row) {
+        saturate_pairs(weights, rows + row * weights.quads * 4, &products_[row * width]);
+      }
+      vectorised([&] {
+        const ByteForm form(block);
+        const int32_t* totals = weights.totals.data();
+        const auto [terms, columns] = std::pair(block.terms, block.columns);
+        for (int64_t row = 0; row < rows_; ++row) {
+          const uint8_t* codes = rows + row * weights.quads * 4;
+          const int64_t row_term =
+              form.weight_zero == 0 ? 0
+                                    : form.weight_zero * (std::accumulate(codes, codes + terms, 0) -
+                                                          terms * form.input_zero);
+          int64_t* __restrict sums = &sums_[(row * block.groups + group) * columns];
+          const int32_t* products = &products_[row * width];
+          for (int64_t i = 0; i < columns; ++i) {
+            sums[i] += (products[i] - form.input_zero * totals[i]) - row_term;
+          }
+        }
+      });
     }
   }
 
-  void saturate_pairs(const IntegerBlock& block, const uint8_t* codes, int32_t* products) const {
-    for (int64_t column = 0; column < block.columns; ++column) {
+  static void saturate_pairs(const sim::PackedColumns& packed, const uint8_t* codes,
+                             int32_t* products) {
+    for (size_t column = 0; column < packed.totals.size(); ++column) {
       const int8_t* weights =
-          &weights_.bytes[(column / 16 * weights_.quads * 16 + column % 16) * 4];
+          packed.bytes.data() + (column / 16 * packed.quads * 16 + column % 16) * 4;
       products[column] = 0;
-      for (int64_t term = 0; term < 4 * weights_.quads; term += 2) {
+      for (int64_t term = 0; term < 4 * packed.quads; term += 2) {
         const int8_t* pair = weights + term / 4 * 64 + term % 4;
         products[column] +=
             std::clamp(codes[term] * pair[0] + codes[term + 1] * pair[1], INT16_MIN, INT16_MAX);
@@ -101,82 +157,64 @@ class SoftwareCore : public IntegerCore {
     }
   }
 
-  /// The cells multiply unsigned by signed bytes. The zero points come off at the array's edge:
-  /// Σ (x − a)(w − b) = Σ x·w − a·Σ w − b·Σ (x − a).
-  void multiply_bytes(const IntegerBlock& block) {
-    const bool signed_input = block.input_type == DType::int8;
-    const int64_t input_zero = block.input_zero + (signed_input ? 128 : 0);
-    const int64_t weight_zero = block.weight_zero - (block.weight_type == DType::uint8 ? 128 : 0);
-    const int64_t terms = block.terms;
-    const int64_t quads = ceil_div(terms, 4);
-    const int64_t width = align_up(block.columns, ByteProduct::block_columns);
-    hold_weights(block);
-    activations_.resize(rows_at_once * quads * 4);
-    products_.resize(rows_at_once * width);
-    for (int64_t first = 0; first < block.rows; first += rows_at_once) {
-      const int64_t rows = std::min(rows_at_once, block.rows - first);
-      for (int64_t row = 0; row < rows; ++row) {
-        uint8_t* codes = activations_.data() + row * quads * 4;
-        block.feed(first + row, reinterpret_cast<std::byte*>(codes));
-        if (signed_input) {
-          std::transform(codes, codes + terms, codes, [](uint8_t code) { return code ^ 0x80U; });
-        }
-      }
-      sim::multiply({activations_.data(), weights_.bytes.data(), products_.data(),
-                     align_up(rows, ByteProduct::row_multiple), quads,
-                     width / ByteProduct::block_columns});
-      for (int64_t row = 0; row < rows; ++row) {
-        const uint8_t* codes = activations_.data() + row * quads * 4;
-        const int64_t row_term =
-            weight_zero == 0
-                ? 0
-                : weight_zero * (std::accumulate(codes, codes + terms, 0) - terms * input_zero);
-        block.seed(first + row, sums_.data());
-        if (config_.fault(narrow_pairs)) {
-          saturate_pairs(block, codes, &products_[row * width]);
-        }
-        vectorised([&] {
-          int64_t* __restrict sums = sums_.data();
-          const int32_t* products = &products_[row * width];
-          const int32_t* totals = weights_.totals.data();
-          const auto zero = static_cast<int32_t>(input_zero);
-          for (int64_t i = 0, end = block.columns, rest = row_term; i < end; ++i) {
-            sums[i] += int64_t{products[i]} - int64_t{zero} * totals[i] - rest;
+  /// Each group has one column and one channel, so the host's vectors run across the groups.
+  void multiply_depthwise(const IntegerBlock& block) {
+    products_.assign(sums_.size(), 0);
+    vectorised([&] {
+      const ByteForm form(block);
+      const int64_t groups = block.groups;
+      for (int64_t row = 0; row < rows_; ++row) {
+        int32_t* __restrict products = &products_[row * groups];
+        for (int64_t tap = 0; tap < block.terms; ++tap) {
+          const uint8_t* codes = &codes_[row * pitch_ + tap * groups];
+          const int16_t* weights = &by_tap_[tap * groups];
+          for (int64_t i = 0; i < groups; ++i) {
+            products[i] +=
+                static_cast<int16_t>((codes[i] ^ form.input_flip) - form.input_zero) * weights[i];
           }
-        });
-        finish_row(block, first + row);
+        }
       }
-    }
+      std::transform(sums_.begin(), sums_.end(), products_.begin(), sums_.begin(), std::plus());
+    });
   }
 
   void multiply_words(const IntegerBlock& block) {
-    std::vector<int64_t> weights(block.columns * block.terms);
+    std::vector<int64_t> all(block.groups * block.terms);
     std::vector<int64_t> inputs(block.terms);
-    std::vector<std::byte> codes(block.terms * size_of(block.input_type));
-    read_integers(block.weights, block.weight_type, std::ssize(weights), weights.data());
-    for (int64_t row = 0; row < block.rows; ++row) {
-      block.feed(row, codes.data());
-      read_integers(codes.data(), block.input_type, block.terms, inputs.data());
-      block.seed(row, sums_.data());
-      const int64_t* weight = weights.data();
-      for (int64_t& sum : sums_) {
-        for (const int64_t input : inputs) {
-          __builtin_add_overflow(sum, (input - block.input_zero) * (*weight++ - block.weight_zero),
-                                 &sum);
+    int64_t* sum = sums_.data();
+    for (int64_t row = 0; row < rows_; ++row) {
+      read_integers(reinterpret_cast<std::byte*>(codes_.data()) + row * pitch_, block.input_type,
+                    std::ssize(all), all.data());
+      const int64_t* weight = words_.data();
+      for (int64_t group = 0; group < block.groups; ++group) {
+        for (int64_t term = 0; term < block.terms; term += block.channels) {
+          std::copy_n(&all[block.place_of(group, term)], block.channels, &inputs[term]);
+        }
+        for (int64_t column = 0; column < block.columns; ++column, ++sum) {
+          uint64_t total = *sum;  // unsigned, so that it wraps
+          for (const int64_t input : inputs) {
+            total +=
+                static_cast<uint64_t>(input - block.input_zero) * (*weight++ - block.weight_zero);
+          }
+          *sum = static_cast<int64_t>(total);
         }
       }
-      finish_row(block, row);
     }
   }
 
   Config config_;
-  std::vector<uint8_t> activations_;
-  sim::PackedColumns weights_;
-  std::tuple<int64_t, DType, std::string> held_{-1, DType::uint8, ""};
-  std::vector<int64_t> multipliers_;
-  std::vector<int64_t> high_shifts_;
-  std::vector<int64_t> shifts_;
-  std::vector<int64_t> ones_;
+  Requantiser requantiser_;
+
+  std::vector<sim::PackedColumns> packed_;
+  std::tuple<int64_t, int64_t, DType, std::string> held_{0, 0, DType::uint8, ""};
+  std::vector<int16_t> by_tap_;
+  std::vector<int64_t> words_;
+
+  /// The rows at hand.
+  int64_t rows_ = 0;
+  int64_t pitch_ = 0;
+  std::vector<uint8_t> codes_;
+  std::vector<uint8_t> group_codes_;
   std::vector<int32_t> products_;
   std::vector<int64_t> sums_;
 };

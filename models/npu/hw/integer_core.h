@@ -9,30 +9,38 @@
 
 namespace opsweep::npu {
 
-/// A block of 8- or 16-bit codes, or of int32 values.
+/// Blocks of 8- or 16-bit codes, or of int32 values, one for each group. A row of activations is
+/// [taps][groups][channels], and a row of sums [groups][columns].
 struct IntegerBlock : Block {
+  int64_t groups = 1;
+  int64_t channels = 1;
   int32_t input_zero = 0;
   int32_t weight_zero = 0;
-  /// Writes one row of activations.
-  std::function<void(int64_t row, std::byte* codes)> feed;
+  /// Writes some rows of activations, `pitch` bytes apart.
+  std::function<void(int64_t first, int64_t rows, int64_t pitch, std::byte* codes)> feed;
 
-  /// The requantiser's settings. With no scales, it leaves the sums as they are.
+  /// The requantiser's settings, like a row of sums. With none, it leaves the sums as they are.
   std::span<const Scale> scales;
   int32_t output_zero = 0;
   int32_t low = 0;
   int32_t high = 0;
 
-  /// Writes the values from which one row's sums start.
-  std::function<void(int64_t row, int64_t* sums)> seed;
-  /// Takes one row of results.
-  std::function<void(int64_t row, const int64_t* results)> drain;
+  /// Writes the values from which some rows' sums start.
+  std::function<void(int64_t first, int64_t rows, int64_t* sums)> seed;
+  /// Takes some rows of results.
+  std::function<void(int64_t first, int64_t rows, const int64_t* results)> drain;
+
+  /// Where a group's term lies in a row of activations.
+  int64_t place_of(int64_t group, int64_t term) const {
+    return (term / channels * groups + group) * channels + term % channels;
+  }
 };
 
 /// The integer array with its requantiser. It knows nothing of tiles, windows or memory.
 class IntegerCore {
  public:
   virtual ~IntegerCore() = default;
-  /// Returns the cycles that the block took.
+  /// Returns the cycles that the blocks took.
   virtual Cycles run(const IntegerBlock& block) = 0;
 };
 

@@ -162,7 +162,7 @@ void execute_on_integers(const Instruction& instruction, const Lanes<int64_t>& e
   const Rounding rounding = instruction.rounding;
   switch (instruction.opcode) {
     case Opcode::add:
-      return each([](Bits x, Bits y) { return x + y; });
+      return each.in_vectors([](Bits x, Bits y) { return x + y; });
     case Opcode::subtract:
       return each([](Bits x, Bits y) { return x - y; });
     case Opcode::multiply:

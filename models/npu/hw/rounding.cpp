@@ -55,15 +55,9 @@ void scaled_products(const int64_t* a, const int64_t* b, const int64_t* shifts, 
       }
       return;
     }
-    // One more bit below the product spares a shift of zero its own rule.
-    const int64_t rounds = rounding == Rounding::floor ? 0 : 1;
-    const int64_t down_if_even = rounding == Rounding::half_even ? 1 : 0;
-    const int64_t down_if_negative = rounding == Rounding::half_away ? 1 : 0;
+    const LaneShifter shifted(rounding);
     for (size_t i = 0; i < lanes; ++i) {
-      const int64_t twice = 2 * a[i] * b[i];
-      const int64_t down =
-          (~(twice >> (shifts[i] + 1)) & down_if_even) | (twice >> 63 & down_if_negative);
-      results[i] = (((twice - down) >> shifts[i]) + rounds) >> 1;
+      results[i] = shifted(a[i] * b[i], shifts[i]);
     }
   });
 }

@@ -28,6 +28,26 @@ Integer cut_low_bits(Integer value, int shift, Rounding rounding) {
   return value >> shift;
 }
 
+/// value / 2^shift without a branch, for a magnitude below 2^62 and a shift from 0 to 61.
+class LaneShifter {
+ public:
+  explicit LaneShifter(Rounding rounding)
+      : rounds_(rounding == Rounding::floor ? 0 : 1),
+        down_if_even_(rounding == Rounding::half_even ? 1 : 0),
+        down_if_negative_(rounding == Rounding::half_away ? 1 : 0) {}
+
+  int64_t operator()(int64_t value, int64_t shift) const {
+    // One more bit below the value spares a shift of zero its own rule.
+    const int64_t down = (~(value >> shift) & down_if_even_) | (value >> 63 & down_if_negative_);
+    return (((2 * value - down) >> shift) + rounds_) >> 1;
+  }
+
+ private:
+  int64_t rounds_;
+  int64_t down_if_even_;
+  int64_t down_if_negative_;
+};
+
 /// The 128-bit path of scaled_product.
 int64_t wide_scaled_product(int64_t a, int64_t b, int64_t shift, Rounding rounding);
 

@@ -20,7 +20,7 @@ void call(const ScalarCommand& command, firmware::Arrays& arrays) {
     case Routine::gather:
       return firmware::gather(arrays);
     case Routine::scatter:
-      return firmware::scatter(arrays);
+      return firmware::scatter(settings_of<ScatterSettings>(command), arrays);
     case Routine::one_hot:
       return firmware::one_hot(settings_of<OneHotSettings>(command), arrays);
     case Routine::detection_output:

@@ -51,31 +51,40 @@ Block block_of(const Operands& operands, int64_t group) {
   return block;
 }
 
-Cycles multiply_codes(IntegerCore& core, const Operands& at, int64_t group) {
+Cycles multiply_codes(IntegerCore& core, const Operands& at) {
   const ArrayCommand& command = at.command;
-  const int64_t filters = command.filters;
-  std::vector<Scale> scales(command.finishes ? filters : 0);
+  const int64_t width = int64_t{command.groups} * command.filters;
+  std::vector<Scale> scales(command.finishes ? width : 0);
   for (int64_t i = 0; i < std::ssize(scales); ++i) {
-    scales[i] = element_at<Scale>(at.scales, group * filters + i);
+    scales[i] = element_at<Scale>(at.scales, i);
   }
-  const auto seed = [&](int64_t row, int64_t* sums) {
-    if (at.bias != nullptr) {
-      read_integers(at.bias + at.first_bias(row, group) * sizeof(int32_t), DType::int32, filters,
-                    sums);
-    } else {
-      std::fill_n(sums, filters, 0);
-    }
-    for (int64_t i = 0; i < filters && at.partial_sums != nullptr; ++i) {
-      __builtin_add_overflow(
-          sums[i], element_at<int64_t>(at.partial_sums, at.first_sum(row, group) + i), &sums[i]);
+  const auto feed = [&](int64_t first, int64_t rows, int64_t pitch, std::byte* codes) {
+    for (int64_t row = 0; row < rows; ++row) {
+      at.feeder.feed_codes(first + row, codes + row * pitch);
     }
   };
-  return core.run({block_of(at, group), command.input_zero, command.weight_zero,
-                   [&](int64_t row, std::byte* codes) { at.feeder.feed_codes(row, group, codes); },
-                   scales, command.output_zero, command.low, command.high, seed,
-                   [&](int64_t row, const int64_t* results) {
-                     write_integers(results, at.output_type, filters, at.output_row(row, group));
-                   }});
+  const auto seed = [&](int64_t first, int64_t rows, int64_t* sums) {
+    const int64_t count = rows * width;
+    int64_t done = command.bias_for_each_pixel ? count : width;
+    if (at.bias != nullptr) {
+      read_integers(at.bias + at.first_bias(first, 0) * sizeof(int32_t), DType::int32, done, sums);
+    } else {
+      std::fill_n(sums, done, 0);
+    }
+    for (; done < count; done *= 2) {
+      std::copy_n(sums, std::min(done, count - done), sums + done);
+    }
+    for (int64_t i = 0; i < count && at.partial_sums != nullptr; ++i) {
+      __builtin_add_overflow(sums[i], element_at<int64_t>(at.partial_sums, first * width + i),
+                             &sums[i]);
+    }
+  };
+  const auto drain = [&](int64_t first, int64_t rows, const int64_t* results) {
+    write_integers(results, at.output_type, rows * width, at.output_row(first, 0));
+  };
+  return core.run({block_of(at, 0), command.groups, command.channels, command.input_zero,
+                   command.weight_zero, feed, scales, command.output_zero, command.low,
+                   command.high, seed, drain});
 }
 
 void multiply_reals(const Operands& at, int64_t group) {
@@ -158,14 +167,10 @@ class SystolicArray : public sim::ComputeUnit {
         array(command.resumes, command.partial_sums, sums * ArrayCommand::partial_sum_bytes),
         result.data(),
         output_type};
-    core_cycles_ = 0;
-    for (int64_t group = 0; group < command.groups; ++group) {
-      if (reals) {
-        multiply_reals(operands, group);
-      } else {
-        core_cycles_ += multiply_codes(*core_, operands, group);
-      }
+    for (int64_t group = 0; reals && group < command.groups; ++group) {
+      multiply_reals(operands, group);
     }
+    core_cycles_ = reals ? 0 : multiply_codes(*core_, operands);
     return command.output;
   }
 

@@ -38,20 +38,54 @@ std::vector<int32_t> offsets_of(const VectorCommand& command, size_t stream, siz
   return offsets;
 }
 
-/// Loads the elements at some offsets from `array` into the lanes.
-void gather(const std::byte* array, DType type, std::span<const int32_t> offsets,
-            int64_t zero_point, Register& lanes) {
-  with_element(type, [&]<class Element>(Element) {
-    for (size_t i = 0; i < offsets.size(); ++i) {
-      const auto element = element_at<Element>(array, offsets[i]);
-      if constexpr (is_real<Element>) {
-        lanes[i] = std::bit_cast<int64_t>(static_cast<double>(element));
-      } else {
-        lanes[i] = element - zero_point;
-      }
-    }
-  });
+template <class Element>
+int64_t word_at(const std::byte* array, int64_t index, int64_t zero_point) {
+  const auto element = element_at<Element>(array, index);
+  if constexpr (is_real<Element>) {
+    return std::bit_cast<int64_t>(static_cast<double>(element));
+  } else {
+    return element - zero_point;
+  }
 }
+
+/// Where a stream's elements lie for the lanes: in runs of `length` consecutive ones.
+struct LaneRuns {
+  LaneRuns() = default;
+  LaneRuns(const VectorCommand& command, size_t stream) {
+    size_t outer = command.lane_levels;
+    for (; outer > 0 && command.streams.at(stream).strides[outer - 1] == length; --outer) {
+      length *= command.counts[outer - 1];
+    }
+    if (length < 8) {
+      length = 1;
+      outer = command.lane_levels;
+    }
+    starts = offsets_of(command, stream, 0, outer);
+  }
+
+  template <class Element>
+  void load(const std::byte* array, int64_t zero_point, size_t first, size_t count,
+            int64_t* __restrict words) const {
+    if (length == 1) {
+      for (size_t i = 0; i < count; ++i) {
+        words[i] = word_at<Element>(array, starts[first + i], zero_point);
+      }
+      return;
+    }
+    for (size_t run = first / length, skipped = first % length; count > 0; ++run, skipped = 0) {
+      const size_t taken = std::min(length - skipped, count);
+      const std::byte* elements = array + (starts[run] + skipped) * sizeof(Element);
+      for (size_t i = 0; i < taken; ++i) {
+        words[i] = word_at<Element>(elements, i, zero_point);
+      }
+      words += taken;
+      count -= taken;
+    }
+  }
+
+  size_t length = 1;
+  std::vector<int32_t> starts;
+};
 
 /// One command's program, run over a batch of lanes at a time.
 class Execution {
@@ -90,7 +124,7 @@ class Execution {
  private:
   struct Stream {
     const std::byte* array = nullptr;
-    std::vector<int32_t> lanes;
+    LaneRuns lanes;
     std::vector<int32_t> steps;
   };
 
@@ -103,10 +137,11 @@ class Execution {
       body_end_ = index + 1;
     } else if (instruction.opcode == Opcode::load) {
       Stream& stream = streams_.at(instruction.a);
-      stream.lanes = offsets_of(command_, instruction.a, 0, command_.lane_levels);
+      stream.lanes = {command_, instruction.a};
       stream.steps = offsets_of(command_, instruction.a, command_.lane_levels, levels);
       stream.steps.resize(std::max<size_t>(stream.steps.size(), 1));
-      const int64_t elements = stream.lanes.back() + stream.steps.back() + 1;
+      const int64_t elements =
+          stream.lanes.starts.back() + stream.steps.back() + stream.lanes.length;
       stream.array =
           sram_
               .direct(command_.streams[instruction.a].address, elements * size_of(instruction.type))
@@ -131,12 +166,9 @@ class Execution {
         case Opcode::constant:
         case Opcode::state:
           break;
-        case Opcode::load: {
-          const Stream& stream = streams_[instruction.a];
-          gather(stream.array + stream.steps[step] * size_of(instruction.type), instruction.type,
-                 {&stream.lanes[first_], count_}, instruction.immediate, registers_[i]);
+        case Opcode::load:
+          load(instruction, step, registers_[i]);
           break;
-        }
         case Opcode::lookup:
           look_up(instruction, registers_[i]);
           break;
@@ -153,13 +185,26 @@ class Execution {
     }
   }
 
+  void load(const Instruction& instruction, size_t step, Register& result) const {
+    const Stream& stream = streams_[instruction.a];
+    with_element(instruction.type, [&]<class Element>(Element) {
+      vectorised([&] {
+        stream.lanes.load<Element>(stream.array + stream.steps[step] * sizeof(Element),
+                                   instruction.immediate, first_, count_, result.data());
+      });
+    });
+  }
+
   void look_up(const Instruction& instruction, Register& result) {
-    std::array<int32_t, Register().size()> entries;
-    for (size_t i = 0; i < count_; ++i) {
-      entries[i] = std::clamp<int64_t>(registers_[instruction.a][i], 0, instruction.immediate - 1);
-    }
-    gather(sram_.direct(command_.table, instruction.immediate * size_of(instruction.type)).data(),
-           instruction.type, {entries.data(), count_}, 0, result);
+    const int64_t entries = instruction.immediate;
+    const std::byte* table =
+        sram_.direct(command_.table, entries * size_of(instruction.type)).data();
+    const int64_t* chosen = registers_[instruction.a].data();
+    with_element(instruction.type, [&]<class Element>(Element) {
+      std::transform(chosen, chosen + count_, result.begin(), [=](int64_t entry) {
+        return word_at<Element>(table, std::clamp<int64_t>(entry, 0, entries - 1), 0);
+      });
+    });
   }
 
   void store(const Instruction& instruction, Register& held) {

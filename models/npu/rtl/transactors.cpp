@@ -16,21 +16,29 @@ constexpr int64_t array_rows =
 constexpr int64_t array_columns =
     std::extent_v<std::remove_reference_t<decltype(Vblocks::weights)>>;
 
-/// The address generator. Folds of the same columns follow each other, and each is its weights and
-/// then all the rows. An idle cell gets the zero point.
+/// All rows of a block's activations and sums.
+struct Operands {
+  explicit Operands(const IntegerBlock& block)
+      : codes(block.rows * block.groups * block.terms),
+        sums(block.rows * block.groups * block.columns) {
+    block.feed(0, block.rows, block.groups * block.terms, codes.data());
+    block.seed(0, block.rows, sums.data());
+  }
+
+  std::vector<std::byte> codes;
+  std::vector<int64_t> sums;
+};
+
+/// The address generator for one group. Folds of the same columns follow each other, and each is
+/// its weights and then all the rows. An idle cell gets the zero point.
 class Folds {
  public:
-  Folds(const IntegerBlock& block, Vblocks& top)
+  Folds(const IntegerBlock& block, int64_t group, Operands& operands, Vblocks& top)
       : block_(block),
+        group_(group),
+        operands_(operands),
         top_(top),
-        term_folds_(std::max<int64_t>(ceil_div(block.terms, array_rows), 1)),
-        codes_(block.rows * block.terms),
-        sums_(block.rows * block.columns) {
-    for (int64_t row = 0; row < block.rows; ++row) {
-      block.feed(row, codes_.data() + row * block.terms);
-      block.seed(row, &sums_[row * block.columns]);
-    }
-  }
+        term_folds_(std::max<int64_t>(ceil_div(block.terms, array_rows), 1)) {}
 
   int64_t count() const { return term_folds_ * ceil_div(block_.columns, array_columns); }
 
@@ -38,7 +46,7 @@ class Folds {
     const int64_t term = first_term(fold) + array_rows - 1 - beat;
     top_.finishes = !block_.scales.empty() && fold % term_folds_ == term_folds_ - 1;
     for (int64_t i = 0; i < columns_of(fold); ++i) {
-      const int64_t column = first_column(fold) + i;
+      const int64_t column = group_ * block_.columns + first_column(fold) + i;
       top_.weights[i] = term < block_.terms
                             ? static_cast<int>(block_.weights[column * block_.terms + term])
                             : block_.weight_zero;
@@ -50,27 +58,25 @@ class Folds {
   }
 
   void offer_row(int64_t fold, int64_t row) const {
+    const std::byte* codes = operands_.codes.data() + row * block_.groups * block_.terms;
     for (int64_t i = 0, term = first_term(fold); i < array_rows; ++i, ++term) {
       top_.activations[i] = term < block_.terms
-                                ? static_cast<int>(codes_[row * block_.terms + term])
+                                ? static_cast<int>(codes[block_.place_of(group_, term)])
                                 : block_.input_zero;
     }
-    std::copy_n(&sums_[row * block_.columns + first_column(fold)], columns_of(fold), top_.seeds);
+    std::copy_n(sums_of(fold, row), columns_of(fold), top_.seeds);
   }
 
-  void collect(int64_t fold, int64_t row) {
+  void collect(int64_t fold, int64_t row) const {
     for (int64_t i = 0; i < columns_of(fold); ++i) {
-      sums_[row * block_.columns + first_column(fold) + i] = sim::lane_of(top_.results, i);
-    }
-  }
-
-  void drain() const {
-    for (int64_t row = 0; row < block_.rows; ++row) {
-      block_.drain(row, &sums_[row * block_.columns]);
+      sums_of(fold, row)[i] = sim::lane_of(top_.results, i);
     }
   }
 
  private:
+  int64_t* sums_of(int64_t fold, int64_t row) const {
+    return &operands_.sums[(row * block_.groups + group_) * block_.columns + first_column(fold)];
+  }
   int64_t first_term(int64_t fold) const { return fold % term_folds_ * array_rows; }
   int64_t first_column(int64_t fold) const { return fold / term_folds_ * array_columns; }
   int64_t columns_of(int64_t fold) const {
@@ -78,10 +84,10 @@ class Folds {
   }
 
   const IntegerBlock& block_;
+  int64_t group_;
+  Operands& operands_;
   Vblocks& top_;
   int64_t term_folds_;
-  std::vector<std::byte> codes_;
-  std::vector<int64_t> sums_;
 };
 
 class RtlCore : public IntegerCore {
@@ -93,9 +99,19 @@ class RtlCore : public IntegerCore {
   }
 
   Cycles run(const IntegerBlock& block) override {
-    Vblocks& top = harness_.top();
     configure(block);
-    Folds folds(block, top);
+    Operands operands(block);
+    Cycles cycles = 0;
+    for (int64_t group = 0; group < block.groups; ++group) {
+      cycles += stream(block, Folds(block, group, operands, harness_.top()));
+    }
+    block.drain(0, block.rows, operands.sums.data());
+    return cycles;
+  }
+
+ private:
+  Cycles stream(const IntegerBlock& block, const Folds& folds) {
+    Vblocks& top = harness_.top();
     const int64_t beats = array_rows + block.rows;
     harness_.begin();
     for (int64_t offered = 0, collected = 0; collected < folds.count() * block.rows;) {
@@ -123,11 +139,9 @@ class RtlCore : public IntegerCore {
         top.weights_valid = top.in_valid = 0;
       }
     }
-    folds.drain();
     return harness_.elapsed();
   }
 
- private:
   void configure(const IntegerBlock& block) {
     if (size_of(block.input_type) > 1 || size_of(block.weight_type) > 1) {
       throw Error("the RTL array multiplies only bytes");

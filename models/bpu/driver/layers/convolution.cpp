@@ -129,10 +129,7 @@ void lower_conv(const NodeView& node, Job& job) {
     rows.output = std::min(rows.output, room / rows.stride + 1);
   }
   const int64_t groups = node.integer("group");
-  std::vector<ChannelParameters> channels = channel_scales(node, node.shape(1)[0]);
-  for (int64_t i = 0; i < std::ssize(channels) && node.has_input(2); ++i) {
-    channels[i].bias = bias_in_units(node, i, i);
-  }
+  const std::vector<ChannelParameters> channels = SumUnits(node, node.shape(1)[0]).parameters();
   Convolution conv{
       .input =
           with_contiguous_rows(job, job.input(node, 0).permuted(channels_last)).split(3, groups),

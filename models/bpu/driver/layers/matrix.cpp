@@ -26,17 +26,14 @@ void admit_gemm(const Admission& admission) {
 
 void lower_gemm(const NodeView& node, Job& job) {
   const MatrixProduct p = matrix_product_of(node);
-  std::vector<ChannelParameters> channels = channel_scales(node, p.n);
+  const SumUnits units(node, p.n);
+  const auto strides = broadcast_strides(node.has_input(2) ? node.shape(2) : Shape{}, {p.m, p.n});
+  // A C that differs from row to row cannot be a bias, so the sums start from it.
+  const std::vector<ChannelParameters> channels =
+      strides[0] == 0 ? units.parameters(strides[1]) : units.scales();
   std::vector<int64_t> initial;
-  if (node.has_input(2)) {
-    // A C that differs from row to row cannot be a bias, so the sums start from it.
-    const auto strides = broadcast_strides(node.shape(2), {p.m, p.n});
-    for (int64_t column = 0; column < p.n && strides[0] == 0; ++column) {
-      channels[column].bias = bias_in_units(node, column * strides[1], column);
-    }
-    for (int64_t i = 0; i < p.m * p.n && strides[0] != 0; ++i) {
-      initial.push_back(bias_in_units(node, i / p.n * strides[0] + i % p.n * strides[1], i % p.n));
-    }
+  for (int64_t i = 0; i < p.m * p.n && strides[0] != 0; ++i) {
+    initial.push_back(units.bias(i / p.n * strides[0] + i % p.n * strides[1], i % p.n));
   }
   const View a = terms_last(node, job, 0, p.transposed_a);
   const View b = terms_last(node, job, 1, !p.transposed_b);
@@ -78,7 +75,7 @@ void lower_matmul(const NodeView& node, Job& job) {
   const View a = batched(terms_last(node, job, 0, false));
   const View b = batched(terms_last(node, job, 1, true));
   const View output = batched(job.output(node, 0, sim::row_major(node.rank(0))));
-  const View parameters = job.table(channel_scales(node, p.n));
+  const View parameters = job.table(SumUnits(node, p.n).scales());
   const Shape outer(batch.begin(), batch.end() - 1);
   std::vector<int64_t> index(outer.size());
   const auto at_index = [&](View view) {

@@ -55,10 +55,8 @@ void select_phase(Convolution& conv, size_t view_axis, int64_t phase) {
 void lower_transposed(const NodeView& node, Job& job) {
   const Window window = transposed_window_of(node);
   const int64_t groups = node.integer("group");
-  std::vector<ChannelParameters> channels = channel_scales(node, node.output().shape[1]);
-  for (int64_t i = 0; i < std::ssize(channels) && node.has_input(2); ++i) {
-    channels[i].bias = bias_in_units(node, i, i);
-  }
+  const std::vector<ChannelParameters> channels =
+      SumUnits(node, node.output().shape[1]).parameters();
   const View weights = job.input(node, 1, AxisOrder{1, 2, 3, 0}).split(0, groups);
   Convolution conv{
       .input =

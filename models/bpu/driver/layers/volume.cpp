@@ -56,10 +56,7 @@ void lower_conv3d(const NodeView& node, Job& job) {
   const WindowAxis& depth = window[0];
   const int64_t filters = node.shape(1)[0];
   const int64_t channels = depth.kernel * node.shape(1)[1];
-  std::vector<ChannelParameters> parameters = channel_scales(node, filters);
-  for (int64_t i = 0; i < filters && node.has_input(2); ++i) {
-    parameters[i].bias = bias_in_units(node, i, i);
-  }
+  const std::vector<ChannelParameters> parameters = SumUnits(node, filters).parameters();
   View input = padded_in_depth(node, job, depth).sliced(3, 0, depth.output, depth.stride);
   input.shape[4] = channels;
   View weights =

@@ -91,6 +91,13 @@ void lower_one_hot(const NodeView& node, Job& job) {
       copy);
 }
 
+ScatterSettings scatter_settings(const NodeView& node) {
+  using enum ScatterSettings::Reduction;
+  static const std::map<std::string, ScatterSettings::Reduction> reductions{
+      {"none", none}, {"add", add}, {"mul", multiply}, {"max", maximum}, {"min", minimum}};
+  return {node.has("reduction") ? reductions.at(node.text("reduction")) : none};
+}
+
 void lower_scatter(const NodeView& node, Job& job) {
   const Data output = dense_result(node, job);
   const auto like_output = [&](size_t index) {
@@ -106,17 +113,19 @@ void lower_scatter(const NodeView& node, Job& job) {
   const int64_t axes = node.shape(1).back();
   const Shape updates{element_count(node.shape(1), 0, node.rank(1) - 1),
                       element_count(shape, axes, shape.size())};
-  call(job, {Routine::scatter,
-             {{like_output(0)},
-              {job.integers({shape.begin(), shape.begin() + axes})},
-              {job.operand(node, 1)},
-              {like_output(2), updates}},
-             {{output}}});
+  call(job,
+       {Routine::scatter,
+        {{like_output(0)},
+         {job.integers({shape.begin(), shape.begin() + axes})},
+         {job.operand(node, 1)},
+         {like_output(2), updates}},
+        {{output}}},
+       bytes_of(scatter_settings(node)));
 }
 
 const char* scatter_needs(const NodeView& node) {
-  return node.has("reduction") && node.text("reduction") != "none" ? "to have no reduction"
-                                                                   : nullptr;
+  const bool reduces = scatter_settings(node).reduction != ScatterSettings::Reduction::none;
+  return reduces && !is_float(node.output().dtype) ? "floats for a reduction" : nullptr;
 }
 
 const bool registered = lowerings().add({

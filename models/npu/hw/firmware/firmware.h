@@ -40,7 +40,8 @@ void rank(const RankSettings& settings, Arrays& arrays);
 /// Data [outer, length, inner], indices → [outer, indices, inner]. An index may count from the end.
 void gather(Arrays& arrays);
 /// Data, the sizes of its leading axes, indices [slices, axes], updates [slices, length] → data.
-void scatter(Arrays& arrays);
+/// A reduction takes reals, and rounds after each update.
+void scatter(const ScatterSettings& settings, Arrays& arrays);
 /// Indices [outer, inner], the values for off and on → [outer, depth, inner].
 void one_hot(const OneHotSettings& settings, Arrays& arrays);
 

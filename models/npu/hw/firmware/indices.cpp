@@ -23,6 +23,17 @@ int64_t key_of(const Array& data, int64_t index) {
   return std::isnan(value) ? INT64_MAX : value < 0 ? -magnitude : magnitude;
 }
 
+using Reduction = ScatterSettings::Reduction;
+
+double reduced(Reduction reduction, double held, double update) {
+  if (reduction == Reduction::add || std::isnan(held) || std::isnan(update)) {
+    return held + update;
+  }
+  return reduction == Reduction::multiply  ? held * update
+         : reduction == Reduction::maximum ? std::max(held, update)
+                                           : std::min(held, update);
+}
+
 }  // namespace
 
 void rank(const RankSettings& settings, Arrays& arrays) {
@@ -64,7 +75,7 @@ void gather(Arrays& arrays) {
   }
 }
 
-void scatter(Arrays& arrays) {
+void scatter(const ScatterSettings& settings, Arrays& arrays) {
   const Array& sizes = arrays[1];
   const Array& updates = arrays[3];
   Array& result = arrays[4];
@@ -76,7 +87,15 @@ void scatter(Arrays& arrays) {
       const int64_t size = sizes.integer(axis);
       place = place * size + position_of(arrays[2].integer(slice * sizes.elements() + axis), size);
     }
-    result.copy(place * length, updates, slice * length, length);
+    if (settings.reduction == Reduction::none) {
+      result.copy(place * length, updates, slice * length, length);
+      continue;
+    }
+    for (int64_t i = 0; i < length; ++i) {
+      const int64_t to = place * length + i;
+      result.set(to,
+                 reduced(settings.reduction, result.real(to), updates.real(slice * length + i)));
+    }
   }
 }
 

@@ -1,0 +1,87 @@
+#include "reference_ops/fixed/products.h"
+
+#include "core/error.h"
+#include "core/ops/matrix.h"
+#include "reference_ops/patches.h"
+
+namespace opsweep {
+namespace {
+
+/// Calls `visit` with the codes as they are stored, and their zero point.
+template <class Visit>
+void with_codes(const Tensor& codes, Visit visit) {
+  const int32_t zero = codes.type().quantisation.value().zero_point;
+  switch (codes.dtype()) {
+    case DType::int8:
+      return visit(codes.data<int8_t>(), zero);
+    case DType::uint8:
+      return visit(codes.data<uint8_t>(), zero);
+    case DType::int16:
+      return visit(codes.data<int16_t>(), zero);
+    case DType::uint16:
+      return visit(codes.data<uint16_t>(), zero);
+    default:
+      throw InputError("a sum of products takes codes of 8 or 16 bits, not {}",
+                       name_of(codes.dtype()));
+  }
+}
+
+void write_codes(std::span<const int64_t> codes, Tensor& output, int64_t first) {
+  if (size_of(output.dtype()) == 1) {
+    vectorised([&] { std::copy(codes.begin(), codes.end(), output.data<uint8_t>() + first); });
+    return;
+  }
+  for (const int64_t code : codes) {
+    output.set_integer(first++, code);
+  }
+}
+
+}  // namespace
+
+std::vector<int32_t> factors_of(const Tensor& codes) {
+  std::vector<int32_t> factors(codes.size());
+  with_codes(codes, [&](const auto* stored, int32_t zero) {
+    std::transform(stored, stored + codes.size(), factors.begin(),
+                   [zero](int32_t code) { return code - zero; });
+  });
+  return factors;
+}
+
+void convolve_codes(const NodeView& node, const Channels& channels, Tensor& output) {
+  const std::vector<int32_t> weights = factors_of(node.data(1));
+  const auto multiply = [&](const Patches<int32_t>& patches) {
+    const auto [values, count, terms, interleaved] = patches.rows;
+    std::vector<int64_t> sums = integer_products(
+        {weights.data() + patches.first_filter * terms, patches.filters, terms}, patches.rows);
+    for (int64_t filter = 0; filter < patches.filters; ++filter) {
+      const std::span<int64_t> run = std::span(sums).subspan(filter * count, count);
+      channels.finish_all(run, patches.first_filter + filter);
+      write_codes(run, output, patches.output_index(filter));
+    }
+  };
+  with_codes(node.data(0), [&](const auto* input, int32_t zero) {
+    for_each_patches(node, 0, input, zero, multiply);
+  });
+}
+
+void multiply_codes(const NodeView& node, const Channels& channels, Tensor& output) {
+  const MatrixProduct p = matrix_product_of(node);
+  const std::vector<int32_t> a = factors_of(node.data(0));
+  const std::vector<int32_t> b = factors_of(node.data(1));
+  StridedWalk at_a = broadcast_walk(p.batch_a, p.batch);
+  StridedWalk at_b = broadcast_walk(p.batch_b, p.batch);
+  StridedWalk at_c = broadcast_walk(node.has_input(2) ? node.shape(2) : Shape{}, {p.m, p.n});
+  for (int64_t batch = 0, at = 0; batch < element_count(p.batch); ++batch) {
+    const std::vector<int64_t> sums =
+        integer_products({a.data() + at_a.next() * p.m * p.k, p.m, p.k, p.transposed_a},
+                         {b.data() + at_b.next() * p.k * p.n, p.n, p.k, !p.transposed_b});
+    for (int64_t row = 0; row < p.m; ++row) {
+      for (int64_t column = 0; column < p.n; ++column) {
+        const int64_t sum = sums[row * p.n + column] + channels.bias(at_c.next(), column);
+        output.set_integer(at++, channels.finish(sum, column));
+      }
+    }
+  }
+}
+
+}  // namespace opsweep
