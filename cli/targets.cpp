@@ -5,6 +5,7 @@
 #include "arguments.h"
 #include "conformance/cases/row_plan.h"
 #include "conformance/listing.h"
+#include "conformance/target_file.h"
 #include "reports/support_table.h"
 #include "reports/table.h"
 
@@ -15,7 +16,7 @@ void list_targets(bool as_json) {
   Json list = Json::array();
   Table table{{{"target", "device", "list"}}};
   for (const std::string& name : built_in_targets()) {
-    const Target target = load_target(name);
+    const TargetHeading target = heading_of_target(name);
     list.push_back({{"name", name}, {"device", target.default_device}, {"title", target.title}});
     table.rows.push_back({name, target.default_device, target.title});
   }

@@ -26,8 +26,8 @@ endif()
 option(OPSWEEP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 set(OPSWEEP_LIGHT_OPTIMISATION -O1)
 if(OPSWEEP_SANITIZE)
-  set(CMAKE_CXX_FLAGS_RELEASE -O1)
-  set(OPSWEEP_LIGHT_OPTIMISATION -O0)
+  set(CMAKE_CXX_FLAGS_RELEASE -Og)
+  set(OPSWEEP_LIGHT_OPTIMISATION -Og)
   # SystemC's coroutines switch stacks, which AddressSanitizer would report as overflows.
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1
                       "$<$<CXX_COMPILER_ID:GNU>:--param=asan-stack=0>"

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "compiler/quantiser.h"
 #include "core/random.h"
 #include "reference_ops/float/kernel.h"
 
@@ -59,10 +58,6 @@ void run_on_host(Graph& graph, const Node& node) {
     if (!name.empty()) {
       Value& value = graph.value(name);
       value.type.shape = value.data.value().shape();
-      // A conversion between float types is an Identity whose output has the other type.
-      if (is_float(value.type.dtype) && value.data->dtype() != value.type.dtype) {
-        value.data = converted(*value.data, value.type);
-      }
     }
   }
 }

@@ -1,3 +1,5 @@
+#include "conformance/target_file.h"
+
 #include <algorithm>
 
 #include "conformance/arithmetic_reader.h"
@@ -20,15 +22,8 @@ constexpr int most_layers = 64;
 struct Reading {
   /// By path. A file that is here already is not read from disk.
   std::map<std::string, std::string> files;
-  uint64_t hash = 0;
   int layers = 0;
 };
-
-/// Line endings and a byte-order mark do not make it another target.
-uint64_t hash_of_text(std::string text, uint64_t hash) {
-  std::erase(text, '\r');
-  return hash_of(std::string_view(text).substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0), hash);
-}
 
 /// A file laid over those that it extends. A path is relative to the file that names it.
 TomlNode read_merged(const std::string& name, const fs::path& folder, int depth, Reading& reading) {
@@ -45,7 +40,6 @@ TomlNode read_merged(const std::string& name, const fs::path& folder, int depth,
   }
   const std::string text = is_file ? reading.files[path] : std::string(embedded->second);
   const TomlNode file = TomlNode::parse(text, is_file ? path.string() : embedded->first);
-  reading.hash = hash_of_text(text, reading.hash);
   if (const TomlNode* format = file.find("format");
       format != nullptr && format->integer(1, INT64_MAX) > target_format) {
     format->fail(fmt::format("this target needs a newer opsweep, which reads formats above {}",
@@ -93,6 +87,10 @@ void read_quantised_types(const TomlNode& table, Target& target) {
   }
 }
 
+TargetHeading heading_of(const TomlNode& file) {
+  return {file.text_or("title", ""), file.text_or("device", "reference")};
+}
+
 std::string read_column_name(const TomlNode& file, std::string_view key) {
   std::string name = file.at(key).text();
   const std::vector<std::string> columns = file.at("columns").texts();
@@ -117,6 +115,11 @@ std::vector<std::string> built_in_targets() {
   return names;
 }
 
+TargetHeading heading_of_target(const std::string& name_or_path) {
+  Reading reading;
+  return heading_of(read_merged(name_or_path, {}, 0, reading));
+}
+
 Target load_target(const std::string& name_or_path) { return load_target(name_or_path, {}); }
 
 Target load_target(const std::string& origin, const std::map<std::string, std::string>& files) {
@@ -128,12 +131,12 @@ Target load_target(const std::string& origin, const std::map<std::string, std::s
   const std::string name = file.text_or("name", "");
   Target target{
       .name = name.empty() ? fs::path(origin).stem().string() : name,
-      .title = file.text_or("title", ""),
+      .title = heading_of(file).title,
       .source = file.text_or("source", ""),
       .version = file.text_or("version", ""),
       .caveats = file.texts_at("caveats"),
-      .digest = to_digest(reading.hash),
-      .default_device = file.text_or("device", "reference"),
+      .digest = to_digest(file.hash()),
+      .default_device = heading_of(file).default_device,
       .backend = read_column_name(file, "backend"),
       .fallback = file.find("fallback") != nullptr ? read_column_name(file, "fallback") : "",
       .opsets = read_opsets(file.at("opsets")),

@@ -5,6 +5,7 @@
 
 #include <toml++/toml.h>
 
+#include "core/digest.h"
 #include "core/files.h"
 
 namespace opsweep {
@@ -148,6 +149,22 @@ void TomlNode::allow_only(const std::vector<std::string>& keys) const {
       entry.fail(fmt::format("unknown key '{}'{}", entry.key_, suggestion(entry.key_, keys)));
     }
   }
+}
+
+uint64_t TomlNode::hash(uint64_t seed) const {
+  const auto written = []<class T>(const T& value) {
+    if constexpr (std::is_same_v<T, std::monostate>) {
+      return std::string();
+    } else {
+      return fmt::to_string(value);
+    }
+  };
+  seed = hash_of(fmt::format("{} {} {}", children_.size(), value_.index(), key_), seed);
+  seed = hash_of(std::visit(written, value_), seed);
+  for (const TomlNode& child : children_) {
+    seed = child.hash(seed);
+  }
+  return seed;
 }
 
 void TomlNode::overlay(const TomlNode& other) {

@@ -43,6 +43,9 @@ class TomlNode {
   /// anything but a boolean removes it.
   void overlay(const TomlNode& other);
 
+  /// Of the keys and values in their order, and not of layout or comments.
+  uint64_t hash(uint64_t seed = 0) const;
+
   [[noreturn]] void fail(std::string_view message) const;
 
  private:

@@ -51,9 +51,14 @@ std::string read_failure(const TomlNode& node) {
   return node.text();
 }
 
-Waiver read_waiver(const TomlNode& entry) {
-  entry.allow_only({"pattern", "reason", "expires", "failure"});
-  Waiver waiver{read_words(entry.at("pattern")), read_words(entry.at("reason"))};
+/// One for each of its patterns, so that each can go stale.
+void read_waiver(const TomlNode& entry, Waivers& waivers) {
+  entry.allow_only({"pattern", "reason", "expires", "failure", "message"});
+  const std::vector<TomlNode> patterns = entry.at("pattern").items();
+  if (patterns.empty()) {
+    entry.at("pattern").fail("'pattern' is empty");
+  }
+  Waiver waiver{.reason = read_words(entry.at("reason"))};
   if (const TomlNode* expires = entry.find("expires")) {
     waiver.expires = read_date(*expires);
     waiver.expired = waiver.expires < fmt::format("{:%F}", fmt::gmtime(std::time(nullptr)));
@@ -61,7 +66,13 @@ Waiver read_waiver(const TomlNode& entry) {
   if (const TomlNode* failure = entry.find("failure")) {
     waiver.failure = read_failure(*failure);
   }
-  return waiver;
+  if (const TomlNode* message = entry.find("message")) {
+    waiver.message = read_words(*message);
+  }
+  for (const TomlNode& pattern : patterns) {
+    waiver.pattern = read_words(pattern);
+    waivers.push_back(waiver);
+  }
 }
 
 }  // namespace
@@ -71,7 +82,8 @@ bool Waiver::names(const Json& result) const {
 }
 
 bool Waiver::fits(const Json& failed) const {
-  return (failure.empty() || failed["reason"] == failure) && names(failed);
+  return (failure.empty() || failed["reason"] == failure) && names(failed) &&
+         (message.empty() || text_of(failed["message"]).find(message) != std::string::npos);
 }
 
 Waivers parse_waivers(std::string_view text, const std::string& file) {
@@ -79,7 +91,9 @@ Waivers parse_waivers(std::string_view text, const std::string& file) {
   root.allow_only({"waiver"});
   Waivers waivers;
   if (const TomlNode* list = root.find("waiver")) {
-    std::ranges::transform(list->items(), std::back_inserter(waivers), read_waiver);
+    for (const TomlNode& entry : list->items()) {
+      read_waiver(entry, waivers);
+    }
   }
   return waivers;
 }
@@ -109,6 +123,7 @@ Json describe_waivers(const Waivers& waivers, const StoredRun& run) {
                     {"reason", waiver.reason},
                     {"expires", text_or_null(waiver.expires)},
                     {"failure", text_or_null(waiver.failure)},
+                    {"message", text_or_null(waiver.message)},
                     {"failures", failures[i]},
                     {"stale", text_or_null(waiver.expired    ? "expired"
                                            : failures[i] > 0 ? ""
@@ -123,7 +138,8 @@ Waivers waivers_of_summary(const Json& summary) {
   if (summary.contains("waivers")) {
     for (const Json& entry : summary["waivers"]["list"]) {
       waivers.push_back({entry["pattern"], entry["reason"], text_of(entry["expires"]),
-                         text_of(entry["failure"]), entry["stale"] == "expired"});
+                         text_of(entry["failure"]), entry["stale"] == "expired",
+                         text_of(entry.value("message", Json()))});
     }
   }
   return waivers;

@@ -20,6 +20,8 @@ struct Waiver {
   /// The results' `reason` that it is limited to, if any.
   std::string failure;
   bool expired = false;
+  /// Text that a result's `message` must contain.
+  std::string message;
 
   bool names(const Json& result) const;
   bool fits(const Json& failed) const;

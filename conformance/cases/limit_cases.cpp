@@ -32,6 +32,11 @@ class RuleSweeper {
 
   RulePlan sweep() && {
     result_.implied_by = tighter_rules(rule_, column_, plan_.row());
+    if (is_shadowed()) {
+      for (const Rule& other : goal_.declined_by->rules) {
+        result_.implied_by.push_back(other.name);
+      }
+    }
     if (result_.implied_by.empty() && !rule_.implied_by.empty() && !can_break_alone()) {
       result_.implied_by = rule_.implied_by;
     }
@@ -44,6 +49,15 @@ class RuleSweeper {
   }
 
  private:
+  /// A fallback that has all of the backend's rules gets nothing that it could take.
+  bool is_shadowed() const {
+    const auto is_shared = [&](const Rule& own) {
+      return std::ranges::any_of(column_.rules,
+                                 [&](const Rule& other) { return other.text() == own.text(); });
+    };
+    return goal_.declined_by != nullptr && std::ranges::all_of(goal_.declined_by->rules, is_shared);
+  }
+
   bool follows_from_this(const Rule& other) const {
     return std::ranges::count(other.implied_by, rule_.name) > 0 ||
            std::ranges::count(tighter_rules(other, column_, plan_.row()), rule_.name) > 0;

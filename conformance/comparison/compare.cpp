@@ -2,12 +2,19 @@
 
 #include <cmath>
 #include <map>
+#include <numeric>
 
 #include "core/float_format.h"
 #include "reference_ops/quantisation.h"
 
 namespace opsweep {
 namespace {
+
+std::string spelt(const Tensor& tensor, int64_t index) {
+  return tensor.dtype() == DType::int64    ? fmt::to_string(tensor.integer(index))
+         : tensor.dtype() == DType::uint64 ? fmt::to_string(tensor.data<uint64_t>()[index])
+                                           : fmt::to_string(tensor.real(index));
+}
 
 /// Marks the wrong elements of one output and keeps the worst.
 class Tally {
@@ -31,7 +38,8 @@ class Tally {
     }
   }
 
-  std::optional<Mismatch> finish() {
+  /// `exact` has the expected elements, where binary64 might not hold them.
+  std::optional<Mismatch> finish(const Tensor* exact = nullptr) {
     if (found_.elements == 0) {
       return std::nullopt;
     }
@@ -44,9 +52,13 @@ class Tally {
     found_.expected = worst.expected;
     found_.actual = worst.actual;
     found_.bound = worst.bound;
+    const std::vector<int64_t> strides = row_major_strides(actual_.shape());
+    const int64_t at =
+        std::inner_product(strides.begin(), strides.end(), worst.index.begin(), int64_t{0});
     found_.message = fmt::format(
         "{} of {} elements are wrong; the worst, at [{}], is {} for {} (bound {})", found_.elements,
-        actual_.size(), fmt::join(worst.index, ", "), worst.actual, worst.expected, worst.bound);
+        actual_.size(), fmt::join(worst.index, ", "), spelt(actual_, at),
+        exact != nullptr ? spelt(*exact, at) : fmt::to_string(worst.expected), worst.bound);
     return found_;
   }
 
@@ -72,7 +84,7 @@ std::optional<Mismatch> compare_bits(const Tensor& expected, const Tensor& actua
       }
     }
   }
-  return tally.finish();
+  return tally.finish(&expected);
 }
 
 double bound_at(const Envelope& envelope, int64_t index) {

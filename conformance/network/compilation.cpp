@@ -8,6 +8,7 @@
 #include "compiler/partition.h"
 #include "compiler/rewrites.h"
 #include "conformance/network/wishes.h"
+#include "conformance/network/x5_passes.h"
 #include "core/ops/composite.h"
 #include "reference_ops/fixed/kernel.h"
 
@@ -49,14 +50,13 @@ class Compiler {
     place_unknown_shapes();
     place_by_driver();
     if (follows_x5_tool()) {
-      place_passive_nodes();
-      absorb_final_transposes();
+      spare_hand_overs();
     }
     fuse_tables();
     model_.rewritten = graph_;
     model_.formatted = formatted();
     if (follows_x5_tool()) {
-      widen_last_products();
+      widen_last_products(model_.formatted, target_, accelerated(), wishes_.wide);
     }
     describe_nodes();
     model_.notes.insert(model_.notes.end(), options.notes.begin(), options.notes.end());
@@ -244,54 +244,16 @@ class Compiler {
     }
   }
 
-  /// A node that only moves data is not worth a hand-over. It stays on the accelerator if a chain
-  /// of such nodes joins it to one that computes there.
-  void place_passive_nodes() {
-    const Links links(graph_);
-    std::set<const Node*> adrift;
-    std::vector<const Node*> anchored;
-    for (const Node& node : graph_.nodes) {
-      const NodeView view(graph_, node);
-      if (is_accelerated(&node)) {
-        if (view.op().effect == Effect::moves && !is_quantised(view) &&
-            !wishes_.accelerated.contains(node.name)) {
-          adrift.insert(&node);
-        } else {
-          anchored.push_back(&node);
-        }
-      }
-    }
-    const auto anchor = [&](const Node* neighbour) {
-      if (adrift.erase(neighbour) != 0) {
-        anchored.push_back(neighbour);
-      }
-    };
-    while (!anchored.empty()) {
-      const Node* node = anchored.back();
-      anchored.pop_back();
-      for (const std::string& name : node->inputs) {
-        anchor(links.producer(name));
-      }
-      for (const std::string& name : node->outputs) {
-        std::ranges::for_each(links.readers(name), anchor);
-      }
-    }
-    for (const Node* node : adrift) {
-      send_to_cpu(*node, "passive: it only moves data, and no neighbour is on the accelerator");
-    }
+  Accelerated accelerated() const {
+    return [this](const Node* node) { return is_accelerated(node); };
   }
 
-  /// A convolution writes its channels last, so that Transpose of its result needs no work.
-  void absorb_final_transposes() {
-    const Links links(graph_);
-    for (const Node& node : graph_.nodes) {
-      const NodeView view(graph_, node);
-      const Node* conv = node.op == "Transpose" ? links.producer(node.inputs[0]) : nullptr;
-      if (is_accelerated(conv) && conv->op == "Conv" && is_accelerated(&node) &&
-          links.sole_reader(node.inputs[0]) == &node && links.readers(node.outputs[0]).empty() &&
-          view.has("perm") && view.integers("perm") == Shape{0, 2, 3, 1}) {
-        sites_.at(node.name) = {Placement::native, {}, "absorbed by " + conv->name, true};
-      }
+  void spare_hand_overs() {
+    for (const Node* node : passive_nodes(graph_, accelerated(), wishes_.accelerated)) {
+      send_to_cpu(*node, "passive: it only moves data, and no neighbour is on the accelerator");
+    }
+    for (const auto& [transpose, conv] : absorbed_transposes(graph_, accelerated())) {
+      sites_.at(transpose) = {Placement::native, {}, "absorbed by " + conv, true};
     }
   }
 
@@ -308,31 +270,6 @@ class Compiler {
     }
   }
 
-  /// A product that only the host reads hands over its 32-bit sums, where the list allows that.
-  void widen_last_products() {
-    FormattedGraph& result = model_.formatted;
-    const Links links(result.graph);
-    const auto converts = [&](const Node* node) { return result.conversions.contains(node->name); };
-    for (const Node& node : result.graph.nodes) {
-      if ((node.op != "Conv" && node.op != "Gemm") || !is_accelerated(&node) ||
-          !result.unsettled.contains(node.outputs[0]) || wishes_.wide.contains(node.outputs[0]) ||
-          !std::ranges::all_of(links.readers(node.outputs[0]), converts)) {
-        continue;
-      }
-      const NodeView view(result.graph, node);
-      DType& codes = result.graph.value(node.outputs[0]).type.dtype;
-      const DType narrow = std::exchange(codes, DType::int32);
-      const Row* row = target_.row_for(view);
-      const bool allowed = row != nullptr ? target_.judge(view).documented == Placement::native
-                                          : !has_dilation(view);
-      codes = allowed ? codes : narrow;
-    }
-  }
-
-  static bool has_dilation(const NodeView& node) {
-    return node.has("dilations") && std::ranges::max(node.integers("dilations")) > 1;
-  }
-
   void describe_nodes() {
     Graph& graph = model_.formatted.graph;
     for (const Node& node : graph.nodes) {
@@ -341,10 +278,10 @@ class Compiler {
               ? NodeRole()
               : NodeRole{origins_.at(node.name), is_accelerated(&node), options_of(node.name)};
     }
-    const auto accelerated = [&](const Node& node) {
+    const auto on_accelerator = [&](const Node& node) {
       return model_.roles.at(node.name).accelerated;
     };
-    const std::vector<Stretch> stretches = partition(graph, accelerated);
+    const std::vector<Stretch> stretches = partition(graph, on_accelerator);
     const Links links(graph);
     for (const Stretch& stretch : stretches) {
       for (size_t i = stretch.begin; i < stretch.end; ++i) {

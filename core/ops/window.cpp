@@ -55,20 +55,30 @@ int64_t output_size(const WindowAxis& axis, bool round_up) {
   return room <= -axis.stride ? 0 : last + (axis.source(last, 0) < axis.input ? 1 : 0);
 }
 
-}  // namespace
-
-Window window_of(const NodeView& node) {
+/// With no pads and no outputs yet.
+Window unpadded_window(const NodeView& node) {
   node.require(node.rank(0) >= 3, "the input has rank {}, below 3", node.rank(0));
   const size_t axes = node.rank(0) - 2;
   const Shape kernel = kernel_shape(node, axes);
   const auto strides = setting(node, "strides", axes, 1);
   const auto dilations = setting(node, "dilations", axes, 1);
+  Window window;
+  for (size_t i = 0; i < axes; ++i) {
+    window.push_back({node.shape(0)[i + 2], kernel[i], strides[i], dilations[i]});
+  }
+  return window;
+}
+
+}  // namespace
+
+Window window_of(const NodeView& node) {
+  Window window = unpadded_window(node);
+  const size_t axes = window.size();
   const auto pads = setting(node, "pads", 2 * axes, 0);
   const std::string& auto_pad = node.text("auto_pad");
   const bool round_up = node.has("ceil_mode") && node.integer("ceil_mode") != 0;
-  Window window;
   for (size_t i = 0; i < axes; ++i) {
-    WindowAxis axis{node.shape(0)[i + 2], kernel[i], strides[i], dilations[i]};
+    WindowAxis& axis = window[i];
     if (auto_pad.starts_with("SAME")) {
       pad_to_same(axis, auto_pad == "SAME_UPPER");
     } else if (auto_pad == "NOTSET") {
@@ -78,24 +88,19 @@ Window window_of(const NodeView& node) {
     axis.output = output_size(axis, round_up);
     node.require(axis.output > 0, "the kernel spans {}, more than the padded input's {}",
                  axis.span(), axis.input + axis.pad_begin + axis.pad_end);
-    window.push_back(axis);
   }
   return window;
 }
 
 Window transposed_window_of(const NodeView& node) {
-  node.require(node.rank(0) >= 3, "the input has rank {}, below 3", node.rank(0));
-  const size_t axes = node.rank(0) - 2;
-  const Shape kernel = kernel_shape(node, axes);
-  const auto strides = setting(node, "strides", axes, 1);
-  const auto dilations = setting(node, "dilations", axes, 1);
+  Window window = unpadded_window(node);
+  const size_t axes = window.size();
   const auto pads = setting(node, "pads", 2 * axes, 0);
   const auto extras = setting(node, "output_padding", axes, 0);
   const auto outputs = setting(node, "output_shape", axes, 1);
   const std::string auto_pad = node.has("auto_pad") ? node.text("auto_pad") : "NOTSET";
-  Window window;
   for (size_t i = 0; i < axes; ++i) {
-    WindowAxis axis{node.shape(0)[i + 2], kernel[i], strides[i], dilations[i]};
+    WindowAxis& axis = window[i];
     const int64_t stretched = element_count(Shape{axis.input, axis.stride});
     const int64_t full = stretched - axis.stride + axis.span() + extras[i];
     if (node.has("output_shape") || auto_pad.starts_with("SAME")) {
@@ -110,7 +115,6 @@ Window transposed_window_of(const NodeView& node) {
     }
     axis.output = full - axis.pad_begin - axis.pad_end;
     node.require(axis.output > 0, "the pads leave nothing of an output of {}", full);
-    window.push_back(axis);
   }
   return window;
 }

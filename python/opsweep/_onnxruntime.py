@@ -53,6 +53,8 @@ def _to_value(array: NDArray[Any]) -> ort.OrtValue:
 
 
 def _to_array(value: ort.OrtValue) -> NDArray[Any]:
+    if value.is_sparse_tensor():
+        raise Refused("it returns a sparse tensor where the model declares a dense one")
     if value.element_type() != _ONNX_BFLOAT16:
         return np.array(value.numpy())
     data = ctypes.string_at(value.data_ptr(), value.tensor_size_in_bytes())

@@ -120,20 +120,22 @@ std::vector<double> roi_align_tolerance(const NodeView& node, const Tensor& expe
   const FloatFormat format = format_of(expected.dtype());
   const double reach = static_cast<double>(std::max(node.shape(0)[2], node.shape(0)[3]));
   std::vector<double> bounds(expected.size());
-  align(node, {}, [&](int64_t i, const Pooled& bin) {
+  const auto allow_roundings = [&](int64_t i, const Pooled& bin) {
     const double roundings = summation_roundings(bin.terms) + 4 + 4 * reach;
-    bounds[i] = std::isfinite(bin.magnitude)
-                    ? roundings * (format.ulp(1) / 2 * bin.magnitude + format.ulp(0))
-                    : INFINITY;
-  });
+    bounds[i] =
+        std::isfinite(bin.magnitude)
+            ? std::max(bounds[i], roundings * (format.ulp(1) / 2 * bin.magnitude + format.ulp(0)))
+            : INFINITY;
+  };
+  align(node, {}, allow_roundings);
   std::vector<double> changes(expected.size());
   const double nudge = 2 * format.ulp(1);
   for (const double along_y : {-nudge, nudge}) {
     for (const double along_x : {-nudge, nudge}) {
       align(node, {along_y, along_x}, [&](int64_t i, const Pooled& bin) {
-        changes[i] = std::isfinite(bin.magnitude)
-                         ? std::fmax(changes[i], std::abs(bin.value - expected.real(i)))
-                         : INFINITY;
+        // A point that crosses the image's edge brings terms, and so roundings, of its own.
+        allow_roundings(i, bin);
+        changes[i] = std::fmax(changes[i], std::abs(bin.value - expected.real(i)));
       });
     }
   }

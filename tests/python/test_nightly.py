@@ -90,6 +90,17 @@ def test_waived_failures_stay_visible_and_stale_waivers_are_reported(cli, tmp_pa
     assert "did you mean 'pattern'" in error
 
 
+def test_a_waiver_may_name_several_patterns_and_a_message(cli, tmp_path):
+    waivers = tmp_path / "waivers.toml"
+    text = '[[waiver]]\npattern = ["MaxPool/*", "Add/*"]\nreason = "ticket 7"\nmessage = "{}"\n'
+    for message, status, stale in (("are wrong", 0, None), ("not implemented", 1, "no_failure")):
+        waivers.write_text(text.format(message))
+        out = tmp_path / message
+        cli(*SWEEP, "--fault", FAULT, "--waivers", waivers, "--out", out, status=status)
+        listed = opsweep.Run(out).summary["waivers"]["list"]
+        assert [each["stale"] for each in listed] == [stale, "no_failure"]
+
+
 def test_shards_merge_into_the_whole_run(cli, good, tmp_path):
     shards = [tmp_path / f"shard{number}" for number in (1, 2, 3)]
     for number, folder in enumerate(shards, 1):

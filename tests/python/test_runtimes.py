@@ -59,3 +59,35 @@ def test_wasm_reports_the_placement_of_the_node_under_test(tmp_path):
 def test_webgl_runs_in_a_browser(tmp_path):
     run = opsweep.sweep("onnxjs-webgl", ops="Add", filter="*/float32/base/random", out=tmp_path)
     assert [(result["verdict"], result["placed"]) for result in run.results] == [("pass", "native")]
+
+
+@pytest.mark.parametrize("backend", ["cpu", "wasm", "webgl"])
+def test_every_opset_range_is_swept_at_both_ends_and_just_outside(tmp_path, backend):
+    ops = "Add,AveragePool,Upsample"
+    run = opsweep.sweep(f"onnxjs-{backend}", ops=ops, device="reference", out=tmp_path)
+    assert run.summary["rules"]["covered"] == run.summary["rules"]["total"] >= 4
+
+
+@pytest.mark.usefixtures("onnx_js")
+def test_conv_is_not_blamed_for_a_follower_that_the_list_lacks(tmp_path):
+    grid = {"opset": 6, "next": "Add"}
+    run = opsweep.sweep("onnxjs-cpu", ops="Conv", grid=grid, out=tmp_path)
+    assert {(result["verdict"], result["reason"]) for result in run.results} == {
+        ("skipped", "cannot_run")
+    }
+
+
+def test_a_sample_on_the_images_edge_may_round_like_any_other(tmp_path):
+    case = "RoiAlign/float32/opset=16,batch=2,channels=33,height=1,width=1,*/large"
+    run = opsweep.sweep("onnx", ops="RoiAlign", filter=case, level="nightly", device="onnxruntime", out=tmp_path)
+    assert {result["verdict"] for result in run.results} == {"pass"}
+
+
+def test_a_node_that_a_provider_leaves_to_the_cpu_is_a_fallback(tmp_path):
+    pytest.importorskip("onnxruntime_ep_openvino")
+    device = "onnxruntime:OpenVINO"
+    run = opsweep.sweep("onnx", ops="Conv,Det", filter="*/float32/base/random", device=device, out=tmp_path)
+    assert [(result["placed"], result["reason"]) for result in run.results] == [
+        ("native", None),
+        ("fallback", "unexpected_fallback"),
+    ]

@@ -32,6 +32,7 @@ const ARRAYS = {
 // Runs in Node or in the browser's page, so it uses nothing from this file.
 async function infer({ backend, model, inputs, operators }) {
   const { onnx } = globalThis;
+  const unresolved = (error) => /^cannot resolve operator '(.*?)'/.exec(error.message)?.[1];
   const load = async (cpuFallback) => {
     onnx.backend.wasm.cpuFallback = cpuFallback;
     const session = new onnx.InferenceSession({ backendHint: backend });
@@ -42,10 +43,10 @@ async function infer({ backend, model, inputs, operators }) {
     let placed = "NATIVE";
     // wasm hands nodes to cpu without a word, so it is first asked to do without.
     const session = await load(false).catch((error) => {
-      const missing = /^cannot resolve operator '(.*?)'/.exec(error.message);
+      const missing = unresolved(error);
       if (backend !== "wasm" || !missing) throw error;
       // The first such node is named. If it only follows the node under test, that one was taken.
-      if (operators.includes(missing[1])) placed = "FALLBACK";
+      if (operators.includes(missing)) placed = "FALLBACK";
       return load(true);
     });
     if (!inputs) return { placed };
@@ -55,7 +56,10 @@ async function infer({ backend, model, inputs, operators }) {
   } catch (error) {
     // A trap or an abort leaves the WebAssembly heap in no state to go on.
     if (!(error instanceof Error) || error instanceof WebAssembly.RuntimeError) throw error;
-    return { placed: "REFUSED", message: error.message };
+    // The list does not promise the nodes that only surround the one under test.
+    const missing = unresolved(error);
+    const placed = missing && !operators.includes(missing) ? "SKIPPED" : "REFUSED";
+    return { placed, message: error.message };
   }
 }
 

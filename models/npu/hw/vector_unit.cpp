@@ -1,6 +1,9 @@
+#include <numeric>
+
 #include "core/shape.h"
 #include "core/vector_path.h"
 #include "models/npu/hw/elements.h"
+#include "models/npu/hw/lane_addresses.h"
 #include "models/npu/hw/lane_alu.h"
 #include "models/npu/hw/units.h"
 #include "sim/unit.h"
@@ -14,78 +17,6 @@ const sim::Fault dead_lane("npu", "vector_lane_is_dead",
                            "The vector unit's last lane writes zeros.");
 const sim::Fault lost_state("npu", "fold_restarts_at_tile_edge",
                             "A reduction that is cut across commands keeps only its last part.");
-
-int64_t iterations(const VectorCommand& command, size_t first_level, size_t last_level) {
-  int64_t count = 1;
-  for (size_t level = first_level; level < last_level; ++level) {
-    count *= command.counts[level];
-  }
-  return count;
-}
-
-/// The offsets that some of a command's loops give a stream, in order.
-std::vector<int32_t> offsets_of(const VectorCommand& command, size_t stream, size_t first_level,
-                                size_t last_level) {
-  std::vector<int32_t> offsets(iterations(command, first_level, last_level));
-  for (size_t level = last_level, done = 1; level-- > first_level && !offsets.empty();) {
-    const int32_t stride = command.streams.at(stream).strides[level];
-    const size_t end = done * command.counts[level];
-    for (size_t i = done; i < end; ++i) {
-      offsets[i] = offsets[i - done] + stride;
-    }
-    done = end;
-  }
-  return offsets;
-}
-
-template <class Element>
-int64_t word_at(const std::byte* array, int64_t index, int64_t zero_point) {
-  const auto element = element_at<Element>(array, index);
-  if constexpr (is_real<Element>) {
-    return std::bit_cast<int64_t>(static_cast<double>(element));
-  } else {
-    return element - zero_point;
-  }
-}
-
-/// Where a stream's elements lie for the lanes: in runs of `length` consecutive ones.
-struct LaneRuns {
-  LaneRuns() = default;
-  LaneRuns(const VectorCommand& command, size_t stream) {
-    size_t outer = command.lane_levels;
-    for (; outer > 0 && command.streams.at(stream).strides[outer - 1] == length; --outer) {
-      length *= command.counts[outer - 1];
-    }
-    if (length < 8) {
-      length = 1;
-      outer = command.lane_levels;
-    }
-    starts = offsets_of(command, stream, 0, outer);
-  }
-
-  template <class Element>
-  void load(const std::byte* array, int64_t zero_point, size_t first, size_t count,
-            int64_t* __restrict words) const {
-    if (length == 1) {
-      for (size_t i = 0; i < count; ++i) {
-        words[i] = word_at<Element>(array, starts[first + i], zero_point);
-      }
-      return;
-    }
-    for (size_t run = first / length, skipped = first % length; count > 0; ++run, skipped = 0) {
-      const size_t taken = std::min(length - skipped, count);
-      const std::byte* elements = array + (starts[run] + skipped) * sizeof(Element);
-      for (size_t i = 0; i < taken; ++i) {
-        words[i] = word_at<Element>(elements, i, zero_point);
-      }
-      words += taken;
-      count -= taken;
-    }
-  }
-
-  size_t length = 1;
-  std::vector<int32_t> starts;
-};
 
 /// One command's program, run over a batch of lanes at a time.
 class Execution {
@@ -104,6 +35,9 @@ class Execution {
     const size_t steps = iterations(command_, command_.lane_levels, levels);
     const DType type = command_.finishes ? program_.back().type : DType::int64;
     result.resize(lanes * size_of(type));
+    if (lanes > 4 * byte_values && maps_bytes_to_bytes()) {
+      return translate(result);
+    }
     for (first_ = 0; first_ < lanes; first_ += count_) {
       count_ = std::min(Register().size(), lanes - first_);
       output_ = &result[first_ * size_of(type)];
@@ -124,9 +58,36 @@ class Execution {
  private:
   struct Stream {
     const std::byte* array = nullptr;
-    LaneRuns lanes;
+    LaneRuns lanes{1};
     std::vector<int32_t> steps;
   };
+
+  static constexpr size_t byte_values = 256;
+
+  bool maps_bytes_to_bytes() const {
+    const auto load = std::ranges::find(program_, Opcode::load, &Instruction::opcode);
+    return body_end_ == 0 && size_of(program_.back().type) == 1 &&
+           std::ranges::count(program_, Opcode::load, &Instruction::opcode) == 1 &&
+           size_of(load->type) == 1;
+  }
+
+  /// Many bytes have only so many results, so the program runs once for each value.
+  void translate(std::vector<std::byte>& result) {
+    std::array<uint8_t, byte_values> values{};
+    std::array<std::byte, byte_values> results{};
+    std::iota(values.begin(), values.end(), 0);
+    Stream& stream = streams_[std::ranges::find(program_, Opcode::load, &Instruction::opcode)->a];
+    const Stream given = std::move(stream);
+    stream = {reinterpret_cast<const std::byte*>(values.data()), LaneRuns(byte_values), {0}};
+    count_ = byte_values;
+    output_ = results.data();
+    issue(0, program_.size(), 0);
+    std::byte* to = result.data();
+    for (const int32_t start : given.lanes.starts) {
+      to = std::transform(given.array + start, given.array + start + given.lanes.length, to,
+                          [&](std::byte value) { return results[static_cast<size_t>(value)]; });
+    }
+  }
 
   void prepare(const Instruction& instruction, size_t index) {
     if (instruction.opcode == Opcode::constant) {

@@ -72,10 +72,11 @@ class ProductLayer {
       return job_.reals(std::vector(channels_, alpha_)).view;
     }
     std::vector<Scale> scales(channels_, {.multiplier = 1});
-    for (int64_t channel = 0; channel < channels_ && node_.output().dtype != DType::int32;
-         ++channel) {
-      const double factor =
-          alpha_ * node_.input(0).scale() * scale_of(1, channel) / node_.output().scale();
+    const TensorType& input = node_.input(0);
+    const TensorType& weights = node_.input(1);
+    const TensorType& output = node_.output();
+    for (int64_t channel = 0; channel < channels_ && output.dtype != DType::int32; ++channel) {
+      const double factor = alpha_ * input.scale() * scale_of(weights, channel) / output.scale();
       scales[channel] = rounds_once_ ? encode_single_scale(factor, job_.numerics().multiplier_bits)
                                      : encode_scale(factor, job_.numerics());
     }
@@ -90,9 +91,12 @@ class ProductLayer {
     const Data given = on_codes_ ? job_.stored(node_, 2) : job_.operand(node_, 2);
     const Shape shape = broadcast(given.shape(), {channels_}).value();
     std::vector<double> factors(channels_, beta_);
+    const TensorType& input = node_.input(0);
+    const TensorType& weights = node_.input(1);
+    const TensorType& own = node_.input(2);
     for (int64_t channel = 0; channel < channels_ && on_codes_; ++channel) {
-      const auto unit = static_cast<float>(node_.input(0).scale() * scale_of(1, channel));
-      factors[channel] = beta_ * scale_of(2, channel) / (alpha_ * unit);
+      const auto unit = static_cast<float>(input.scale() * scale_of(weights, channel));
+      factors[channel] = beta_ * scale_of(own, channel) / (alpha_ * unit);
     }
     if (on_codes_ && given.format.type == DType::int32 && given.format.zero_point == 0 &&
         std::ranges::count(factors, 1.0) == channels_) {
@@ -126,8 +130,8 @@ class ProductLayer {
   }
 
  private:
-  double scale_of(size_t input, int64_t channel) const {
-    const std::optional<Quantisation>& codes = node_.input(input).quantisation;
+  static double scale_of(const TensorType& type, int64_t channel) {
+    const std::optional<Quantisation>& codes = type.quantisation;
     return codes ? codes->scales[channel % codes->scales.size()] : 1;
   }
 
