@@ -51,9 +51,11 @@ class RuleSweeper {
  private:
   /// A fallback that has all of the backend's rules gets nothing that it could take.
   bool is_shadowed() const {
+    const bool all_real = std::ranges::none_of(plan_.row().types, &CaseType::quantised);
     const auto is_shared = [&](const Rule& own) {
-      return std::ranges::any_of(column_.rules,
-                                 [&](const Rule& other) { return other.text() == own.text(); });
+      return std::ranges::any_of(column_.rules, [&](const Rule& other) {
+        return other.text() == own.text() || (all_real && other.text() == "real_" + own.text());
+      });
     };
     return goal_.declined_by != nullptr && std::ranges::all_of(goal_.declined_by->rules, is_shared);
   }

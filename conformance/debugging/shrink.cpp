@@ -78,6 +78,10 @@ class Shrinker {
       return false;
     }
     std::vector<DataSet> sets = plan_.data_sets(*probe);
+    // The edges of the float formats have faults of their own, which must not take this one's
+    // place.
+    std::erase_if(sets,
+                  [&](DataSet data) { return data >= DataSet::large && data != best_.spec.data; });
     std::ranges::stable_partition(sets, [&](DataSet data) { return data == best_.spec.data; });
     sets.resize(probe->cost <= cheap && reason_ == "mismatch" ? sets.size() : 1);
     return std::ranges::any_of(

@@ -105,11 +105,24 @@ std::vector<double> softsign_tolerance(const NodeView& node, const Tensor& expec
   return bounds;
 }
 
+/// With a negative alpha the exponent is positive, and magnifies its own rounding.
+std::vector<double> celu_tolerance(const NodeView& node, const Tensor& expected) {
+  std::vector<double> bounds = with_scaled_floor(4, 2)(node, expected);
+  const Tensor& input = node.data(0);
+  const double alpha = node.real("alpha");
+  for (int64_t i = 0; alpha < 0 && i < expected.size(); ++i) {
+    if (input.real(i) < 0 && std::isfinite(expected.real(i))) {
+      bounds[i] += input.real(i) / alpha * format_of(expected.dtype()).ulp(expected.real(i));
+    }
+  }
+  return bounds;
+}
+
 const bool registered = float_kernels().add({
     {"Celu",
      {with_attributes([](auto x, double alpha) { return x < 0 ? alpha * expm1(x / alpha) : x; },
                       "alpha"),
-      with_scaled_floor(4, 2)}},
+      celu_tolerance}},
     {"Elu",
      {with_attributes([](auto x, double alpha) { return x < 0 ? alpha * expm1(x) : x; }, "alpha"),
       with_scaled_floor(4, 2)}},

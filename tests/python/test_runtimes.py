@@ -1,5 +1,8 @@
 """Real runtimes under the sweep. ONNX Runtime also judges our float reference."""
 
+import json
+from pathlib import Path
+
 import pytest
 
 import opsweep
@@ -79,15 +82,48 @@ def test_conv_is_not_blamed_for_a_follower_that_the_list_lacks(tmp_path):
 
 def test_a_sample_on_the_images_edge_may_round_like_any_other(tmp_path):
     case = "RoiAlign/float32/opset=16,batch=2,channels=33,height=1,width=1,*/large"
-    run = opsweep.sweep("onnx", ops="RoiAlign", filter=case, level="nightly", device="onnxruntime", out=tmp_path)
+    run = opsweep.sweep(
+        "onnx", ops="RoiAlign", filter=case, level="nightly", device="onnxruntime", out=tmp_path
+    )
     assert {result["verdict"] for result in run.results} == {"pass"}
 
 
 def test_a_node_that_a_provider_leaves_to_the_cpu_is_a_fallback(tmp_path):
     pytest.importorskip("onnxruntime_ep_openvino")
     device = "onnxruntime:OpenVINO"
-    run = opsweep.sweep("onnx", ops="Conv,Det", filter="*/float32/base/random", device=device, out=tmp_path)
+    run = opsweep.sweep(
+        "onnx", ops="Conv,Det", filter="*/float32/base/random", device=device, out=tmp_path
+    )
     assert [(result["placed"], result["reason"]) for result in run.results] == [
         ("native", None),
         ("fallback", "unexpected_fallback"),
     ]
+
+
+def test_celu_with_a_negative_alpha_may_magnify_the_rounding_of_its_exponent(tmp_path):
+    grid = {"d1": 33, "d3": 129, "alpha": -0.75, "data": "large_negative"}
+    (result,) = opsweep.sweep(
+        "onnx", ops="Celu", grid=grid, device="onnxruntime", out=tmp_path
+    ).results
+    assert result["verdict"] == "pass" or "is -inf for" in result["message"]
+
+
+@pytest.mark.usefixtures("onnx_js")
+def test_shrinking_does_not_stray_to_a_fault_of_other_data(cli, tmp_path):
+    grid = {"auto_pad": "SAME_UPPER", "width": 6, "stride_w": 3}
+    run = opsweep.sweep("onnxjs-cpu", ops="MaxPool", grid=grid, out=tmp_path)
+    case = run.results[0]["id"]
+    shrunk = json.loads(cli("replay", tmp_path, case, "--shrink", "--json", status=1).stdout)
+    assert shrunk["shrunk"]["params"]["auto_pad"].startswith("SAME")
+
+
+@pytest.mark.usefixtures("onnx_js")
+@pytest.mark.parametrize(
+    ("name", "target", "device"),
+    [("onnxruntime", "onnx", "onnxruntime"), ("onnxjs-wasm", "onnxjs-wasm", "onnxjs")],
+)
+def test_the_example_waivers_explain_the_failures(cli, tmp_path, name, target, device):
+    waivers = Path(__file__).parents[2] / f"examples/waivers/{name}.toml"
+    options = ["--ops=GlobalMaxPool,LRN", "--waivers", waivers, "--out", tmp_path]
+    cli("run", "--target", target, "--device", device, *options)
+    assert opsweep.Run(tmp_path).summary["waivers"]["waived"] > 10
