@@ -11,6 +11,7 @@
 #include "core/formats/caffe_writer.h"
 #include "core/formats/npy.h"
 #include "core/formats/onnx_writer.h"
+#include "core/formats/tflite/writer.h"
 #include "reference_ops/fixed/kernel.h"
 #include "reference_ops/fixed/set_up_log.h"
 #include "reference_ops/quantisation.h"
@@ -54,6 +55,11 @@ std::vector<int64_t> table_of(const NodeView& node, const Arithmetic& arithmetic
   }
   evaluate_node_fixed(graph, node.node(), arithmetic);
   return graph.value(node.node().outputs[0]).data.value().integers();
+}
+
+/// Why the chosen form of model cannot hold a case, or nothing.
+std::string objection_to(const Case& test, const ExportOptions& options) {
+  return options.model == "tflite" ? write_tflite(test.graph).objection : "";
 }
 
 class CaseWriter {
@@ -104,6 +110,10 @@ class CaseWriter {
   }
 
   void add_model(const Graph& graph) {
+    if (options_.model == "tflite") {
+      add_file("model.tflite", write_tflite(graph).bytes);
+      return;
+    }
     add_file("model.onnx", write_onnx(graph));
     if (is_float() && is_caffe_graph(graph)) {
       const CaffeFiles files = write_caffe(graph);
@@ -224,7 +234,7 @@ std::string usual_model(const Target& target) {
 }
 
 void ExportOptions::check() const {
-  check_choice("--model", model, {"onnx", "float"});
+  check_choice("--model", model, {"onnx", "tflite", "float"});
   for (const std::string& form : tensors) {
     check_choice("--tensors", form, {"npy", "bin", "hex"});
   }
@@ -244,13 +254,18 @@ Manifest export_vectors(const Target& target, const std::vector<CaseSpec>& cases
     if (options.model == "float") {
       test = recalibrated(std::move(test), target.arithmetic);
     }
-    manifest.cases.push_back(CaseWriter(target, options, spec, test).write());
+    if (std::string objection = objection_to(test, options); objection.empty()) {
+      manifest.cases.push_back(CaseWriter(target, options, spec, test).write());
+    } else {
+      manifest.left_out[spec.id] = std::move(objection);
+    }
     if (options.on_progress) {
       options.on_progress({manifest.cases.size() + manifest.left_out.size(), cases.size()});
     }
   }
   if (manifest.cases.empty()) {
-    throw InputError("there is no case to export");
+    throw InputError("there is no case to export{}",
+                     manifest.left_out.empty() ? "" : ": " + manifest.left_out.begin()->second);
   }
   manifest.write(options.out);
   return manifest;

@@ -10,6 +10,7 @@ import numpy as np
 import onnx
 import onnxruntime.backend
 import pytest
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from onnx import numpy_helper
 from onnx.backend.test.loader import load_model_tests
 
@@ -94,6 +95,27 @@ def test_verify_gives_the_value_verdicts_of_a_direct_run(export, verify, tmp_pat
     assert verified.counts["pass"] > 100
     assert verified.summary["rules"]["covered"] == direct.summary["rules"]["covered"]
     assert (verified.folder / "report.html").exists()
+
+
+def test_tflite_vectors_run_on_litert_and_verify(export, verify, tmp_path):
+    selection = ["--ops=CONV_2D,LSTM", "--filter=*[28]/base/*", "--model=tflite"]
+    for case in export(*selection, target="armnn-nnapi"):
+        lite = Interpreter(
+            str(case / "model.tflite"), experimental_op_resolver_type=OpResolverType.BUILTIN_REF
+        )
+        lite.allocate_tensors()
+        for i, tensor in enumerate(lite.get_input_details()):
+            lite.set_tensor(tensor["index"], np.load(case / f"input_{i}.npy"))
+        lite.invoke()
+        np.save(case / "actual_0.npy", lite.get_tensor(lite.get_output_details()[0]["index"]))
+    assert verify().counts["pass"] >= 3
+    left_out = json.loads((tmp_path / "vectors/manifest.json").read_text())["left_out"]
+    assert "LSTM" in left_out["LSTM/float32/base/random"]
+
+
+def test_export_says_why_no_case_can_be_a_tflite_model(cli, tmp_path):
+    options = ["--target=x5", "--ops=Relu", "--model=tflite", "--out", tmp_path / "none"]
+    assert "Relu" in cli("vectors", "export", *options, status=2).stderr
 
 
 def test_a_float_model_comes_with_its_calibration_data(export, verify, tmp_path):
