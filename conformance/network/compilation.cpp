@@ -96,12 +96,17 @@ class Compiler {
                               .result = node.outputs.empty() ? "" : node.outputs[0]});
       enter(node, model_.nodes.size() - 1);
     }
+    // Only ONNX files have opsets.
+    const bool is_onnx = std::ranges::none_of(graph_.nodes, [](auto& node) {
+      return node.op.starts_with("nnapi.") || node.op.starts_with("caffe.");
+    });
     if (const auto [oldest, newest] = std::ranges::minmax(target_.opsets);
-        graph_.opset < oldest || graph_.opset > newest) {
-      model_.notes.push_back(
-          fmt::format("The model has opset {}, and the list is for opsets {} to {}. "
-                      "Each node is judged all the same.",
-                      graph_.opset, oldest, newest));
+        is_onnx && (graph_.opset < oldest || graph_.opset > newest)) {
+      model_.notes.push_back(fmt::format(
+          "The model has opset {}, and the list is for {}. Each node is judged all the same.",
+          graph_.opset,
+          oldest == newest ? fmt::format("opset {}", oldest)
+                           : fmt::format("opsets {} to {}", oldest, newest)));
     }
   }
 
