@@ -10,6 +10,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -189,6 +190,15 @@ def jobs() -> Rows:
     two, _ = sweep_command("--target=armnn-nnapi", "--jobs=2")
     yield "Two jobs on two cores, beside one on one", ms(two), ms(one), f"{one / two:.2f}x faster"
 
+    def alone_on(core: int) -> float:
+        os.sched_setaffinity(0, {core})  # of this thread, and of what it starts
+        return sweep_command("--target=armnn-nnapi", "--jobs=1")[0]
+
+    with ThreadPoolExecutor(2) as pool:
+        both = max(pool.map(alone_on, sorted(CORES)[:2]))
+    name = "The machine's limit: two separate sweeps at once"
+    yield name, ms(both), ms(one), f"{2 * one / both:.2f}x the work"
+
 
 def commands() -> Rows:
     large = Path(sys.argv[1], "yolov8x.onnx")
@@ -202,7 +212,13 @@ def commands() -> Rows:
 
 def growth() -> Rows:
     """The peer is the same work at a tenth of the size."""
-    conv = ["--ops=Conv", "--filter=Conv/*", "--grid=channels=32", "--grid=width=500"]
+    conv = [
+        "--level=full",
+        "--ops=Conv",
+        "--filter=Conv/*",
+        "--grid=channels=32",
+        "--grid=width=500",
+    ]
     gemm = ["--ops=Gemm", "--grid=m=1..32", "--grid=n=1..32"]
     for name, arguments, small, large in (
         ("Ten times the tensor", conv, "height=200", "height=2000"),

@@ -10,10 +10,10 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
-# clang cannot read g++'s precompiled header, nor these options.
+# clang cannot read g++'s precompiled header, and its own does not go with these options.
 GCC_ONLY = re.compile(
     r"-include \S+cmake_pch\.hxx|-fpch-preprocess|-fvect-cost-model=\S+"
-    r"|-Wno-restrict|-Wno-maybe-uninitialized| -O[012g]\b"
+    r"|-Wno-restrict|-Wno-maybe-uninitialized|-fno-math-errno|-fno-trapping-math| -O[012g]\b"
 )
 HEADER = BUILD / "CMakeFiles/opsweep_headers.dir/cmake_pch.hxx"
 PRECOMPILED = BUILD / "tidy" / "headers.pch"

@@ -50,6 +50,8 @@ class Misbehaving : public Device {
     }
     if (how_ == "crash") {
       std::fputs("last words", stderr);
+      // A sanitizer's report would take the place of those words.
+      std::signal(SIGSEGV, SIG_DFL);
       std::raise(SIGSEGV);
     } else if (how_ == "hang") {
       pause();
