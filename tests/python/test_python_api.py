@@ -74,7 +74,9 @@ def test_dask_survives_the_death_of_a_worker(local, tmp_path):
 
 
 def test_ctrl_c_stops_a_sweep_that_can_be_resumed(local, tmp_path):
-    script = f"import opsweep; opsweep.sweep('x5', **{SWEEP}, jobs=1, out={str(tmp_path)!r})"
+    # A shell starts background jobs, such as this suite may be, with Ctrl-C ignored.
+    script = "import opsweep, signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    script += f"opsweep.sweep('x5', **{SWEEP}, jobs=1, out={str(tmp_path)!r})"
     results = tmp_path / "results.jsonl"
     command = [sys.executable, "-c", script]
     with subprocess.Popen(command, env=ENVIRONMENT, stderr=subprocess.PIPE, text=True) as process:
