@@ -88,6 +88,10 @@ def test_a_sample_on_the_images_edge_may_round_like_any_other(tmp_path):
     assert {result["verdict"] for result in run.results} == {"pass"}
 
 
+@pytest.mark.skipif(
+    "GenuineIntel" not in Path("/proc/cpuinfo").read_text(),
+    reason="the OpenVINO provider takes only Intel's processors",
+)
 def test_a_node_that_a_provider_leaves_to_the_cpu_is_a_fallback(tmp_path):
     pytest.importorskip("onnxruntime_ep_openvino")
     device = "onnxruntime:OpenVINO"
