@@ -171,12 +171,4 @@ Graph quantise_graph(FormattedGraph formatted, const RangeOf& range_of,
   return std::move(formatted.graph);
 }
 
-Tensor converted(const Tensor& tensor, const TensorType& type) {
-  const Tensor reals = dequantise(tensor);
-  if (type.quantisation || reals.dtype() == type.dtype) {
-    return quantise(reals, type);
-  }
-  return Tensor::of_reals(type.dtype, reals.shape(), reals.reals());
-}
-
 }  // namespace opsweep

@@ -17,7 +17,4 @@ using RangeOf = std::function<Interval(const std::string& name, DType codes)>;
 Graph quantise_graph(FormattedGraph formatted, const RangeOf& range_of,
                      const Arithmetic& arithmetic);
 
-/// Real values or codes in another type of the same shape.
-Tensor converted(const Tensor& tensor, const TensorType& type);
-
 }  // namespace opsweep

@@ -129,14 +129,15 @@ Target load_target(const std::string& origin, const std::map<std::string, std::s
                    "columns", "backend", "fallback", "opsets", "options", "arithmetic", "rules",
                    "op"});
   const std::string name = file.text_or("name", "");
+  const TargetHeading heading = heading_of(file);
   Target target{
       .name = name.empty() ? fs::path(origin).stem().string() : name,
-      .title = heading_of(file).title,
+      .title = heading.title,
       .source = file.text_or("source", ""),
       .version = file.text_or("version", ""),
       .caveats = file.texts_at("caveats"),
       .digest = to_digest(file.hash()),
-      .default_device = heading_of(file).default_device,
+      .default_device = heading.default_device,
       .backend = read_column_name(file, "backend"),
       .fallback = file.find("fallback") != nullptr ? read_column_name(file, "fallback") : "",
       .opsets = read_opsets(file.at("opsets")),

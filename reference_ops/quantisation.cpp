@@ -103,4 +103,12 @@ Tensor quantise(const Tensor& values, const TensorType& type) {
   return codes;
 }
 
+Tensor converted(const Tensor& tensor, const TensorType& type) {
+  const Tensor reals = dequantise(tensor);
+  if (type.quantisation || reals.dtype() == type.dtype) {
+    return quantise(reals, type);
+  }
+  return Tensor::of_reals(type.dtype, reals.shape(), reals.reals());
+}
+
 }  // namespace opsweep

@@ -13,6 +13,9 @@ int64_t quantise(double value, const TensorType& type, int64_t channel = 0);
 /// `values` in a quantised type of the same shape; unchanged if `type` is not quantised.
 Tensor quantise(const Tensor& values, const TensorType& type);
 
+/// Real values or codes in another type of the same shape.
+Tensor converted(const Tensor& tensor, const TensorType& type);
+
 /// Tells which of a quantised tensor's scales applies to an element.
 class ChannelOf {
  public:

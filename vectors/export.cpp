@@ -57,11 +57,6 @@ std::vector<int64_t> table_of(const NodeView& node, const Arithmetic& arithmetic
   return graph.value(node.node().outputs[0]).data.value().integers();
 }
 
-/// Why the chosen form of model cannot hold a case, or nothing.
-std::string objection_to(const Case& test, const ExportOptions& options) {
-  return options.model == "tflite" ? write_tflite(test.graph).objection : "";
-}
-
 class CaseWriter {
  public:
   CaseWriter(const Target& target, const ExportOptions& options, const CaseSpec& spec,
@@ -73,7 +68,8 @@ class CaseWriter {
         folder_(options.out / folder_name(spec.id)),
         json_(describe_case(target, spec)) {}
 
-  Manifest::Entry write() && {
+  /// `tflite` is the model's file, if that is the chosen form.
+  Manifest::Entry write(std::string_view tflite) && {
     json_["row"] = spec_.row->key;
     json_["placement_only"] = spec_.placement_only;
     json_["cost"] = spec_.cost;
@@ -81,7 +77,11 @@ class CaseWriter {
       json_[key] = Json::array();
     }
     const Case given = is_float() ? without_quantisation(test_) : test_;
-    add_model(given.graph);
+    if (options_.model == "tflite") {
+      add_file("model.tflite", tflite);
+    } else {
+      add_onnx_and_caffe(given.graph);
+    }
     if (!spec_.placement_only) {
       add_operands(given);
     }
@@ -109,11 +109,7 @@ class CaseWriter {
     json_["checksums"][name] = checksum_of_file(name, bytes);
   }
 
-  void add_model(const Graph& graph) {
-    if (options_.model == "tflite") {
-      add_file("model.tflite", write_tflite(graph).bytes);
-      return;
-    }
+  void add_onnx_and_caffe(const Graph& graph) {
     add_file("model.onnx", write_onnx(graph));
     if (is_float() && is_caffe_graph(graph)) {
       const CaffeFiles files = write_caffe(graph);
@@ -254,10 +250,11 @@ Manifest export_vectors(const Target& target, const std::vector<CaseSpec>& cases
     if (options.model == "float") {
       test = recalibrated(std::move(test), target.arithmetic);
     }
-    if (std::string objection = objection_to(test, options); objection.empty()) {
-      manifest.cases.push_back(CaseWriter(target, options, spec, test).write());
+    const TfliteModel tflite = options.model == "tflite" ? write_tflite(test.graph) : TfliteModel();
+    if (tflite.objection.empty()) {
+      manifest.cases.push_back(CaseWriter(target, options, spec, test).write(tflite.bytes));
     } else {
-      manifest.left_out[spec.id] = std::move(objection);
+      manifest.left_out[spec.id] = tflite.objection;
     }
     if (options.on_progress) {
       options.on_progress({manifest.cases.size() + manifest.left_out.size(), cases.size()});

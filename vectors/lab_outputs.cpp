@@ -16,17 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Adds the file's name to any failure.
-template <class Parse>
-auto parse_file(const fs::path& path, Parse parse) {
-  const std::string bytes = read_file(path);
-  try {
-    return parse(bytes);
-  } catch (const std::exception& error) {
-    throw InputError("{}: {}", path.string(), error.what());
-  }
-}
-
 Outcome parse_result(const std::string& text) {
   const Json json = Json::parse(text);
   if (!json.is_object()) {
@@ -81,8 +70,8 @@ Tensor read_output(const fs::path& folder, size_t index, const TensorType& type,
       if (!fs::exists(path)) {
         continue;
       }
-      const Tensor tensor =
-          parse_file(path, [&](auto& bytes) { return parse_tensor(bytes, form, type, layout); });
+      const Tensor tensor = parse_file<std::exception>(
+          path, [&](auto& bytes) { return parse_tensor(bytes, form, type, layout); });
       // One of them is left from an earlier run, and there is no telling which.
       if (first &&
           (first->second.chars() != tensor.chars() || first->second.shape() != tensor.shape())) {
@@ -129,7 +118,8 @@ Outcome read_lab_outputs(const fs::path& folder, const Manifest& manifest, const
   try {
     check_untouched(folder, described);
     const fs::path result = folder / "result.json";
-    Outcome outcome = fs::exists(result) ? parse_file(result, parse_result) : Outcome();
+    Outcome outcome =
+        fs::exists(result) ? parse_file<std::exception>(result, parse_result) : Outcome();
     if (outcome.skipped || outcome.placed == Placement::refused) {
       return outcome;
     }

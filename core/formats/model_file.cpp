@@ -14,11 +14,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Parses a file, and names it in any InputError.
 template <class Parse>
-auto parse_file(const fs::path& path, Parse parse) {
-  const std::string bytes = read_file(path);
-  try {
+auto parse_model(const fs::path& path, Parse parse) {
+  return parse_file(path, [&](const std::string& bytes) {
     if (bytes.empty()) {
       throw InputError("the file is empty");
     }
@@ -26,9 +24,7 @@ auto parse_file(const fs::path& path, Parse parse) {
       throw InputError("this is a Git LFS pointer; fetch the model with `git lfs pull`");
     }
     return parse(bytes);
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", path.string(), error.what());
-  }
+  });
 }
 
 /// The .caffemodel of the same stem or, for a deploy.prototxt, the only one in its folder.
@@ -48,9 +44,10 @@ std::optional<fs::path> weights_beside(const fs::path& prototxt) {
 Graph read_caffe(const fs::path& prototxt, const InputShapes& input_shapes) {
   std::optional<CaffeWeights> weights;
   if (const std::optional<fs::path> path = weights_beside(prototxt)) {
-    weights = parse_file(*path, parse_caffe_weights);
+    weights = parse_model(*path, parse_caffe_weights);
   }
-  return parse_file(prototxt, [&](auto& text) { return parse_caffe(text, weights, input_shapes); });
+  return parse_model(prototxt,
+                     [&](auto& text) { return parse_caffe(text, weights, input_shapes); });
 }
 
 }  // namespace
@@ -63,7 +60,7 @@ Graph read_model(const fs::path& path, const InputShapes& input_shapes) {
   if (path.extension() == ".prototxt") {
     return read_caffe(path, input_shapes);
   }
-  return parse_file(path, [&](auto& bytes) {
+  return parse_model(path, [&](auto& bytes) {
     return path.extension() == ".tflite" || is_tflite(bytes)
                ? parse_tflite(bytes, input_shapes)
                : parse_onnx(bytes, input_shapes, path.parent_path());

@@ -8,13 +8,15 @@
 
 namespace opsweep {
 
+double alpha_of(const NodeView& node) { return node.has("alpha") ? node.real("alpha") : 1; }
+
 Channels::Channels(const NodeView& node, Arithmetic arithmetic, int64_t count, const Factor& factor)
     : arithmetic_(std::move(arithmetic)),
       type_(node.output().dtype),
       bias_(node.has_input(2) ? &node.data(2) : nullptr),
       bias_channel_(bias_ != nullptr ? bias_->type() : TensorType()),
       beta_(node.has("beta") ? node.real("beta") : 1) {
-  const double alpha = node.has("alpha") ? node.real("alpha") : 1;
+  const double alpha = alpha_of(node);
   const double input_scale = node.input(0).scale();
   const TensorType& weights = node.input(1);
   for (int64_t channel = 0; channel < count; ++channel) {

@@ -5,6 +5,9 @@
 
 namespace opsweep {
 
+/// Gemm's factor, and 1 for other products.
+double alpha_of(const NodeView& node);
+
 /// What follows each output channel's sum of products: its bias, the accumulator's width and its
 /// requantiser.
 class Channels {

@@ -1,6 +1,5 @@
 #include <map>
 
-#include "reference_ops/float/copying.h"
 #include "reference_ops/float/summation.h"
 #include "reference_ops/float/tolerance.h"
 #include "reference_ops/patches.h"

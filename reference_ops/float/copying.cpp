@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/vector_path.h"
 #include "reference_ops/quantisation.h"
 
 namespace opsweep {
@@ -28,23 +27,5 @@ void fill_with(Tensor& tensor, const Tensor& value) {
 }
 
 void fill_with_zero(Tensor& tensor) { fill_with(tensor, Tensor({tensor.type().real_dtype(), {}})); }
-
-void write_reals(std::span<const double> values, Tensor& to, int64_t first) {
-  int32_t irregular = 1;
-  if (to.dtype() == DType::float32) {
-    vectorised([&] {
-      float* __restrict singles = to.data<float>() + first;
-      int32_t nans = 0;
-      for (const double value : values) {
-        const float single = *singles++ = static_cast<float>(value);
-        nans |= static_cast<int32_t>(std::isnan(single));
-      }
-      irregular = nans;
-    });
-  }
-  for (int64_t i = 0; irregular != 0 && i < std::ssize(values); ++i) {
-    to.set_real(first + i, values[i]);
-  }
-}
 
 }  // namespace opsweep

@@ -17,7 +17,4 @@ void copy_walk(const Tensor& from, StridedWalk walk, Tensor& to);
 void fill_with(Tensor& tensor, const Tensor& value);
 void fill_with_zero(Tensor& tensor);
 
-/// Tensor::set_real for a run of elements.
-void write_reals(std::span<const double> values, Tensor& to, int64_t first);
-
 }  // namespace opsweep

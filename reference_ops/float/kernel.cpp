@@ -82,11 +82,7 @@ void evaluate_node_dequantised(Graph& graph, const Node& node) {
   for (const std::string& name : node.outputs) {
     if (!name.empty()) {
       Value& output = graph.value(name);
-      const Tensor& result = real.value(name).data.value();
-      // A conversion between float types is an Identity whose output has the other type.
-      output.data = is_float(output.type.dtype) && result.dtype() != output.type.dtype
-                        ? Tensor::of_reals(output.type.dtype, result.shape(), result.reals())
-                        : quantise(result, output.type);
+      output.data = converted(real.value(name).data.value(), output.type);
     }
   }
 }

@@ -1,6 +1,5 @@
 #include "core/ops/matrix.h"
 
-#include "reference_ops/float/copying.h"
 #include "reference_ops/float/summation.h"
 #include "reference_ops/float/tolerance.h"
 

@@ -52,15 +52,13 @@ double round_sum(DType type, std::span<const double> a, Factor b, int64_t diviso
 
 /// A compensated sum settles nearly all that a plain one leaves open, exact ties and zeros too.
 double carefully_rounded_dot(DType type, std::span<const double> a, std::span<const double> b) {
-  if (type != DType::float64) {
-    const auto [sum, lost, lost_magnitude] = compensated_dot(a, b);
-    if (lost_magnitude == 0) {
-      return round_to(type, sum);
-    }
-    const double terms = 2 * static_cast<double>(a.size()) + 32;
-    if (const auto result = decided(type, sum + lost, terms * lost_magnitude + std::abs(sum), 0)) {
-      return *result;
-    }
+  const auto [sum, lost, lost_magnitude] = compensated_dot(a, b);
+  if (lost_magnitude == 0) {
+    return round_to(type, sum);
+  }
+  const double terms = 2 * static_cast<double>(a.size()) + 32;
+  if (const auto result = decided(type, sum + lost, terms * lost_magnitude + std::abs(sum), 0)) {
+    return *result;
   }
   return rounded_dot(type, a, b);
 }
@@ -78,11 +76,9 @@ class OpenProducts {
         right_norms_(row_norms(b)) {}
 
   std::vector<double> rounded() && {
-    const int64_t left = type_ == DType::float32   ? decide_singles()
-                         : type_ == DType::float64 ? std::ssize(results_)
-                                                   : decide_halves();
+    const int64_t left = type_ == DType::float32 ? decide_singles() : decide_halves();
     // The proof takes a pass over both operands, and a second sum one over two rows.
-    if (type_ != DType::float64 && left > a_.count + b_.count) {
+    if (left > a_.count + b_.count) {
       accept_exact_sums();
     }
     if (left > 0) {
@@ -192,7 +188,29 @@ double rounded_sum(DType type, std::span<const double> terms, int64_t divisor) {
 }
 
 std::vector<double> rounded_products(DType type, const Rows<double>& a, const Rows<double>& b) {
+  if (type == DType::float64) {
+    return products_in_order(a, b, a.length == 0 ? 0.0 : -0.0,
+                             [](double held, double x, double y) { return held + x * y; });
+  }
   return OpenProducts(type, a, b).rounded();
+}
+
+void write_reals(std::span<const double> values, Tensor& to, int64_t first) {
+  int32_t irregular = 1;
+  if (to.dtype() == DType::float32) {
+    vectorised([&] {
+      float* __restrict singles = to.data<float>() + first;
+      int32_t nans = 0;
+      for (const double value : values) {
+        const float single = *singles++ = static_cast<float>(value);
+        nans |= static_cast<int32_t>(std::isnan(single));
+      }
+      irregular = nans;
+    });
+  }
+  for (int64_t i = 0; irregular != 0 && i < std::ssize(values); ++i) {
+    to.set_real(first + i, values[i]);
+  }
 }
 
 }  // namespace opsweep

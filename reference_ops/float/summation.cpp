@@ -45,16 +45,8 @@ std::vector<double> Summation::products(const Rows<double>& a, const Rows<double
   if (!accumulator) {
     return rounded_products(result, a, b);
   }
-  std::vector<double> results(a.count * b.count);
-  for (int64_t i = 0; i < a.count; ++i) {
-    for (int64_t term = 0; term < a.length; ++term) {
-      for (int64_t j = 0; j < b.count; ++j) {
-        double& held = results[i * b.count + j];
-        held = step(held, a.at(i, term), b.at(j, term));
-      }
-    }
-  }
-  return results;
+  return products_in_order(a, b, 0,
+                           [this](double held, double x, double y) { return step(held, x, y); });
 }
 
 Registry<SummingKernel>& summing_kernels() {

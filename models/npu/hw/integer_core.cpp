@@ -98,8 +98,8 @@ class SoftwareCore : public IntegerCore {
     rows.resize(align_up(rows_, ByteProduct::row_multiple) * length);
     for (int64_t row = 0; block.groups > 1 && row < rows_; ++row) {
       for (int64_t term = 0; term < block.terms; term += block.channels) {
-        std::copy_n(&codes_[row * pitch_ + term * block.groups + group * block.channels],
-                    block.channels, &rows[row * length + term]);
+        std::copy_n(&codes_[row * pitch_ + block.place_of(group, term)], block.channels,
+                    &rows[row * length + term]);
       }
     }
     if (const uint8_t flip = ByteForm(block).input_flip; flip != 0) {

@@ -7,8 +7,6 @@
 namespace opsweep::affine {
 namespace {
 
-double alpha_of(const NodeView& node) { return node.has("alpha") ? node.real("alpha") : 1; }
-
 Channels channels_of(const NodeView& node, const Arithmetic& arithmetic, int64_t count) {
   const Channels::Factor factor = [&, alpha = alpha_of(node)](int64_t channel, double) {
     return alpha * node.input(0).scale() * node.input(1).scale(channel) / node.output().scale();
