@@ -45,11 +45,11 @@ void run_gelu(const NodeView& node, Outputs out) {
 }
 
 /// The formula takes x and then the values of the named attributes.
-template <class Formula, class... Names>
+template <Conditioning conditioning = Conditioning::poor, class Formula, class... Names>
 auto with_attributes(Formula formula, Names... names) {
   return [=](const NodeView& node, Outputs out) {
     [&](auto... values) {
-      apply_formula(node, [&](auto x) { return formula(x, values...); }, out[0]);
+      apply_formula<conditioning>(node, [&](auto x) { return formula(x, values...); }, out[0]);
     }(node.real(names)...);
   };
 }
@@ -124,10 +124,11 @@ const bool registered = float_kernels().add({
                       "alpha"),
       celu_tolerance}},
     {"Elu",
-     {with_attributes([](auto x, double alpha) { return x < 0 ? alpha * expm1(x) : x; }, "alpha"),
+     {with_attributes<Conditioning::good>(
+          [](auto x, double alpha) { return x < 0 ? alpha * expm1(x) : x; }, "alpha"),
       with_scaled_floor(4, 2)}},
     {"Selu",
-     {with_attributes(
+     {with_attributes<Conditioning::good>(
           [](auto x, double alpha, double gamma) { return gamma * (x > 0 ? x : alpha * expm1(x)); },
           "alpha", "gamma"),
       with_scaled_floor(4, 2)}},
@@ -137,11 +138,12 @@ const bool registered = float_kernels().add({
           "alpha", "beta"),
       with_scaled_floor(2, 2)}},
     {"LeakyRelu",
-     {with_attributes([](auto x, double alpha) { return x < 0 ? alpha * x : x; }, "alpha"),
+     {with_attributes<Conditioning::good>(
+          [](auto x, double alpha) { return x < 0 ? alpha * x : x; }, "alpha"),
       within_ulps(2)}},
     {"ThresholdedRelu",
-     {with_attributes([](auto x, double alpha) { return x > alpha ? x : decltype(x)(0); },
-                      "alpha")}},
+     {with_attributes<Conditioning::good>(
+         [](auto x, double alpha) { return x > alpha ? x : decltype(x)(0); }, "alpha")}},
     {"Swish",
      {with_attributes([](auto x, double alpha) { return x / (1 + exp(-alpha * x)); }, "alpha"),
       gated_tolerance}},

@@ -109,13 +109,13 @@ void power(const NodeView& node, Outputs out) {
     const double x = bases.real(at_base);
     const double y = exponents.real(at_exponent);
     if (!whole_exponents) {
-      out[0].set_real(i, correctly_rounded(type, formula, x, y));
+      out[0].set_real(i, correctly_rounded<Conditioning::good>(type, formula, x, y));
       return;
     }
     const auto bits = number_at<uint64_t>(exponents, at_exponent);
     if (is_float(bases.dtype())) {
       // As a double, a large exponent has lost its parity.
-      const double magnitude = correctly_rounded(type, formula, std::abs(x), y);
+      const double magnitude = correctly_rounded<Conditioning::good>(type, formula, std::abs(x), y);
       out[0].set_real(i, std::signbit(x) && bits % 2 != 0 ? -magnitude : magnitude);
     } else {
       set_number(out[0], i, integer_power(bases.integer(at_base), bits, y < 0));

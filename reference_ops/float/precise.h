@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <compare>
 #include <cstdint>
 
@@ -12,12 +13,12 @@ namespace opsweep {
 class Precise {
  public:
   Precise(double value = 0) {  // NOLINT(*-explicit-*): formulas mix it with literals
-    mpfr_init2(value_, precision);
+    mpfr_custom_init_set(value_, MPFR_ZERO_KIND, 0, precision, limbs_.data());
     mpfr_set_d(value_, value, MPFR_RNDN);
   }
   Precise(const Precise& other) : Precise() { mpfr_set(value_, other.value_, MPFR_RNDN); }
   Precise& operator=(const Precise&) = delete;
-  ~Precise() { mpfr_clear(value_); }
+  ~Precise() = default;
 
   double nearest() const { return mpfr_get_d(value_, MPFR_RNDN); }
   /// Rounding this to float32 or a narrower type gives the same as rounding the number itself.
@@ -68,6 +69,7 @@ class Precise {
   /// `excess` has the sign of this value minus the exact one.
   void make_odd(int excess);
 
+  std::array<mp_limb_t, precision / GMP_NUMB_BITS> limbs_{};
   mpfr_t value_;
 };
 

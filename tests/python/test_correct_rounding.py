@@ -120,18 +120,18 @@ def test_functions_equal_mpfr(op, dtype):
     assert_same(run(op, x), expected)
 
 
-NOT_IN_THE_STANDARD = {("Celu", np.float16), ("Celu", BFLOAT16), ("Shrink", BFLOAT16)}
+NOT_IN_THE_STANDARD = {("Shrink", BFLOAT16), *(("Celu", t) for t in FORMATS if t is not np.float32)}
 
 
 @pytest.mark.parametrize(
     ("name", "dtype"),
-    [pair for pair in product(FORMULAS, NARROW) if pair not in NOT_IN_THE_STANDARD],
+    [pair for pair in product(FORMULAS, FORMATS) if pair not in NOT_IN_THE_STANDARD],
 )
 def test_activations_equal_the_standards_formula_in_mpfr(name, dtype):
     formula, attributes = FORMULAS[name]
     x = inputs_of(dtype)
     x = x[np.isfinite(widened(x))]
-    with gmpy2.context(precision=100 if dtype is np.float16 else 400):
+    with gmpy2.context(precision={np.float16: 100, np.float64: 2400}.get(dtype, 400)):
         precise = [mpfr(formula(value)) for value in exact(x)]
     actual = run(name.partition("-")[0], x, **attributes)
     assert_same(actual, rounded(precise, dtype), signed_zeros=False)
