@@ -109,15 +109,17 @@ class OpenProducts {
       const double* norms = right_norms_.data();
       for (int64_t i = 0, count = b_.count; i < a_.count; ++i) {
         double* __restrict results = results_.data() + i * count;
-        int32_t* __restrict open = open_.data() + i * count;
+        char* __restrict open = open_.data() + i * count;
         const double factor = relative_error(estimate_depth(a_.length)) * left_norms_[i];
         int32_t found = 0;
         for (int64_t j = 0; j < count; ++j) {
           const auto low = static_cast<float>(results[j] - factor * norms[j]);
           const auto high = static_cast<float>(results[j] + factor * norms[j]);
-          open[j] = static_cast<int32_t>(low != high) | static_cast<int32_t>(low == 0);
-          found += open[j];
-          const int64_t keeps = -int64_t{open[j]};
+          const int32_t is_open =
+              static_cast<int32_t>(low != high) | static_cast<int32_t>(low == 0);
+          open[j] = static_cast<char>(is_open);
+          found += is_open;
+          const int64_t keeps = -int64_t{is_open};
           results[j] = std::bit_cast<double>((std::bit_cast<int64_t>(results[j]) & keeps) |
                                              (std::bit_cast<int64_t>(double{low}) & ~keeps));
         }
@@ -142,8 +144,9 @@ class OpenProducts {
 
   void sum_again() {
     std::vector<std::vector<int64_t>> open_rows(b_.count);
-    for (auto at = open_.begin(); (at = std::find(at, open_.end(), 1)) != open_.end(); ++at) {
-      open_rows[(at - open_.begin()) % b_.count].push_back((at - open_.begin()) / b_.count);
+    const std::string_view flags(open_.data(), open_.size());
+    for (size_t at = flags.find('\1'); at < flags.size(); at = flags.find('\1', at + 1)) {
+      open_rows[at % b_.count].push_back(static_cast<int64_t>(at) / b_.count);
     }
     std::vector<double> left_copy;
     std::vector<double> right_copy;
@@ -171,7 +174,7 @@ class OpenProducts {
   Rows<double> a_;
   Rows<double> b_;
   std::vector<double> results_;
-  std::vector<int32_t> open_;
+  std::vector<char> open_;
   std::vector<double> left_norms_;
   std::vector<double> right_norms_;
 };

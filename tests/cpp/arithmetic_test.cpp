@@ -59,7 +59,7 @@ TEST(Sums, AreRoundedOnce) {
 TEST(Products, EqualPlainLoops) {
   Random random(2);
   for (const int64_t length : {1, 17, 300, 1100}) {
-    for (const int64_t reach : {127, 511, 32767}) {
+    for (const int64_t reach : {127, 255, 511, 32767}) {
       for (const int layout : {0, 1, 2, 3}) {
         const int64_t rows = length == 17 ? 267 : 11;
         constexpr int64_t columns = 37;
