@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <deque>
+#include <atomic>
 #include <future>
+#include <thread>
 
 #include <fnmatch.h>
 
@@ -66,20 +67,24 @@ std::vector<const Row*> selected_rows(const Target& target, const std::vector<st
 
 void plan_rows(const Target& target, const Selection& selection,
                const std::function<void(Plan)>& take) {
-  // Rows differ widely in cost, so more are under way than there are cores.
-  const size_t most_under_way = size_t{4} * available_cores();
-  std::deque<std::future<Plan>> under_way;
-  const auto drain_to = [&](size_t count) {
-    for (; under_way.size() > count; under_way.pop_front()) {
-      take(under_way.front().get());
-    }
-  };
+  std::vector<std::packaged_task<Plan()>> tasks;
+  std::vector<std::future<Plan>> plans;
   for (const Row* row : selected_rows(target, selection.ops)) {
-    drain_to(most_under_way - 1);
-    under_way.push_back(
-        std::async(std::launch::async, [&, row] { return plan_row(target, *row, selection); }));
+    tasks.emplace_back([&, row] { return plan_row(target, *row, selection); });
+    plans.push_back(tasks.back().get_future());
   }
-  drain_to(0);
+  std::atomic<size_t> next = 0;
+  std::vector<std::jthread> planners(std::min<size_t>(available_cores(), tasks.size()));
+  for (std::jthread& planner : planners) {
+    planner = std::jthread([&](const std::stop_token& stop) {
+      for (size_t i = next++; i < tasks.size() && !stop.stop_requested(); i = next++) {
+        tasks[i]();
+      }
+    });
+  }
+  for (std::future<Plan>& plan : plans) {
+    take(plan.get());
+  }
 }
 
 Plan make_plan(const Target& target, const Selection& selection) {
