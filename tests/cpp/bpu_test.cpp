@@ -8,6 +8,7 @@
 #include "models/bpu/commands.h"
 #include "models/bpu/hw/requantiser.h"
 #include "models/bpu/hw/units.h"
+#include "sim/byte_table.h"
 #include "sim/mac_kernel.h"
 
 namespace opsweep {
@@ -40,6 +41,22 @@ TEST(MacKernel, EveryVectorPathEqualsPlainLoops) {
   }
 }
 
+TEST(ByteTable, EveryVectorPathGivesEachEntry) {
+  sim::ByteTable table{};
+  std::vector<std::byte> codes(256 + 45);
+  std::vector<std::byte> expected(codes.size());
+  for (size_t i = 0; i < codes.size(); ++i) {
+    codes[i] = static_cast<std::byte>(i * 7);
+    expected[i] = table.at(i * 7 % 256) = static_cast<std::byte>(i * 101 + 3);
+  }
+  for (int path = 0; path <= static_cast<int>(vector_path()); ++path) {
+    std::vector<std::byte> found(codes.size());
+    EXPECT_EQ(sim::look_up_bytes(table, codes, found.data(), static_cast<VectorPath>(path)),
+              found.data() + found.size());
+    EXPECT_EQ(found, expected) << "path " << path;
+  }
+}
+
 TEST(Requantiser, RoundsInLanesAsItDoesOneByOne) {
   const bpu::Requantiser requantiser({});
   Random random(5);
@@ -53,9 +70,12 @@ TEST(Requantiser, RoundsInLanesAsItDoesOneByOne) {
     std::vector<int64_t> sums(30);
     std::ranges::generate(sums, [&] { return random.integer(-reach, reach); });
     std::vector<int64_t> lanes = sums;
-    requantiser.scale_all(lanes, scales, 1 << trial % 3);
+    requantiser.scale_all(lanes, bpu::ScaleCycle(scales), 1 << trial % 3);
+    std::vector<int64_t> alike = sums;
+    requantiser.scale_all(alike, scales[0], 1 << trial % 3);
     for (size_t i = 0; i < sums.size(); ++i) {
       ASSERT_EQ(lanes[i], requantiser.scale(sums[i], scales[i % 7], 1 << trial % 3));
+      ASSERT_EQ(alike[i], requantiser.scale(sums[i], scales[0], 1 << trial % 3));
     }
   }
 }

@@ -30,8 +30,10 @@ class SoftwareCore : public ConvCore {
     array_.load(tile);
     hold_parameters(tile.channels, std::min(at_once, output_pixels(c)));
     for (int64_t first = 0; first < output_pixels(c); first += at_once) {
-      sums_.assign(std::min(at_once, output_pixels(c) - first) * width, 0);
-      if (!tile.partial_sums.empty()) {
+      sums_.resize(std::min(at_once, output_pixels(c) - first) * width);
+      if (tile.partial_sums.empty()) {
+        std::ranges::fill(std::as_writable_bytes(std::span(sums_)), std::byte{0});
+      } else {
         std::ranges::copy(tile.partial_sums.subspan(first * width, sums_.size()), sums_.begin());
       }
       array_.accumulate(first, sums_);
@@ -48,14 +50,15 @@ class SoftwareCore : public ConvCore {
   /// Repeated for a few pixels, so that narrow layers too give the vector loops some length.
   void hold_parameters(std::span<const ChannelParameters> channels, int64_t pixels) {
     biases_.clear();
-    scales_.clear();
+    std::vector<Scale> scales;
     for (int64_t pixel = 0; pixel < pixels && biases_.size() < 256; ++pixel) {
       for (const ChannelParameters& channel : channels) {
         biases_.push_back(config_.fault(short_bias) ? static_cast<int16_t>(channel.bias)
                                                     : channel.bias);
-        scales_.push_back(channel.scale);
+        scales.push_back(channel.scale);
       }
     }
+    scales_ = ScaleCycle(std::move(scales));
   }
 
   void requantise(int width) {
@@ -98,7 +101,7 @@ class SoftwareCore : public ConvCore {
   MacArray array_;
   Lanes sums_;
   std::vector<int32_t> biases_;
-  std::vector<Scale> scales_;
+  ScaleCycle scales_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "models/bpu/hw/cores.h"
 #include "models/bpu/hw/lanes.h"
 #include "models/bpu/hw/requantiser.h"
+#include "sim/byte_table.h"
 
 namespace opsweep::bpu {
 namespace {
@@ -24,11 +25,10 @@ class SoftwareCore : public LutCore {
       return lut_cycles(c, config_);
     }
     // Many bytes have only so many results.
-    std::array<std::byte, 256> results{};
+    sim::ByteTable results{};
     std::iota(codes.begin(), codes.end(), 0);
     look_up_all(c, knots, std::as_bytes(std::span(codes)), results.data());
-    std::ranges::transform(input, output.begin(),
-                           [&](std::byte code) { return results[static_cast<size_t>(code)]; });
+    sim::look_up_bytes(results, input, output.data());
     return lut_cycles(c, config_);
   }
 

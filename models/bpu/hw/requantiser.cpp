@@ -10,51 +10,74 @@ namespace {
 const sim::Fault rounds_half_up("bpu", "requantiser_rounds_half_up",
                                 "The requantiser sends ties up, not to even.");
 
+/// Its binary64 steps are whole numbers, and its low bits are zero.
+constexpr double pivot = 0x1.8p52;
+constexpr auto pivot_bits = std::bit_cast<int64_t>(pivot);
+
+double factor_of(Scale scale) {
+  return scale.multiplier * std::bit_cast<double>(int64_t{1023 - scale.shift} << 52);
+}
+
+/// Whether binary64 holds every product exactly, and the host's rounding can serve as the shift's.
+bool fits_binary64(std::span<const int64_t> lanes, uint32_t multiplier_bits, int width) {
+  uint64_t magnitudes = 0;
+  for (const int64_t lane : lanes) {
+    magnitudes |= lane ^ (lane >> 63);
+  }
+  return width <= 4 && std::bit_width(magnitudes) <= 50 &&
+         std::bit_width(magnitudes) + std::bit_width(multiplier_bits) <= 53;
+}
+
+int64_t scale_in_binary64(int64_t lane, double factor, double highest) {
+  const double product = (std::bit_cast<double>(lane + pivot_bits) - pivot) * factor;
+  const double held = std::min(std::max(product, -highest - 1), highest);
+  return std::bit_cast<int64_t>(held + pivot) - pivot_bits;
+}
+
 }  // namespace
 
 Requantiser::Requantiser(const Config& config) : ties_up_(config.fault(rounds_half_up) ? 1 : 0) {}
 
-void Requantiser::scale_all(std::span<int64_t> lanes, Scale scale, int width) const {
-  std::array<Scale, 256> scales;
-  scales.fill(scale);
-  scale_all(lanes, scales, width);
+ScaleCycle::ScaleCycle(std::vector<Scale> each) : scales(std::move(each)), factors(scales.size()) {
+  for (size_t i = 0; i < scales.size(); ++i) {
+    factors[i] = factor_of(scales[i]);
+    multiplier_bits |= std::abs(scales[i].multiplier);
+  }
 }
 
-void Requantiser::scale_all(std::span<int64_t> lanes, std::span<const Scale> scales,
-                            int width) const {
+void Requantiser::scale_all(std::span<int64_t> lanes, Scale own, int width) const {
+  bool done = false;
   vectorised([&] {
-    const int64_t highest = saturate(INT64_MAX, width);
-    const int64_t ties_up = ties_up_;
-    int32_t multipliers = 0;
-    int32_t longest_shift = 0;
-    for (const Scale& scale : scales.first(std::min(scales.size(), lanes.size()))) {
-      multipliers |= std::abs(scale.multiplier);
-      longest_shift = std::max(longest_shift, scale.shift);
+    done = ties_up_ == 0 && fits_binary64(lanes, std::abs(own.multiplier), width);
+    const auto highest = static_cast<double>(saturate(INT64_MAX, width));
+    const double factor = factor_of(own);
+    for (int64_t& lane : lanes.first(done ? lanes.size() : 0)) {
+      lane = scale_in_binary64(lane, factor, highest);
     }
-    uint64_t magnitudes = 0;
-    for (const int64_t lane : lanes) {
-      magnitudes |= lane ^ (lane >> 63);
-    }
-    const bool fits =
-        longest_shift < 61 &&
-        std::bit_width(magnitudes) + std::bit_width(static_cast<uint32_t>(multipliers)) < 61;
-    for (size_t first = 0; first < lanes.size(); first += scales.size()) {
-      const size_t count = std::min(scales.size(), lanes.size() - first);
-      int64_t* __restrict lane = &lanes[first];
-      const Scale* own = scales.data();
-      for (size_t i = 0; i < (fits ? 0 : count); ++i) {
-        lane[i] = scale(lane[i], own[i], width);
-      }
-      // One more bit below the product spares a shift of zero its own rule.
-      for (size_t i = 0; i < (fits ? count : 0); ++i) {
-        const int64_t twice = 2 * lane[i] * own[i].multiplier;
-        const int64_t bits = own[i].shift;
-        const int64_t odd = ((twice >> (bits + 1)) & 1) | ties_up;
-        const int64_t halves = (twice - 1 + odd) >> bits;
-        lane[i] = std::min(std::max((halves + 1) >> 1, -highest - 1), highest);
+  });
+  for (int64_t& lane : lanes.first(done ? 0 : lanes.size())) {
+    lane = scale(lane, own, width);
+  }
+}
+
+void Requantiser::scale_all(std::span<int64_t> lanes, const ScaleCycle& cycle, int width) const {
+  const size_t period = cycle.scales.size();
+  bool done = false;
+  vectorised([&] {
+    done = ties_up_ == 0 && fits_binary64(lanes, cycle.multiplier_bits, width);
+    const auto highest = static_cast<double>(saturate(INT64_MAX, width));
+    const double* factors = cycle.factors.data();
+    for (size_t first = 0; done && first < lanes.size(); first += period) {
+      int64_t* lane = &lanes[first];
+      for (size_t i = 0, count = std::min(period, lanes.size() - first); i < count; ++i) {
+        lane[i] = scale_in_binary64(lane[i], factors[i], highest);
       }
     }
   });
+  for (size_t i = 0, turn = 0; !done && i < lanes.size(); ++i) {
+    lanes[i] = scale(lanes[i], cycle.scales[turn], width);
+    turn = turn + 1 < period ? turn + 1 : 0;
+  }
 }
 
 void Requantiser::blend_all(std::span<int64_t> a, std::span<const int64_t> b, Blend blend,

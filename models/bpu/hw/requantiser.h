@@ -3,11 +3,21 @@
 #include <algorithm>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "models/bpu/commands.h"
 #include "models/bpu/config.h"
 
 namespace opsweep::bpu {
+
+/// Scales that lanes take in turn, prepared once for many lanes.
+struct ScaleCycle {
+  explicit ScaleCycle(std::vector<Scale> each = {});
+
+  std::vector<Scale> scales;
+  std::vector<double> factors;
+  uint32_t multiplier_bits = 0;
+};
 
 /// The last stage of every unit: multiply, shift right with ties to even, and saturate.
 class Requantiser {
@@ -33,9 +43,9 @@ class Requantiser {
     return saturate(shift(__int128{value} * scale.multiplier, scale.shift), width);
   }
 
-  /// The same for many lanes at once. They take several scales in turn.
-  void scale_all(std::span<int64_t> lanes, Scale scale, int width) const;
-  void scale_all(std::span<int64_t> lanes, std::span<const Scale> scales, int width) const;
+  /// The same for many lanes at once.
+  void scale_all(std::span<int64_t> lanes, Scale own, int width) const;
+  void scale_all(std::span<int64_t> lanes, const ScaleCycle& cycle, int width) const;
 
   /// value × scale / divisor.
   int64_t scale_and_divide(int64_t value, Scale scale, int64_t divisor, int width) const;

@@ -63,16 +63,17 @@ void Requantiser::finish_narrow(int64_t* sums, size_t count) const {
   vectorised([&] {
     const Accumulator held(config_.numerics);
     const LaneShifter high_half(Rounding::half_up);
-    const LaneShifter rest(config_.numerics.rounding);
-    const auto [zero, low, high] = std::tuple(zero_, low_, high_);
-    const auto [multipliers, high_shifts, shifts] =
-        std::tuple(multipliers_.data(), high_shifts_.data(), shifts_.data());
-    int64_t* __restrict lanes = sums;
-    for (size_t i = 0, end = count; i < end; ++i) {
-      const int64_t steps =
-          rest(high_half(held(lanes[i]) * multipliers[i], high_shifts[i]), shifts[i]);
-      lanes[i] = std::min(std::max(steps, low), high) + zero;
-    }
+    with_shifter(config_.numerics.rounding, [&](const LaneShifter rest) {
+      const auto [zero, low, high] = std::tuple(zero_, low_, high_);
+      const auto [multipliers, high_shifts, shifts] =
+          std::tuple(multipliers_.data(), high_shifts_.data(), shifts_.data());
+      int64_t* __restrict lanes = sums;
+      for (size_t i = 0, end = count; i < end; ++i) {
+        const int64_t steps =
+            rest(high_half(held(lanes[i]) * multipliers[i], high_shifts[i]), shifts[i]);
+        lanes[i] = std::min(std::max(steps, low), high) + zero;
+      }
+    });
   });
 }
 

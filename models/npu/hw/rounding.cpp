@@ -55,10 +55,11 @@ void scaled_products(const int64_t* a, const int64_t* b, const int64_t* shifts, 
       }
       return;
     }
-    const LaneShifter shifted(rounding);
-    for (size_t i = 0; i < lanes; ++i) {
-      results[i] = shifted(a[i] * b[i], shifts[i]);
-    }
+    with_shifter(rounding, [=](const LaneShifter shifted) {
+      for (size_t i = 0; i < lanes; ++i) {
+        results[i] = shifted(a[i] * b[i], shifts[i]);
+      }
+    });
   });
 }
 

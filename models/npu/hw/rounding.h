@@ -48,6 +48,19 @@ class LaneShifter {
   int64_t down_if_negative_;
 };
 
+/// Calls `loops(shifter)` with a rule that the compiler knows, so that it drops the other rules.
+template <class Loops>
+void with_shifter(Rounding rounding, Loops loops) {
+  switch (rounding) {
+    case Rounding::half_up:
+      return loops(LaneShifter(Rounding::half_up));
+    case Rounding::half_away:
+      return loops(LaneShifter(Rounding::half_away));
+    default:
+      return loops(LaneShifter(rounding));
+  }
+}
+
 /// The 128-bit path of scaled_product.
 int64_t wide_scaled_product(int64_t a, int64_t b, int64_t shift, Rounding rounding);
 

@@ -6,6 +6,7 @@
 #include "models/npu/hw/lane_addresses.h"
 #include "models/npu/hw/lane_alu.h"
 #include "models/npu/hw/units.h"
+#include "sim/byte_table.h"
 #include "sim/unit.h"
 
 namespace opsweep::npu {
@@ -74,7 +75,7 @@ class Execution {
   /// Many bytes have only so many results, so the program runs once for each value.
   void translate(std::vector<std::byte>& result) {
     std::array<uint8_t, byte_values> values{};
-    std::array<std::byte, byte_values> results{};
+    sim::ByteTable results{};
     std::iota(values.begin(), values.end(), 0);
     Stream& stream = streams_[std::ranges::find(program_, Opcode::load, &Instruction::opcode)->a];
     const Stream given = std::move(stream);
@@ -84,8 +85,7 @@ class Execution {
     issue(0, program_.size(), 0);
     std::byte* to = result.data();
     for (const int32_t start : given.lanes.starts) {
-      to = std::transform(given.array + start, given.array + start + given.lanes.length, to,
-                          [&](std::byte value) { return results[static_cast<size_t>(value)]; });
+      to = sim::look_up_bytes(results, std::span(given.array + start, given.lanes.length), to);
     }
   }
 
