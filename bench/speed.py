@@ -222,7 +222,7 @@ def growth() -> Rows:
     gemm = ["--ops=Gemm", "--grid=m=1..32", "--grid=n=1..32"]
     for name, arguments, small, large in (
         ("Ten times the tensor", conv, "height=200", "height=2000"),
-        ("102,400 cases, beside 10,240", gemm, "k=1..10", "k=1..100"),
+        ("102,400 cases, beside 10,240", gemm, "k=5,15,25,35,45,56,66,76,86,96", "k=1..100"),
     ):
         (seconds, size), (peer, peer_size) = (
             sweep_command("--target=x5", *arguments, f"--grid={each}") for each in (large, small)
