@@ -94,9 +94,14 @@ def test_a_sample_on_the_images_edge_may_round_like_any_other(tmp_path):
 )
 def test_a_node_that_a_provider_leaves_to_the_cpu_is_a_fallback(tmp_path):
     pytest.importorskip("onnxruntime_ep_openvino")
-    device = "onnxruntime:OpenVINO"
     run = opsweep.sweep(
-        "onnx", ops="Conv,Det", filter="*/float32/base/random", device=device, out=tmp_path
+        "onnx",
+        ops="Conv,Det",
+        filter="*/float32/base/random",
+        device="onnxruntime:OpenVINO",
+        # Left to itself, it computes in bfloat16 on a processor that has it.
+        settings={"load_config": json.dumps({"CPU": {"INFERENCE_PRECISION_HINT": "f32"}})},
+        out=tmp_path,
     )
     assert [(result["placed"], result["reason"]) for result in run.results] == [
         ("native", None),
