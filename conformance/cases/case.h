@@ -26,6 +26,8 @@ struct CaseSpec {
   bool placement_only = false;
   /// Made zero once the scales are chosen. Only a shrunk case has any.
   std::vector<Blank> blanks;
+  /// A layer of a real network.
+  bool everyday = false;
 
   const CaseType& type() const { return row->types.at(params.at(0)); }
 };

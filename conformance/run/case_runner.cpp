@@ -43,7 +43,8 @@ Task task_of(const CaseSpec& spec) {
     blanks.push_back({source, first, last});
   }
   return {.text = to_text(Json::array({spec.row->key, spec.params, spec.data, spec.id, spec.rule,
-                                       spec.documented, spec.cost, spec.placement_only, blanks})),
+                                       spec.documented, spec.cost, spec.placement_only, blanks,
+                                       spec.everyday})),
           .huge = !spec.placement_only && spec.cost > huge_cost};
 }
 
@@ -65,7 +66,8 @@ CaseSpec case_of_task(const Target& target, const std::string& text) {
           .documented = fields[5],
           .cost = fields[6],
           .placement_only = fields[7],
-          .blanks = std::move(blanks)};
+          .blanks = std::move(blanks),
+          .everyday = fields[9]};
 }
 
 CaseRunner::CaseRunner(const Target& target, const SweepOptions& options,

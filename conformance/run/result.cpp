@@ -60,7 +60,8 @@ Json describe_case(const Target& target, const CaseSpec& spec) {
           {"params", describe_params(target, spec)},
           {"rule", text_or_null(spec.rule)},
           {"dtype", spec.type().name},
-          {"documented", documented_name(spec.documented)}};
+          {"documented", documented_name(spec.documented)},
+          {"everyday", spec.everyday}};
 }
 
 std::string result_line(const Target& target, const CaseSpec& spec, const Result& result) {

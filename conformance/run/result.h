@@ -22,7 +22,7 @@ struct Result {
   std::string tensors;
 };
 
-/// id, op, params, rule, dtype and documented.
+/// id, op, params, rule, dtype, documented and everyday.
 Json describe_case(const Target& target, const CaseSpec& spec);
 
 /// A line of results.jsonl, without its line break.
