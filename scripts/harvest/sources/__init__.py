@@ -1,0 +1,1 @@
+"""The networks, by where they come from. Frameworks are imported only to export one."""
