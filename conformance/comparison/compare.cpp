@@ -197,6 +197,27 @@ std::optional<Mismatch> compare_output(const Envelope& envelope, const Tensor& e
   return by_value ? compare_reals(envelope, actual) : compare_bits(expected, actual);
 }
 
+ErrorSize measure(const Tensor& expected, const Tensor& actual, const std::vector<bool>& wrong) {
+  const double zero = expected.type().quantisation.value_or(Quantisation()).zero_point;
+  double largest_value = 0;
+  double largest_error = 0;
+  int64_t count = 0;
+  for (int64_t i = 0; i < expected.size(); ++i) {
+    const double value = expected.real(i);
+    if (std::isfinite(value)) {
+      largest_value = std::max(largest_value, std::abs(value - zero));
+    }
+    if (wrong.empty() ? !same_bits(expected, actual, i) : wrong[i]) {
+      const double error = actual.real(i) == value ? 0 : std::abs(actual.real(i) - value);
+      largest_error = std::isnan(error) ? INFINITY : std::max(largest_error, error);
+      ++count;
+    }
+  }
+  return {largest_error / (largest_value > 0 ? largest_value : 1),
+          static_cast<double>(count) / static_cast<double>(std::max<int64_t>(expected.size(), 1))};
+}
+
+/// Describes the first wrong output, and measures them all.
 template <class Compare>
 ComparisonResult compare_outputs(ComparisonResult result, const std::vector<Tensor>& actual,
                                  Compare compare) {
@@ -204,19 +225,24 @@ ComparisonResult compare_outputs(ComparisonResult result, const std::vector<Tens
     result.mismatch = {.message = fmt::format("there are {} outputs, not {}", actual.size(),
                                               result.expected.size()),
                        .pattern = "wrong number of outputs"};
+    return result;
   }
-  for (size_t i = 0; i < actual.size() && !result.mismatch; ++i) {
+  for (size_t i = 0; i < actual.size(); ++i) {
     const Tensor& expected = result.expected[i];
+    std::optional<Mismatch> found;
     if (actual[i].dtype() != expected.dtype() || actual[i].shape() != expected.shape()) {
-      result.mismatch = {
-          .message = fmt::format("the output is {}, not {}", to_string(actual[i].type()),
-                                 to_string(expected.type())),
-          .pattern = actual[i].shape() == expected.shape() ? "wrong type" : "wrong shape"};
-    } else {
-      result.mismatch = compare(i, expected);
+      found = {.message = fmt::format("the output is {}, not {}", to_string(actual[i].type()),
+                                      to_string(expected.type())),
+               .pattern = actual[i].shape() == expected.shape() ? "wrong type" : "wrong shape"};
+    } else if (found = compare(i, expected); found) {
+      found->error = measure(expected, actual[i], found->wrong);
     }
-    if (result.mismatch) {
-      result.mismatch->output = i;
+    if (found && result.mismatch) {
+      ErrorSize& worst = result.mismatch->error;
+      worst = {std::max(worst.size, found->error.size), std::max(worst.share, found->error.share)};
+    } else if (found) {
+      found->output = i;
+      result.mismatch = std::move(found);
     }
   }
   return result;

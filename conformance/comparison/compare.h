@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 
@@ -14,6 +15,16 @@ struct WrongElement {
   double expected = 0;
   double actual = 0;
   double bound = 0;
+};
+
+/// How badly a case is wrong: the worst of each figure over its outputs. The initial values are
+/// those of a wrong shape, type or number of outputs.
+struct ErrorSize {
+  /// The largest error over the largest finite expected magnitude, or over 1 if that is zero.
+  /// Infinite where only one of two elements is a number.
+  double size = INFINITY;
+  /// Of the elements that are wrong; of an output that is wrong as a whole, those that differ.
+  double share = 1;
 };
 
 /// How one output is wrong. Quantised values are given as codes.
@@ -34,6 +45,7 @@ struct Mismatch {
   /// What the errors have in common. The comparison sets it only if no single element is wrong;
   /// describe_pattern gives it for the others.
   std::string pattern;
+  ErrorSize error;
 };
 
 struct ComparisonResult {

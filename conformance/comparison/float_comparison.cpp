@@ -43,7 +43,8 @@ ComparisonResult compare_with_float(const Case& test, const std::vector<Tensor>&
                                  .pattern = "wrong shape"}};
   }
   ComparisonResult result;
-  for (int64_t slab = 0; slab < slabs->count() && !result.mismatch; ++slab) {
+  ErrorSize error{0, 0};
+  for (int64_t slab = 0; slab < slabs->count(); ++slab) {
     Case part{test.id, slabs->graph(slab), test.subject, test.options};
     part.inputs = input_data(part.graph);
     std::vector<Tensor> outputs;
@@ -51,10 +52,21 @@ ComparisonResult compare_with_float(const Case& test, const std::vector<Tensor>&
                            [&](const Tensor& whole) { return slabs->part(whole, slab); });
     ComparisonResult own = compare_within(envelopes_of(part), outputs);
     result.kind = std::max(result.kind, own.kind);
-    result.mismatch = std::move(own.mismatch);
-    if (result.mismatch) {
-      widen(*result.mismatch, slabs->first_sample(slab), actual[result.mismatch->output].shape());
+    if (!own.mismatch) {
+      continue;
     }
+    const Tensor& whole = actual[own.mismatch->output];
+    error.size = std::max(error.size, own.mismatch->error.size);
+    error.share += own.mismatch->error.share *
+                   static_cast<double>(outputs[own.mismatch->output].size()) /
+                   static_cast<double>(whole.size());
+    if (!result.mismatch) {
+      result.mismatch = std::move(own.mismatch);
+      widen(*result.mismatch, slabs->first_sample(slab), whole.shape());
+    }
+  }
+  if (result.mismatch) {
+    result.mismatch->error = {error.size, std::min(error.share, 1.0)};
   }
   return result;
 }

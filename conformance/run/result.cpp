@@ -77,6 +77,8 @@ std::string result_line(const Target& target, const CaseSpec& spec, const Result
   line["message"] = text_or_null(result.message);
   if (result.mismatch) {
     line["pattern"] = result.mismatch->pattern;
+    const ErrorSize& error = result.mismatch->error;
+    line["error"] = {{"size", number(error.size)}, {"share", error.share}};
   }
   if (result.mismatch && result.mismatch->elements > 0) {
     line["mismatch"] = describe_mismatch(*result.mismatch);

@@ -30,6 +30,26 @@ TEST(Comparison, NamesOneWrongElement) {
   EXPECT_GT(mismatch.bound, 0);
 }
 
+TEST(Comparison, MeasuresTheWorstErrorOfAllOutputs) {
+  const auto reals = [](const std::vector<double>& values) {
+    return Tensor::of_reals(DType::float32, {std::ssize(values)}, values);
+  };
+  const Tensor right = reals({1, -8, INFINITY, 2});
+  const auto error_of = [&](const std::vector<Tensor>& actual) {
+    const ErrorSize error = compare_exactly({right, right}, actual).mismatch.value().error;
+    return std::pair(error.size, error.share);
+  };
+  EXPECT_EQ(error_of({reals({5, -8, INFINITY, 2}), reals({2, -7, INFINITY, 3})}),
+            std::pair(0.5, 0.75));
+  EXPECT_EQ(error_of({right, reals({NAN, -8, INFINITY, 2})}), std::pair(HUGE_VAL, 0.25));
+  EXPECT_EQ(error_of({right, reals({1})}), std::pair(HUGE_VAL, 1.0));
+
+  const TensorType codes{DType::uint8, {2}, Quantisation{{0.5F}, 100}};
+  const Tensor expected = Tensor::of_integers(DType::uint8, {2}, {90, 120}).viewed_as(codes);
+  const Tensor actual = Tensor::of_integers(DType::uint8, {2}, {95, 120});
+  EXPECT_EQ(compare_exactly({expected}, {actual}).mismatch.value().error.size, 0.25);
+}
+
 TEST(Comparison, CatchesOneDroppedTapIn32767) {
   for (const char* type : {"float32", "float16"}) {
     const Case test =
