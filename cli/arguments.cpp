@@ -2,6 +2,8 @@
 
 #include <sstream>
 
+#include "reports/reports.h"
+
 namespace opsweep {
 
 using Takes = Argument::Takes;
@@ -62,10 +64,20 @@ Expectations read_expectations(const Given& given) {
       given.text("--cycle-threshold") == "0" ? 0 : given.positive_number("--cycle-threshold"));
 }
 
-ExitStatus conclude(const std::filesystem::path& folder, const Expectations& expected) {
-  const Conclusion conclusion = write_reports(folder, expected);
-  fmt::print("{}", conclusion.text);
-  return conclusion.failed ? something_failed : nothing_failed;
+ExitStatus present(const std::filesystem::path& folder, bool failed) {
+  fmt::print("{}", write_reports(folder));
+  return failed ? something_failed : nothing_failed;
+}
+
+Arguments require_argument() {
+  return {{"--require", "Any of limits, placement, exact and all (the device may skip no case)",
+           Takes::list}};
+}
+
+Arguments allow_mixed_argument() {
+  return {{"--allow-mixed",
+           "Join parts whose device descriptions or labels differ, and record both",
+           Takes::nothing}};
 }
 
 Arguments device_arguments() {

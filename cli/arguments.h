@@ -7,7 +7,7 @@
 #include "conformance/devices/device.h"
 #include "conformance/json.h"
 #include "conformance/run/case_source.h"
-#include "reports/reports.h"
+#include "conformance/run/expectations.h"
 
 namespace opsweep {
 
@@ -24,8 +24,11 @@ Plan read_plan(const Given& given, const Target& target);
 Arguments expectation_arguments();
 Arguments cycle_threshold_argument();
 Expectations read_expectations(const Given& given);
-/// Writes a finished run's reports and prints its summary.
-ExitStatus conclude(const std::filesystem::path& folder, const Expectations& expected = {});
+/// Writes a finished run's reports, prints its summary and gives its status.
+ExitStatus present(const std::filesystem::path& folder, bool failed);
+
+Arguments require_argument();
+Arguments allow_mixed_argument();
 
 Arguments device_arguments();
 DeviceChoice read_device(const Given& given);

@@ -4,8 +4,8 @@
 #include "conformance/debugging/shrink.h"
 #include "conformance/devices/hosted_model.h"
 #include "conformance/run/case_runner.h"
+#include "conformance/run/review.h"
 #include "conformance/run/run_description.h"
-#include "conformance/run/stored_run.h"
 #include "core/digest.h"
 #include "core/files.h"
 #include "reports/table.h"
@@ -106,7 +106,7 @@ ExitStatus run_replay(const Given& given) {
   CaseSpec spec = case_of_result(target, options.selection, stored->result);
   const std::string line = CaseRunner(target, options).run(spec);
   Json result = Json::parse(line);
-  const bool failed = result["verdict"] == "fail";
+  const CaseState state = CaseState::read(result);
   const bool as_text = !given.has("--json");
   result["same_bytes"] = result["digest"] == stored->result["digest"];
   if (as_text) {
@@ -115,7 +115,7 @@ ExitStatus run_replay(const Given& given) {
                result["same_bytes"] ? "" : "The case's bytes differ from those in the run.\n");
     std::fflush(stdout);
   }
-  if (given.has("--shrink") && failed) {
+  if (given.has("--shrink") && state.failed()) {
     const Shrunk shrunk = shrink(target, options, spec, line);
     spec = shrunk.spec;
     Json& smallest = result["shrunk"] = Json::parse(shrunk.result);
@@ -136,7 +136,7 @@ ExitStatus run_replay(const Given& given) {
   if (records) {
     record(given, target, options, spec);
   }
-  return failed ? something_failed : nothing_failed;
+  return fails_run(standing_alone(state, options.required)) ? something_failed : nothing_failed;
 }
 
 const bool registered = commands().add({

@@ -34,14 +34,20 @@ ExitStatus run_sweep(const Given& given) {
                                  },
                              .source = read_source(given),
                              .shard = Shard::parse(given.text("--shard", "1/1")),
-                             .resume = given.has("--resume")};
-  const Expectations expected = read_expectations(given);
+                             .resume = given.has("--resume"),
+                             .allow_mixed = given.has("--allow-mixed"),
+                             .expected = read_expectations(given)};
   const Target target = load_target(given.text("--target"));
   std::signal(SIGINT, on_signal);
   std::signal(SIGTERM, on_signal);
   // A limit on the size of files is then an error like a full disk, and no sudden death.
   std::signal(SIGXFSZ, SIG_IGN);
-  return conclude(sweep(target, options).folder, expected);
+  const SweepOutcome outcome = sweep(target, options);
+  if (outcome.was_finished) {
+    fmt::print(stderr, "opsweep: {} was already finished, so no case ran\n",
+               outcome.folder.string());
+  }
+  return present(outcome.folder, outcome.failed);
 }
 
 const bool registered = commands().add({
@@ -53,9 +59,8 @@ const bool registered = commands().add({
                     {"--resume", "Finish the run that --out holds", Takes::nothing},
                     {"--shard", "Run only this part of the cases, as I/N, counting from 1"},
                     {"--label", "A label to record with the run, as KEY=VALUE", Takes::many},
-                    {"--require", "Any of limits, placement and exact", Takes::list},
                     {"--reference", "Another device, which supplies the expected values"}} +
-          expectation_arguments(),
+          require_argument() + allow_mixed_argument() + expectation_arguments(),
       run_sweep}},
 });
 

@@ -1,10 +1,9 @@
 // The commands that only read finished runs.
 
-#include <algorithm>
-
 #include "arguments.h"
 #include "conformance/run/merge.h"
-#include "conformance/run/stored_run.h"
+#include "conformance/run/review.h"
+#include "reports/reports.h"
 
 namespace opsweep {
 namespace {
@@ -17,15 +16,18 @@ std::vector<std::filesystem::path> read_folders(const Given& given) {
 }
 
 ExitStatus run_merge(const Given& given) {
-  const Expectations expected = read_expectations(given);
-  merge_shards(read_folders(given), given.text("--out"));
-  return conclude(given.text("--out"), expected);
+  const bool failed = merge_shards(read_folders(given), given.text("--out"),
+                                   read_expectations(given), given.has("--allow-mixed"));
+  return present(given.text("--out"), failed);
 }
 
+/// Decides as if the new run had had the old one as its baseline.
 ExitStatus run_diff(const Given& given) {
   const StoredRun before(given.text("old"));
-  const Changes changes = changes_between(before, StoredRun(given.text("new")),
-                                          read_expectations(given).cycle_threshold);
+  const StoredRun after(given.text("new"));
+  const Review review(after, waivers_of(after),
+                      Baseline::compare(before, after, read_expectations(given).cycle_threshold));
+  const Changes& changes = review.baseline.value().changes;
   if (given.has("--json")) {
     Json lists;
     for (const char* name : Change::list_names) {
@@ -35,14 +37,18 @@ ExitStatus run_diff(const Given& given) {
       lists[Change::list_names.at(change.kind)].push_back(describe_change(change));
     }
     print_json(lists);
+    fmt::print(stderr, "{}", terminal_status(review));
   } else {
-    fmt::print("{}", terminal_changes(changes, 50));
+    fmt::print("{}{}", terminal_changes(changes, 50), terminal_status(review));
   }
-  return std::ranges::any_of(changes, &Change::is_regression) ? something_failed : nothing_failed;
+  return review.failed() ? something_failed : nothing_failed;
 }
 
 ExitStatus run_report(const Given& given) {
-  fmt::print("{}", report_on(read_folders(given), given.text("--out")));
+  const std::vector<std::filesystem::path> folders = read_folders(given);
+  const std::string out = given.text("--out");
+  fmt::print("{}",
+             folders.size() == 1 ? write_reports(folders[0], out) : write_trend(folders, out));
   return nothing_failed;
 }
 
@@ -51,7 +57,7 @@ const bool registered = commands().add({
      {"Join the shards of a run",
       Arguments{{"runs", "The shards' folders", Takes::many, true},
                 {"--out", "The folder for the whole run", Takes::one, true}} +
-          expectation_arguments(),
+          allow_mixed_argument() + expectation_arguments(),
       run_merge}},
     {"diff",
      {"Show what changed between two runs",
@@ -62,7 +68,7 @@ const bool registered = commands().add({
     {"report",
      {"Write a run's reports again, or the trend of many runs",
       Arguments{{"runs", "The runs' folders", Takes::many, true},
-                {"--out", "Where to write (default: the newest run's folder)"}},
+                {"--out", "A folder to write in (default: the run's own; for many, ./trend.html)"}},
       run_report}},
 });
 

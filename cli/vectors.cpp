@@ -43,13 +43,14 @@ ExitStatus export_cases(const Given& given) {
 }
 
 ExitStatus verify_cases(const Given& given) {
-  const Expectations expected = read_expectations(given);
   const SweepOptions options{.out = given.text("--out"),
                              .jobs = given.integer("--jobs", 1, 4096),
                              .required = Requirements::parse(given.all("--require")),
                              .labels = parse_settings(given.all("--label"), "--label"),
-                             .on_progress = ProgressBar()};
-  return conclude(verify_vectors(given.text("folder"), options).folder, expected);
+                             .on_progress = ProgressBar(),
+                             .expected = read_expectations(given)};
+  const SweepOutcome outcome = verify_vectors(given.text("folder"), options);
+  return present(outcome.folder, outcome.failed);
 }
 
 const bool registered = commands().add({
@@ -72,9 +73,8 @@ const bool registered = commands().add({
       Arguments{{"folder", "What `vectors export` wrote", Takes::one, true},
                 {"--out", "The run's folder (default: a new one under runs/)"},
                 {"--jobs", "Worker processes (default: one for each core)"},
-                {"--label", "A label to record with the run, as KEY=VALUE", Takes::many},
-                {"--require", "Any of limits, placement and exact", Takes::list}} +
-          expectation_arguments(),
+                {"--label", "A label to record with the run, as KEY=VALUE", Takes::many}} +
+          require_argument() + expectation_arguments(),
       verify_cases}},
 });
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "reports/table.h"
+#include "conformance/run/excerpt.h"
 #include "reports/writers.h"
 
 namespace opsweep {
@@ -29,13 +29,14 @@ Json describe_findings(const Findings& findings, bool beside_run) {
   const Review& review = findings.review;
   Json changes = Json::array();
   std::map<Change::Kind, int64_t> listed;
-  for (size_t i = 0; review.changes && i < review.changes->size(); ++i) {
-    if (const Change& change = (*review.changes)[i];
-        listed[change.kind]++ < most_changes_of_a_kind) {
-      changes.push_back({{"kind", Change::list_names.at(change.kind)},
-                         {"id", change.id},
-                         {"before", change.before.text()},
-                         {"after", change.after.text()}});
+  if (review.baseline) {
+    for (const Change& change : review.baseline->changes) {
+      if (listed[change.kind]++ < most_changes_of_a_kind) {
+        changes.push_back({{"kind", Change::list_names.at(change.kind)},
+                           {"id", change.id},
+                           {"before", text_of_state(change.before)},
+                           {"after", text_of_state(change.after)}});
+      }
     }
   }
   Json nights = Json::array();
@@ -44,20 +45,23 @@ Json describe_findings(const Findings& findings, bool beside_run) {
                       {"started", night.started},
                       {"labels", night.labels},
                       {"counts", night.counts},
+                      {"failed", night.failed},
                       {"new_failures", night.new_failures},
                       {"fixes", night.fixes}});
   }
-  Json summary = review.run.summary;
+  Json summary = findings.summary;
   summary.erase("target_files");
   summary.erase("causes");
   return {{"summary", std::move(summary)},
-          {"headline", findings.headline()},
+          {"headline", findings.summary["headline"]},
           // JavaScript's numbers would round it.
           {"seed", review.run.summary["seed"].dump()},
           {"failed", review.failed()},
           {"folder", std::filesystem::absolute(review.run.folder).lexically_normal().string()},
           {"beside_run", beside_run},
-          {"causes", findings.describe_causes()},
+          {"causes", findings.summary["causes"]},
+          {"caveats", caveats_of(review)},
+          {"newly_skipped", review.count(Standing::newly_skipped)},
           {"changes", std::move(changes)},
           {"nights", std::move(nights)}};
 }
@@ -87,7 +91,7 @@ class Rows {
   void add_failure(const Json& failure, Json& more) {
     const size_t cause = findings_.causes.index_of(failure);
     more["cause"] = cause;
-    if (const Waiver* waiver = waiver_for(findings_.review.waivers, failure)) {
+    if (const Waiver* waiver = findings_.review.waiver_of(StoredResult(failure))) {
       more["waiver"] = waiver - findings_.review.waivers.data();
     }
     if (!findings_.trend.nights.empty()) {
@@ -95,7 +99,7 @@ class Rows {
     }
     if (failure["id"] == findings_.causes.list()[cause].example ||
         (detailed_in_[cause]++ < most_detailed_in_a_cause && detailed_++ < most_detailed)) {
-      for (const char* field : {"message", "params", "mismatch", "tensors"}) {
+      for (const char* field : {"message", "params", "mismatch", "error", "tensors"}) {
         more[field] = failure.value(field, Json());
       }
     }

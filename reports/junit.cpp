@@ -1,8 +1,9 @@
 #include <sstream>
 
+#include <fmt/format.h>
 #include <pugixml.hpp>
 
-#include "conformance/run/summary.h"
+#include "conformance/run/excerpt.h"
 #include "reports/table.h"
 #include "reports/writers.h"
 
@@ -23,50 +24,80 @@ std::string printable_lines(const std::string& text) {
   return kept;
 }
 
-/// A test fails here exactly if it fails the run, so a known or waived failure shows as skipped.
-void add_outcome(pugi::xml_node test, const Review& review, const Json& result) {
-  const std::string reason = text_of(result["reason"]);
-  const std::string message = result["message"].is_null() ? reason : text_of(result["message"]);
-  if (result["verdict"] == "skipped") {
-    set(test.append_child("skipped"), "message", reason);
-  } else if (result["verdict"] != "fail") {
-    if (const Change* news = review.news_of(result["id"])) {
-      const pugi::xml_node failure = test.append_child("failure");
-      set(failure, "type",
-          news->kind == Change::new_fallback ? "new_fallback" : "cycle_regression");
-      set(failure, "message", news->after.text() + "; in the baseline, " + news->before.text());
-    }
-  } else if (const Waiver* waiver = waiver_for(review.waivers, result)) {
-    set(test.append_child("skipped"), "message", "waived (" + waiver->reason + "): " + message);
-  } else if (review.standing_of(result) == Standing::known) {
-    set(test.append_child("skipped"), "message", "fails in the baseline too: " + message);
-  } else {
-    const pugi::xml_node failure = test.append_child("failure");
-    set(failure, "type", reason);
-    set(failure, "message", first_line(message));
-    failure.text() = printable_lines(message + "\n" + review.replay_command(result["id"])).c_str();
+/// The case's own message, after what the baseline or a waiver has to do with it.
+std::string explain(const Review& review, const StoredResult& result, Standing standing) {
+  std::string message = result.message.empty() ? result.reason : result.message;
+  switch (standing) {
+    case Standing::worsened:
+    case Standing::newly_skipped:
+    case Standing::new_fallback:
+    case Standing::cycle_regression:
+      return fmt::format("{}; in the baseline, {}\n{}", result.text(),
+                         text_of_state(review.change_of(result.id)->before), result.message);
+    case Standing::waiver_expired:
+    case Standing::waiver_exceeded:
+      return fmt::format("not waived, as {}: {}", review.waiver_of(result)->remark(), message);
+    case Standing::required:
+      return "skipped under --require all: " + message;
+    case Standing::known:
+      return "fails in the baseline too: " + message;
+    case Standing::waived:
+      return fmt::format("waived ({}): {}", review.waiver_of(result)->reason, message);
+    case Standing::clear:
+      return result.reason;
+    default:
+      return message;
   }
+}
+
+/// A test fails here exactly if it fails the run, so a known or waived failure shows as skipped.
+void add_outcome(pugi::xml_node test, const Review& review, const StoredResult& result) {
+  const Standing standing = review.standing_of(result);
+  const std::string message = explain(review, result, standing);
+  if (fails_run(standing)) {
+    const pugi::xml_node failure = test.append_child("failure");
+    const bool is_plain = standing == Standing::fresh || standing == Standing::changed;
+    set(failure, "type", is_plain ? result.reason : std::string(review.name_of(standing)));
+    set(failure, "message", first_line(message));
+    failure.text() =
+        printable_lines(message + "\n" + replay_command(review.run, result.id)).c_str();
+  } else if (result.failed() || result.verdict == Verdict::skipped) {
+    set(test.append_child("skipped"), "message", message);
+  }
+}
+
+void add_properties(pugi::xml_node suite, const Findings& findings) {
+  pugi::xml_node properties = suite.append_child("properties");
+  const auto add = [&](const std::string& name, const std::string& value) {
+    const pugi::xml_node property = properties.append_child("property");
+    set(property, "name", name);
+    set(property, "value", value);
+  };
+  const Tally& tally = findings.review.tally();
+  add("headline", findings.summary["headline"]);
+  add("skipped_by_device", std::to_string(tally.skipped_by_device));
+  add("weak", std::to_string(tally.weak));
+  add("everyday_planned", std::to_string(tally.everyday));
+  add("everyday_compared", std::to_string(tally.everyday_compared));
 }
 
 }  // namespace
 
-void write_junit(std::ostream& file, const Review& review) {
-  const Json& summary = review.run.summary;
-  const int64_t empty = compared_nothing(summary) ? 1 : 0;
-  int64_t tests = empty;
-  for (const Json& count : summary["counts"]) {
-    tests += count.get<int64_t>();
-  }
+void write_junit(std::ostream& file, const Findings& findings) {
+  const Review& review = findings.review;
+  const Json& summary = findings.summary;
+  const int64_t empty = review.compared_nothing() ? 1 : 0;
+  const int64_t failing_skips =
+      review.count(Standing::newly_skipped) + review.count(Standing::required);
   pugi::xml_document document;
   pugi::xml_node suite = document.append_child("testsuites").append_child("testsuite");
   set(suite, "name", text_of(summary["target"]) + " on " + text_of(summary["device"]));
-  suite.append_attribute("tests") = tests;
-  suite.append_attribute("failures") = review.failures(Standing::fresh) +
-                                       review.failures(Standing::changed) +
-                                       review.other_regressions() + empty;
-  suite.append_attribute("skipped") = summary["counts"]["skipped"].get<int64_t>() +
-                                      review.failures(Standing::known) +
-                                      review.failures(Standing::waived);
+  suite.append_attribute("tests") = review.tally().cases + empty;
+  suite.append_attribute("failures") = review.failing_cases() + empty;
+  suite.append_attribute("skipped") = summary["counts"]["skipped"].get<int64_t>() - failing_skips +
+                                      review.count(Standing::known) +
+                                      review.count(Standing::waived);
+  add_properties(suite, findings);
   std::ostringstream saved;
   document.save(saved, "", pugi::format_raw | pugi::format_no_empty_element_tags);
   const std::string frame = saved.str();
@@ -84,7 +115,7 @@ void write_junit(std::ostream& file, const Review& review) {
   file << frame.substr(0, inside) << '\n';
   review.run.for_each_result([&](const Json& result) {
     print_test(result["op"], result["id"],
-               [&](pugi::xml_node test) { add_outcome(test, review, result); });
+               [&](pugi::xml_node test) { add_outcome(test, review, StoredResult(result)); });
   });
   if (empty > 0) {
     print_test("opsweep", "compared something", [](pugi::xml_node test) {

@@ -4,39 +4,24 @@
 #include <string>
 #include <vector>
 
-#include "reports/changes.h"
-#include "reports/waivers.h"
+#include "conformance/run/changes.h"
 
 namespace opsweep {
 
-/// What a run is held against.
-struct Expectations {
-  std::filesystem::path baseline;
-  Waivers waivers;
-  double cycle_threshold = default_cycle_threshold;
+class Review;
 
-  /// Either path may be empty. Call it before a sweep, so that a bad one does not waste the night.
-  static Expectations read(const std::filesystem::path& baseline,
-                           const std::filesystem::path& waivers,
-                           std::optional<double> cycle_threshold);
-};
+/// Writes a finished run's report.html, junit.xml and summary.md into `out`, which is the run's
+/// folder by default. Returns the text for a terminal.
+std::string write_reports(const std::filesystem::path& folder,
+                          const std::filesystem::path& out = {});
 
-struct Conclusion {
-  bool failed;
-  /// For a terminal.
-  std::string text;
-};
+/// Writes the newest run's page with the trend of them all: report.html in `out`, or else
+/// trend.html here. It leaves the runs' own files alone. Returns the text for a terminal.
+std::string write_trend(const std::vector<std::filesystem::path>& folders,
+                        const std::filesystem::path& out);
 
-/// Records in summary.json how a finished run meets the expectations, and writes report.html,
-/// junit.xml and summary.md beside it.
-Conclusion write_reports(const std::filesystem::path& folder, const Expectations& expected = {});
-
-/// Writes the reports of one run again. Of several, writes the newest one's page, with the trend
-/// and with the one before as its baseline. `out` is that run's folder by default. Returns the text
-/// for a terminal.
-std::string report_on(const std::vector<std::filesystem::path>& folders,
-                      const std::filesystem::path& out);
-
+/// The caveats and the headline.
+std::string terminal_status(const Review& review);
 /// Counts, and the first `most` of each kind.
 std::string terminal_changes(const Changes& changes, size_t most);
 

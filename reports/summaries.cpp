@@ -1,9 +1,10 @@
 #include <algorithm>
+#include <sstream>
 
 #include <fmt/format.h>
 
-#include "conformance/run/summary.h"
-#include "conformance/run/verdict.h"
+#include "conformance/run/excerpt.h"
+#include "conformance/run/headline.h"
 #include "reports/reports.h"
 #include "reports/table.h"
 #include "reports/writers.h"
@@ -13,6 +14,11 @@ namespace {
 
 std::string counted(int64_t count, std::string_view thing) {
   return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
+}
+
+std::string spaced(std::string name) {
+  std::ranges::replace(name, '_', ' ');
+  return name;
 }
 
 Table verdict_table(const Json& summary) {
@@ -40,10 +46,11 @@ std::string list_causes(const Findings& findings, size_t most, Write write) {
   std::string text;
   for (size_t i = 0; i < std::min(most, causes.size()); ++i) {
     const Cause& cause = causes[i];
-    text += write(fmt::format("{} {}: {}", cause.failures, findings.review.name_of(cause.standing),
-                              cause.title()),
-                  shortened(first_line(cause.message), 300),
-                  printable(findings.review.replay_command(cause.example)));
+    text += write(
+        fmt::format("{} {}: {}", cause.failures,
+                    spaced(std::string(findings.review.name_of(cause.standing))), cause.title()),
+        shortened(first_line(cause.message), 300),
+        printable(replay_command(findings.review.run, cause.example)));
   }
   return causes.size() > most ? text + fmt::format("The report has {} more.\n\n",
                                                    counted(causes.size() - most, "group"))
@@ -55,8 +62,8 @@ Table change_table(const Changes& changes, size_t most, Change::Kind from = Chan
   std::map<Change::Kind, size_t> listed;
   for (const Change& change : changes) {
     if (change.kind >= from && listed[change.kind]++ < most) {
-      table.rows.push_back({Change::list_names.at(change.kind), change.id, change.before.text(),
-                            change.after.text()});
+      table.rows.push_back({Change::list_names.at(change.kind), change.id,
+                            text_of_state(change.before), text_of_state(change.after)});
     }
   }
   return table;
@@ -66,55 +73,79 @@ std::string change_counts(const Changes& changes) {
   std::vector<std::string> parts;
   const Json counts = count_changes(changes);
   for (const auto& [name, count] : counts.items()) {
-    std::ranges::replace(parts.emplace_back(name + ": " + count.dump()), '_', ' ');
+    parts.push_back(spaced(name) + ": " + count.dump());
   }
+  std::string text = fmt::format("{}.\n", fmt::join(parts, ", "));
   const auto unexcused = std::ranges::count_if(
       changes, [](auto& change) { return change.kind == Change::changed && change.fails_anew(); });
-  return fmt::format(
-      "{}.\n{}", fmt::join(parts, ", "),
-      unexcused > 0
-          ? fmt::format("Of the changed cases, {} did not fail before and now do.\n", unexcused)
-          : "");
+  if (unexcused > 0) {
+    text += fmt::format("Of the changed cases, {} did not fail before and now do.\n", unexcused);
+  }
+  if (const auto skipped = std::ranges::count_if(changes, &Change::is_newly_skipped); skipped > 0) {
+    text += fmt::format("Of the vanished cases, the device now skips {}.\n", skipped);
+  }
+  return text;
 }
 
-Table stale_waivers(const Json& summary) {
-  Table table{{{"stale waiver", "because", "its reason"}}};
-  for (const Json& waiver : summary.value(Json::json_pointer("/waivers/list"), Json::array())) {
-    if (const Json& stale = waiver["stale"]; !stale.is_null()) {
-      table.rows.push_back({waiver["pattern"],
-                            stale == "expired"   ? "it expired after " + text_of(waiver["expires"])
-                            : stale == "no_case" ? "it matches no case of this run"
-                                                 : "none of its cases fails",
-                            waiver["reason"]});
+Table waiver_table(const Waivers& waivers) {
+  Table table{{{"stale or exceeded waiver", "because", "its reason"}}};
+  for (const Waiver& waiver : waivers) {
+    if (const std::string remark = waiver.remark(); !remark.empty()) {
+      table.rows.push_back({waiver.pattern, remark, waiver.reason});
     }
   }
   return table;
 }
 
-/// What changed and which waivers are stale, each table as `spell` gives it.
+/// What changed and which waivers need a look, each table as `spell` gives it.
 std::string remarks(const Review& review, size_t most, std::string (Table::*spell)() const) {
   const auto unless_empty = [&](const Table& table) {
     return table.rows.size() > 1 ? (table.*spell)() + "\n" : "";
   };
   std::string text;
-  if (review.changes) {
-    text = unless_empty(change_table(*review.changes, most, Change::new_fallback)) +
-           "Against the baseline, " + change_counts(*review.changes) + "\n";
+  if (review.baseline) {
+    const Changes& changes = review.baseline->changes;
+    text = unless_empty(change_table(changes, most, Change::worsened)) + "Against the baseline, " +
+           change_counts(changes) + "\n";
   }
-  return text + unless_empty(stale_waivers(review.run.summary));
+  return text + unless_empty(waiver_table(review.waivers));
 }
 
-std::string totals(const Json& summary) {
+std::string totals(const Review& review) {
+  const Json& summary = review.run.summary;
   const Json& compared = summary["comparisons"];
-  const std::string caveat = text_of(summary["device_caveat"]);
-  const auto invalid = summary["plan"].value("invalid_grid_points", Json(0));
-  return fmt::format(
+  const Tally& tally = review.tally();
+  std::string text = fmt::format(
       "{} results were compared exactly and {} within a bound; {} had no known placement. "
-      "{} of {} rules are covered.{}\n{}",
+      "{} of {} rules are covered.",
       compared["exact"].dump(), compared["bound"].dump(), compared["placement_unknown"].dump(),
-      summary["rules"]["covered"].dump(), summary["rules"]["total"].dump(),
-      invalid == 0 ? "" : fmt::format(" {} points of the grid gave no valid case.", invalid.dump()),
-      caveat.empty() ? "" : printable(caveat) + "\n");
+      summary["rules"]["covered"].dump(), summary["rules"]["total"].dump());
+  if (const auto invalid = summary["plan"].value("invalid_grid_points", Json(0)); invalid != 0) {
+    text += fmt::format(" {} points of the grid gave no valid case.", invalid.dump());
+  }
+  return text + fmt::format(
+                    "\n{} of {} everyday layers ran. Cases skipped by the device: {}. "
+                    "Weak cases, which are no evidence: {}.\n",
+                    tally.everyday_compared, tally.everyday, tally.skipped_by_device, tally.weak);
+}
+
+/// A line for each, as `spell` gives it.
+std::string caveat_lines(const Review& review, std::string (*spell)(const std::string&)) {
+  std::string text;
+  for (const std::string& caveat : caveats_of(review)) {
+    text += spell(caveat) + "\n";
+  }
+  return text;
+}
+
+/// Keeps the lines of a traceback.
+std::string terminal_lines(const std::string& text) {
+  std::istringstream stream(text);
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(stream, line);) {
+    lines.push_back(printable(line));
+  }
+  return fmt::format("{}", fmt::join(lines, "\n  "));
 }
 
 std::string subject_of(const Json& summary) {
@@ -123,39 +154,42 @@ std::string subject_of(const Json& summary) {
 
 }  // namespace
 
-std::string Findings::headline() const {
-  std::vector<std::string> parts;
-  const auto add = [&](int64_t count, std::string_view thing) {
-    if (count > 0) {
-      parts.push_back(counted(count, thing));
-    }
-  };
-  if (compared_nothing(review.run.summary)) {
-    parts.emplace_back("the run compared nothing");
-  }
-  add(review.failures(Standing::fresh), review.changes ? "new failure" : "failure");
-  add(review.failures(Standing::changed), "failing changed case");
-  if (review.changes) {
-    add(std::ranges::count(*review.changes, Change::new_fallback, &Change::kind), "new fallback");
-    add(std::ranges::count(*review.changes, Change::cycle_regression, &Change::kind),
-        "slower case");
-  }
-  add(review.failures(Standing::known), "known failure");
-  add(review.failures(Standing::waived), "waived failure");
-  const std::string_view outcome = review.failed() ? "failed" : "passed";
-  return parts.empty() ? std::string(outcome)
-                       : fmt::format("{}: {}", outcome, fmt::join(parts, ", "));
+std::string replay_command(const StoredRun& run, const std::string& id) {
+  const std::string folder = run.folder.string();
+  return "opsweep replay " +
+         std::string(folder.starts_with('-') || id.starts_with('-') ? "-- " : "") +
+         shell_word(folder) + " " + shell_word(id);
 }
 
-Json Findings::describe_causes() const {
-  Json list = Json::array();
-  for (const Cause& cause : causes.list()) {
-    list.push_back({{"standing", review.name_of(cause.standing)},
-                    {"title", cause.title()},
-                    {"failures", cause.failures},
-                    {"example", cause.example}});
+std::string text_of_state(const std::optional<CaseState>& state) {
+  return state ? state->text() : "absent";
+}
+
+std::vector<std::string> caveats_of(const Review& review) {
+  const Json& summary = review.run.summary;
+  std::vector<std::string> caveats;
+  if (!summary["device_caveat"].is_null()) {
+    caveats.push_back(summary["device_caveat"]);
   }
-  return list;
+  if (review.baseline) {
+    for (const Baseline::Difference& difference : review.baseline->differences) {
+      caveats.push_back(fmt::format("The baseline differs: {}.", difference.text));
+    }
+  }
+  if (summary.contains("mixed")) {
+    caveats.push_back(fmt::format("The results are mixed. Devices: {}. Labels: {}.",
+                                  to_text(summary["mixed"]["device_descriptions"]),
+                                  to_text(summary["mixed"]["labels"])));
+  }
+  for (const Json& error : summary.value("close_errors", Json::array())) {
+    caveats.push_back("The device did not close cleanly: " + text_of(error));
+  }
+  return caveats;
+}
+
+std::string terminal_status(const Review& review) {
+  return fmt::format("{}{} {}\n", caveat_lines(review, terminal_lines),
+                     printable(subject_of(review.run.summary)), headline_of(review));
 }
 
 std::string terminal_summary(const Findings& findings) {
@@ -164,9 +198,9 @@ std::string terminal_summary(const Findings& findings) {
     return fmt::format("{}\n{}  {}\n\n", printable(heading),
                        message.empty() ? "" : "  " + printable(message) + "\n", command);
   };
-  return fmt::format("{}\n{}{}{}{} {}\n", verdict_table(summary).plain(),
+  return fmt::format("{}\n{}{}{}{}", verdict_table(summary).plain(),
                      list_causes(findings, 10, write), remarks(findings.review, 5, &Table::plain),
-                     totals(summary), printable(subject_of(summary)), findings.headline());
+                     totals(findings.review), terminal_status(findings.review));
 }
 
 std::string markdown_summary(const Findings& findings) {
@@ -177,8 +211,9 @@ std::string markdown_summary(const Findings& findings) {
                        escape_markdown("For example: " + message), command);
   };
   std::string text = fmt::format(
-      "# {} {}\n\n{}\n{}{}{}\nSource: {} ({})\n\n", escape_markdown(subject_of(summary)),
-      findings.headline(), totals(summary), list_causes(findings, 25, write),
+      "# {} {}\n\n{}{}\n{}{}{}\nSource: {} ({})\n\n", escape_markdown(subject_of(summary)),
+      headline_of(findings.review), totals(findings.review),
+      caveat_lines(findings.review, escape_markdown), list_causes(findings, 25, write),
       remarks(findings.review, 20, &Table::markdown), verdict_table(summary).markdown(),
       escape_markdown(provenance["source"]), escape_markdown(provenance["version"]));
   for (const Json& caveat : provenance["caveats"]) {
@@ -195,9 +230,9 @@ std::string terminal_changes(const Changes& changes, size_t most) {
 std::string terminal_trend(const Findings& findings) {
   constexpr size_t most_failures = 50;
   const Trend& trend = findings.trend;
-  Table nights{{{"night", "pass", "fallback", "fail", "new", "fixed"}}};
+  Table nights{{{"night", "status", "pass", "fallback", "fail", "new", "fixed"}}};
   for (const Night& night : trend.nights) {
-    nights.rows.push_back({night.name()});
+    nights.rows.push_back({night.name(), night.failed ? "failed" : "passed"});
     for (const int64_t count : {night.counts.at("pass"), night.counts.at("fallback"),
                                 night.counts.at("fail"), night.new_failures, night.fixes}) {
       nights.rows.back().push_back(std::to_string(count));
@@ -216,7 +251,8 @@ std::string terminal_trend(const Findings& findings) {
     }
     failures.rows.push_back({id, trend.nights[night].name()});
   }
-  return nights.plain() + "\n" + (newest_first.empty() ? "" : failures.plain() + "\n");
+  return nights.plain() + "\n" + (newest_first.empty() ? "" : failures.plain() + "\n") +
+         terminal_status(findings.review);
 }
 
 }  // namespace opsweep

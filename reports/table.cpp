@@ -48,15 +48,6 @@ std::string shell_word(const std::string& text) {
   return quoted + "'";
 }
 
-std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
-
-std::string shortened(const std::string& text, size_t most) {
-  while (most < text.size() && (text[most] & 0xC0) == 0x80) {
-    ++most;
-  }
-  return most < text.size() ? text.substr(0, most) + "..." : text;
-}
-
 std::string Table::plain() const {
   std::vector<size_t> widths(rows.at(0).size());
   std::vector<bool> numeric(widths.size(), rows.size() > 1);

@@ -21,8 +21,4 @@ std::string escape_markdown(const std::string& text);
 /// Quoted for a POSIX shell, if it needs that.
 std::string shell_word(const std::string& text);
 
-std::string first_line(const std::string& text);
-/// Cut to about `most` bytes, between two characters.
-std::string shortened(const std::string& text, size_t most);
-
 }  // namespace opsweep

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "conformance/run/baseline.h"
 #include "conformance/run/stored_run.h"
 
 namespace opsweep {
@@ -16,16 +17,21 @@ Trend trend_of(const std::vector<std::filesystem::path>& folders) {
   Trend trend;
   for (const std::filesystem::path& folder : folders) {
     const Json summary = StoredRun(folder).summary;
-    trend.nights.push_back({folder, summary["started"], summary["labels"], summary["counts"]});
+    trend.nights.push_back(
+        {folder, summary["started"], summary["labels"], summary["counts"], summary["failed"]});
   }
   std::ranges::stable_sort(trend.nights, {}, &Night::started);
+  const std::string target = StoredRun(trend.nights.back().folder).summary["target"];
   for (size_t index = 0; index < trend.nights.size(); ++index) {
     Night& night = trend.nights[index];
-    StoredRun(night.folder).for_each_result([&](const Json& result) {
-      if (result["verdict"] == "fail") {
-        night.new_failures += trend.failing_since.emplace(result["id"], index).second ? 1 : 0;
-      } else if (result["verdict"] != "skipped" || result["reason"] == "placement_only") {
-        night.fixes += static_cast<int64_t>(trend.failing_since.erase(text_of(result["id"])));
+    const StoredRun run(night.folder);
+    require_target(run, target);
+    run.for_each_result([&](const Json& line) {
+      const StoredResult result(line);
+      if (result.failed()) {
+        night.new_failures += trend.failing_since.emplace(result.id, index).second ? 1 : 0;
+      } else if (!result.is_skipped_by_device() && !result.is_weak()) {
+        night.fixes += static_cast<int64_t>(trend.failing_since.erase(result.id));
       }
     });
   }

@@ -13,6 +13,8 @@ struct Night {
   std::string started;
   std::map<std::string, std::string> labels;
   std::map<std::string, int64_t> counts;
+  /// As its own summary.json says.
+  bool failed = false;
   int64_t new_failures = 0;
   int64_t fixes = 0;
 
@@ -28,6 +30,7 @@ struct Trend {
   std::map<std::string, size_t> failing_since;
 };
 
+/// Throws InputError for runs of different targets.
 Trend trend_of(const std::vector<std::filesystem::path>& folders);
 
 }  // namespace opsweep

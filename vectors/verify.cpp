@@ -110,7 +110,8 @@ class VectorFolder {
         .rule = described.at("rule").is_null() ? "" : described["rule"].get<std::string>(),
         .documented = parse_placement(described.at("documented").get<std::string>()).value(),
         .cost = described.at("cost"),
-        .placement_only = described.at("placement_only")};
+        .placement_only = described.at("placement_only"),
+        .everyday = described.value("everyday", false)};
     spec.data = data_set_of(spec, described);
     return spec;
   }

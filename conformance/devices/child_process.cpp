@@ -73,7 +73,7 @@ ChildProcess::~ChildProcess() {
   std::fclose(output_);
 }
 
-std::string ChildProcess::finish() {
+ChildProcess::Ending ChildProcess::finish() {
   std::fclose(input_);
   // A program that has just broken the protocol gets less, lest its case be taken for a hang.
   const int patience_ms = std::uncaught_exceptions() > 0 ? 500 : 4000;
@@ -81,13 +81,13 @@ std::string ChildProcess::finish() {
   int status = 0;
   for (int waited = 0; waited < patience_ms; waited += 2) {
     if (waitpid(process, &status, WNOHANG) != 0) {
-      return describe_exit(status);
+      return {status == 0, describe_exit(status)};
     }
     usleep(2000);
   }
   kill(process, SIGKILL);
   waitpid(process, &status, 0);
-  return "closed its output";
+  return {false, "did not exit, and was killed"};
 }
 
 void run_to_completion(const std::vector<std::string>& command) {

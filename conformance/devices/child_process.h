@@ -23,8 +23,13 @@ class ChildProcess {
   std::FILE* input() const { return input_; }
   std::FILE* output() const { return output_; }
 
-  /// Ends its input, gives it a moment to exit, and then kills it. Returns how it ended.
-  std::string finish();
+  struct Ending {
+    bool succeeded;
+    /// "exited with status 1"
+    std::string text;
+  };
+  /// Ends its input, gives it a moment to exit, and then kills it.
+  Ending finish();
 
  private:
   pid_t process_ = 0;

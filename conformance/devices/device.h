@@ -47,6 +47,8 @@ class Device {
   virtual std::string description() const { return {}; }
   /// Called before the first case, on a device that replaces one that crashed or hung.
   virtual void reset() {}
+  /// Called after the last case. An exception from it is reported with the run.
+  virtual void close() {}
 };
 
 struct DeviceKind;

@@ -39,6 +39,11 @@ class PairedDevice : public Device {
     reference_->reset();
   }
 
+  void close() override {
+    device_->close();
+    reference_->close();
+  }
+
  private:
   Outcome run_reference(const Case& test) {
     try {

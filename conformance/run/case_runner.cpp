@@ -79,7 +79,8 @@ CaseRunner::CaseRunner(const Target& target, const SweepOptions& options,
              .start = [this](bool after_loss) { return start_worker(after_loss); },
              .start_timeout_seconds = std::max(least_start_timeout, options.timeout.value_or(0)),
              .fork = options.fork,
-             .on_tick = std::move(on_tick)}) {}
+             .on_tick = std::move(on_tick),
+             .on_ready = options.on_device}) {}
 
 Service CaseRunner::start_worker(bool after_loss) const {
   const std::shared_ptr<Device> device = open_device(options_.device, target_);
@@ -91,7 +92,7 @@ Service CaseRunner::start_worker(bool after_loss) const {
             const CaseSpec spec = case_of_task(target_, text);
             return result_line(target_, spec, run_case(judge, options_, *device, spec, guard));
           },
-          device->max_copies(), device->description()};
+          device->max_copies(), device->description(), [device] { device->close(); }};
 }
 
 std::string CaseRunner::run(const CaseSpec& spec) {

@@ -24,8 +24,10 @@ class CaseRunner {
   void run(const std::function<std::optional<Task>()>& next,
            const std::function<void(const Task&, const std::string& line)>& on_result);
 
-  /// What the device said of itself. Known once a case has run.
-  std::string device_description() const { return pool_.service().value_or(Service()).description; }
+  /// Closes every copy of the device, and returns what went wrong in that.
+  std::vector<std::string> close() { return pool_.close(); }
+
+  /// Known once a case has run.
   std::optional<int> max_copies() const { return pool_.service().value_or(Service()).max_copies; }
 
  private:

@@ -1,7 +1,10 @@
 #include "conformance/run/merge.h"
 
 #include <map>
+#include <set>
 
+#include "conformance/run/conclusion.h"
+#include "conformance/run/origin.h"
 #include "conformance/run/run_description.h"
 #include "conformance/run/run_folder.h"
 #include "conformance/run/stored_run.h"
@@ -14,11 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The folders in the order of their shards. `whole` gets the earliest start, and each label with
-/// all the values that it has.
+/// The folders in the order of their shards. `whole` gets the earliest start.
 std::vector<fs::path> match_shards(const std::vector<fs::path>& folders, Json& whole) {
   std::map<uint64_t, fs::path> by_number;
-  std::map<std::string, std::set<std::string>> labels;
   for (const fs::path& folder : folders) {
     const Json summary = StoredRun(folder).summary;
     if (const std::string difference = difference_between(summary, whole); !difference.empty()) {
@@ -31,12 +32,6 @@ std::vector<fs::path> match_shards(const std::vector<fs::path>& folders, Json& w
                        entry->first, whole["shard"]["count"].dump());
     }
     whole["started"] = std::min(text_of(whole["started"]), text_of(summary["started"]));
-    for (const auto& [name, label] : summary["labels"].items()) {
-      labels[name].insert(text_of(label));
-    }
-  }
-  for (const auto& [name, values] : labels) {
-    whole["labels"][name] = fmt::format("{}", fmt::join(values, ", "));
   }
   const auto count =
       static_cast<uint64_t>(Shard::parse("1/" + whole["shard"]["count"].dump()).count);
@@ -53,6 +48,29 @@ std::vector<fs::path> match_shards(const std::vector<fs::path>& folders, Json& w
     throw InputError("missing shards: {}", fmt::join(missing, ", "));
   }
   return ordered;
+}
+
+/// Gives `whole` what every shard says of its device.
+void join_origins(const std::vector<fs::path>& shards, Json& whole, bool allow_mixed) {
+  std::optional<Origin> joined;
+  std::set<std::string> close_errors;
+  for (const fs::path& folder : shards) {
+    const StoredRun shard(folder);
+    close_errors.merge(shard.summary.value("close_errors", std::set<std::string>()));
+    Origin origin = Origin::of(shard.summary);
+    if (!joined) {
+      joined = origin;
+    } else if (shard.cases() > 0) {  // An empty one never opened its device.
+      if (const std::string difference = joined->add(origin); !difference.empty() && !allow_mixed) {
+        throw InputError("{} does not match {}: {}; --allow-mixed joins them and records both",
+                         folder.string(), shards[0].string(), difference);
+      }
+    }
+  }
+  joined.value().record_in(whole);
+  if (!close_errors.empty()) {
+    whole["close_errors"] = close_errors;
+  }
 }
 
 /// Deals the lines back into the plan's order, and checks that they are the plan's cases.
@@ -81,9 +99,12 @@ void interleave(const std::vector<fs::path>& shards, const Json& plan,
 
 }  // namespace
 
-void merge_shards(const std::vector<fs::path>& folders, const fs::path& out) {
+bool merge_shards(const std::vector<fs::path>& folders, const fs::path& out,
+                  const Expectations& expected, bool allow_mixed) {
   Json whole = StoredRun(folders.at(0)).summary;
   const std::vector<fs::path> shards = match_shards(folders, whole);
+  join_origins(shards, whole, allow_mixed);
+  expected.check_baseline(whole["target"], shards);
   interleave(shards, whole["plan"], [](const std::string&) {});
   RunFolder folder(out, false);
   interleave(shards, whole["plan"], [&](const std::string& line) { folder.append(line); });
@@ -95,15 +116,16 @@ void merge_shards(const std::vector<fs::path>& folders, const fs::path& out) {
     }
   }
   Json rules = std::move(whole["rules"]["list"]);
-  for (const char* outcome : {"failed", "counts", "comparisons", "operators", "rules", "waivers",
-                              "baseline", "headline", "causes"}) {
+  for (const char* outcome :
+       {"failed", "counts", "comparisons", "operators", "rules", "waivers", "baseline", "headline",
+        "causes", "skipped_by_device", "weak", "everyday"}) {
     whole.erase(outcome);
   }
   whole["shard"] = {{"number", 1}, {"count", 1}};
   write_file(out / "run.json", to_text(whole, 1) + "\n");
   StoredRun run(out, whole);
   summarise(run, std::move(rules));
-  run.save();
+  return conclude_run(run, expected);
 }
 
 }  // namespace opsweep

@@ -8,21 +8,6 @@
 #include "core/version.h"
 
 namespace opsweep {
-namespace {
-
-std::vector<std::string> names_of(const Requirements& required) {
-  std::vector<std::string> names;
-  for (const auto& [name, on] :
-       {std::pair("limits", required.limits), std::pair("placement", required.placement),
-        std::pair("exact", required.exact)}) {
-    if (on) {
-      names.emplace_back(name);
-    }
-  }
-  return names;
-}
-
-}  // namespace
 
 Json describe_run(const Target& target, const SweepOptions& options, size_t cases,
                   uint64_t plan_digest) {
@@ -39,7 +24,7 @@ Json describe_run(const Target& target, const SweepOptions& options, size_t case
           {"settings", options.device.settings},
           {"fault", text_or_null(options.device.fault)},
           {"reference", text_or_null(options.device.reference)},
-          {"require", names_of(options.required)},
+          {"require", options.required.names()},
           {"timeout", options.timeout ? Json(*options.timeout) : Json()},
           {"started", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))},
           {"selection",

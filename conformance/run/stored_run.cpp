@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "conformance/run/verdict.h"
 #include "core/digest.h"
 #include "core/error.h"
 #include "core/files.h"
@@ -12,13 +13,15 @@ namespace {
 namespace fs = std::filesystem;
 
 // What format 1 promises, as samples. A list's item stands for all its items, a key "*" for any
-// key, and null for any value. A field whose key ends in "?" may be null, and one in "~" may be
+// key, and null for any value. A field whose key has a "?" may be null, and one with a "~" may be
 // absent.
 const Json description_sample = Json::parse(R"({
   "format": 0, "version": "", "target": "", "device": "", "seed": 0, "labels": {"*": ""},
   "device_caveat?": "", "level": "", "settings": {"*": ""}, "fault?": "", "reference?": "", "require": [""],
   "timeout?": 0.5, "started": "", "shard": {"number": 0, "count": 0},
   "plan": {"cases": 0, "digest": ""}, "target_origin": "", "target_files": {"*": ""},
+  "device_description?~": "", "close_errors~": [""],
+  "mixed~": {"device_descriptions": [""], "labels": {"*": [""]}},
   "provenance": {"source": "", "version": "", "digest": "", "caveats": [""], "notes": {}}})");
 const Json summary_sample = Json::parse(R"({
   "failed": true, "counts": {"pass": 0, "fallback": 0, "fail": 0, "unsupported": 0, "skipped": 0},
@@ -27,12 +30,15 @@ const Json summary_sample = Json::parse(R"({
     {"pass": 0, "fallback": 0, "fail": 0, "unsupported": 0, "skipped": 0}}],
   "rules": {"total": 0, "covered": 0, "list": [{"op": "", "rule": "", "status": "", "sides": [
     {"inside": true, "required": true, "case?": "", "impossible?": ""}]}]},
-  "baseline~": {"cycle_threshold": 0.5},
+  "baseline~": {"folder": "", "started": "", "cycle_threshold": 0.5, "counts": {"*": 0},
+    "cases~": 0, "differences~": [{"subject": "", "text": ""}]},
   "waivers~": {"list": [
-    {"pattern": "", "reason": "", "expires?": "", "failure?": "", "stale?": ""}]}})");
+    {"pattern": "", "reason": "", "expires?": "", "failure?": "", "stale?": "",
+     "message?~": "", "max_share?~": 0.5, "cases?~": 0, "entry~": 0}]}})");
 const Json result_sample = Json::parse(R"({
   "id": "", "op": "", "params": {}, "rule?": "", "dtype": "", "documented": "", "digest?": "",
   "placed?": "", "comparison?": "", "verdict": "", "reason?": "", "cycles?": 0, "message?": "",
+  "everyday~": true, "error?~": {"size": null, "share": 0.5},
   "mismatch~": {"worst": [{"expected": null, "actual": null}]}})");
 
 /// The path of the first field that is not as in the sample.
@@ -56,11 +62,11 @@ std::optional<std::string> odd_field(const Json& value, const Json& sample) {
       const std::string name = key.substr(0, key.find_first_of("?~"));
       const auto found = value.find(name);
       if (found == value.end()) {
-        if (!key.ends_with('~')) {
+        if (key.find('~') == std::string::npos) {
           return "." + name;
         }
       } else if (const auto odd = odd_field(*found, field);
-                 odd && !(found->is_null() && key.ends_with('?'))) {
+                 odd && !(found->is_null() && key.find('?') != std::string::npos)) {
         return "." + name + *odd;
       }
     }
@@ -143,6 +149,27 @@ Json read_summary(const fs::path& folder) {
   return read_document(folder / "summary.json", {&description_sample, &summary_sample});
 }
 
+/// A file that was cut at the end of a line still parses, and may have lost every failure.
+void check_lines(const StoredRun& run) {
+  std::ifstream file = open_results(run.folder);
+  std::vector<uint64_t> hashes;
+  for (std::string line; std::getline(file, line);) {
+    hashes.push_back(hash_of(line));
+  }
+  const int64_t lines = std::ssize(hashes);
+  std::ranges::sort(hashes);
+  const int64_t distinct = lines - std::ssize(std::ranges::unique(hashes));
+  const std::string path = (run.folder / "results.jsonl").string();
+  if (distinct < run.cases()) {
+    throw InputError("{} has only {} of the run's {} results; --resume runs the missing cases",
+                     path, distinct, run.cases());
+  }
+  if (lines > run.cases()) {
+    throw InputError("{} has {} lines for the run's {} results; --resume drops the others", path,
+                     lines, run.cases());
+  }
+}
+
 }  // namespace
 
 Json read_run_description(const fs::path& folder) {
@@ -154,7 +181,7 @@ Json read_run_description(const fs::path& folder) {
 
 std::optional<Json> parse_result(std::string_view line) {
   Json result = parse_shallow(line);
-  if (odd_field(result, result_sample)) {
+  if (odd_field(result, result_sample) || !parse_verdict(text_of(result["verdict"]))) {
     return std::nullopt;
   }
   return std::make_optional<Json>(std::move(result));
@@ -164,10 +191,20 @@ bool is_failure_line(std::string_view line) {
   return line.find(R"("verdict":"fail")") != std::string_view::npos;
 }
 
-StoredRun::StoredRun(const fs::path& path) : StoredRun(path, read_summary(path)) {}
+StoredRun::StoredRun(const fs::path& path) : StoredRun(path, read_summary(path)) {
+  check_lines(*this);
+}
 
 StoredRun::StoredRun(fs::path path, Json unsaved_summary)
     : folder(std::move(path)), summary(std::move(unsaved_summary)) {}
+
+int64_t StoredRun::cases() const {
+  int64_t total = 0;
+  for (const Verdict verdict : all_verdicts) {
+    total += summary["counts"][std::string(name_of(verdict))].get<int64_t>();
+  }
+  return total;
+}
 
 void StoredRun::for_each_result(const std::function<void(const Json&)>& visit) const {
   visit_results(folder, false, visit);

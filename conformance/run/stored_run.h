@@ -29,8 +29,11 @@ struct StoredRun {
   std::filesystem::path folder;
   Json summary;
 
+  /// Refuses a run whose results.jsonl has lost or gained lines.
   explicit StoredRun(const std::filesystem::path& path);
   StoredRun(std::filesystem::path path, Json unsaved_summary);
+
+  int64_t cases() const;
 
   /// These read results.jsonl a line at a time.
   void for_each_result(const std::function<void(const Json&)>& visit) const;

@@ -6,8 +6,8 @@
 
 #include "conformance/cases/plan.h"
 #include "conformance/listing.h"
+#include "conformance/run/stored_result.h"
 #include "conformance/run/stored_run.h"
-#include "conformance/run/verdict.h"
 
 namespace opsweep {
 namespace {
@@ -96,11 +96,10 @@ void summarise(StoredRun& run, Json rules) {
       comparisons["placement_unknown"] += result["placed"].is_null() ? 1 : 0;
     }
     if (const auto limit_case = reached.find(result["id"]); limit_case != reached.end()) {
-      limit_case->second = verdict != "skipped" || result["reason"] == "placement_only";
+      limit_case->second = !CaseState::read(result).is_skipped_by_device();
     }
   });
   Json& summary = run.summary;
-  summary["failed"] = counts["fail"] > 0 || comparisons.empty();
   summary["counts"] = describe_counts(counts);
   for (const char* kind : {"exact", "bound", "placement_unknown"}) {
     summary["comparisons"][kind] = comparisons[kind];
@@ -110,10 +109,6 @@ void summarise(StoredRun& run, Json rules) {
     summary["operators"].push_back({{"name", name}, {"counts", describe_counts(own)}});
   }
   summary["rules"] = describe_coverage(std::move(rules), reached);
-}
-
-bool compared_nothing(const Json& summary) {
-  return summary["comparisons"]["exact"] == 0 && summary["comparisons"]["bound"] == 0;
 }
 
 }  // namespace opsweep

@@ -14,6 +14,4 @@ Json describe_rule_plan(const RulePlan& rule);
 /// what became of `rules`, a list of such entries.
 void summarise(StoredRun& run, Json rules);
 
-bool compared_nothing(const Json& summary);
-
 }  // namespace opsweep

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "conformance/run/case_runner.h"
+#include "conformance/run/conclusion.h"
 #include "conformance/run/run_description.h"
 #include "conformance/run/stored_run.h"
 #include "conformance/run/summary.h"
@@ -16,6 +17,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int64_t no_result = -1;
+/// On a cluster, every batch closes a device of its own.
+constexpr size_t most_close_errors = 8;
 
 fs::path folder_for(const SweepOptions& options) {
   if (options.resume && options.out.empty()) {
@@ -46,10 +49,14 @@ void tell(const SweepOptions& options, const Progress& progress) {
 
 OpenRun::OpenRun(const Target& target, const SweepOptions& options)
     : folder_(folder_for(options), options.resume, target.name),
+      allow_mixed_(options.allow_mixed),
+      expected_(options.expected),
       rules_(std::make_unique<Json>(Json::array())) {
+  expected_.check_baseline(target.name, {folder()});
   plan(target, with_defaults(target, options));
+  origin_.labels = Origin::of(*description_).labels;
   if (folder_.held_a_run()) {
-    take_over_results(target);
+    take_over_results(target, options.labels);
   }
   save_description();
 }
@@ -92,7 +99,7 @@ void OpenRun::plan(const Target& target, const SweepOptions& options) {
   (*description_)["plan"]["invalid_grid_points"] = invalid_points;
 }
 
-void OpenRun::take_over_results(const Target& target) {
+void OpenRun::take_over_results(const Target& target, const Settings& labels) {
   Json& description = *description_;
   const Json earlier = read_run_description(folder());
   std::string difference = difference_between(earlier, description);
@@ -104,10 +111,6 @@ void OpenRun::take_over_results(const Target& target) {
                      folder().string(), difference);
   }
   description["started"] = earlier["started"];
-  description["device_description"] = earlier.value("device_description", Json());
-  for (const auto& [name, label] : earlier["labels"].items()) {
-    description["labels"].emplace(name, Json(label));
-  }
   folder_.drop_torn_line();
   ResultIndex index(folder());
   while (const std::optional<Task> task = next()) {
@@ -119,13 +122,41 @@ void OpenRun::take_over_results(const Target& target) {
   }
   tasks_.seekg(0);
   next_ = 0;
+  resumed_results_ = progress_.done;
+  take_over_origin(earlier, labels);
   if (progress_.done < progress_.total) {
     save_description();
     fs::remove(folder() / "summary.json");
   }
 }
 
-void OpenRun::save_description() const {
+void OpenRun::take_over_origin(const Json& earlier, const Settings& labels) {
+  // A label that is not given again stays as it was.
+  Origin part{.labels = Origin::of(earlier).labels};
+  for (const auto& [name, value] : labels) {
+    part.labels[name] = {value};
+  }
+  origin_ = resumed_results_ > 0 ? Origin::of(earlier) : part;
+  add_origin(part);
+  if (earlier.contains("close_errors")) {
+    (*description_)["close_errors"] = earlier["close_errors"];
+  }
+}
+
+void OpenRun::add_origin(const Origin& part) {
+  Origin joined = origin_;
+  const std::string difference = joined.add(part);
+  if (!difference.empty() && resumed_results_ > 0 && !allow_mixed_) {
+    throw InputError(
+        "{} cannot be resumed with its {} results: now {}; choose another folder, or give "
+        "--allow-mixed to record both",
+        folder().string(), resumed_results_, difference);
+  }
+  origin_ = std::move(joined);
+}
+
+void OpenRun::save_description() {
+  origin_.record_in(*description_);
   write_file(folder() / "run.json", to_text(*description_, 1) + "\n");
 }
 
@@ -149,9 +180,19 @@ void OpenRun::add(size_t task_number, const std::string& line) {
 }
 
 void OpenRun::describe_device(const std::string& text) {
-  if (Json& known = (*description_)["device_description"]; known.is_null() && !text.empty()) {
-    known = text;
+  if (std::ranges::count(origin_.descriptions, text) == 0) {
+    add_origin({.descriptions = {text}, .labels = origin_.labels});
     save_description();
+  }
+}
+
+void OpenRun::add_close_errors(const std::vector<std::string>& errors) {
+  for (const std::string& error : errors) {
+    Json& known = (*description_)["close_errors"];
+    if (known.size() < most_close_errors && std::ranges::count(known, Json(error)) == 0) {
+      known.push_back(error);
+      save_description();
+    }
   }
 }
 
@@ -162,8 +203,8 @@ SweepOutcome OpenRun::finish() {
   folder_.arrange(offsets_);
   StoredRun run(folder(), *description_);
   summarise(run, std::move(*rules_));
-  run.save();
-  return {folder(), run.summary["failed"]};
+  return {folder(), conclude_run(run, expected_),
+          resumed_results_ == progress_.total && folder_.held_a_run()};
 }
 
 SweepOutcome sweep(const Target& target, const SweepOptions& options) {
@@ -171,13 +212,12 @@ SweepOutcome sweep(const Target& target, const SweepOptions& options) {
   SweepOptions local = options;
   local.jobs = std::min<size_t>(options.jobs.value_or(available_cores()),
                                 run.progress().total - run.progress().done);
+  local.on_device = [&](const std::string& description) { run.describe_device(description); };
   try {
     CaseRunner runner(target, local, run.folder(), [&] { tell(options, run.progress()); });
     runner.run([&] { return run.next(); },
-               [&](const Task& task, const std::string& line) {
-                 run.add(task.number, line);
-                 run.describe_device(runner.device_description());
-               });
+               [&](const Task& task, const std::string& line) { run.add(task.number, line); });
+    run.add_close_errors(runner.close());
   } catch (const InputError&) {
     throw;
   } catch (const Error& error) {

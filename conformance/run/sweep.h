@@ -3,6 +3,7 @@
 #include <fstream>
 #include <memory>
 
+#include "conformance/run/origin.h"
 #include "conformance/run/run_folder.h"
 #include "conformance/run/sweep_options.h"
 #include "conformance/run/worker_pool.h"
@@ -12,6 +13,8 @@ namespace opsweep {
 struct SweepOutcome {
   std::filesystem::path folder;
   bool failed;
+  /// It was resumed, and had no case left to run.
+  bool was_finished = false;
 };
 
 /// A run that hands out its cases and takes their results, in any order and from anywhere. The
@@ -31,15 +34,20 @@ class OpenRun {
   /// The next case that has no result.
   std::optional<Task> next();
   void add(size_t task_number, const std::string& line);
+  /// Call it before adding that device's results. Throws InputError if they may not be mixed with
+  /// those of the run that is resumed.
   void describe_device(const std::string& text);
+  void add_close_errors(const std::vector<std::string>& errors);
 
-  /// Puts results.jsonl in the plan's order, and writes summary.json.
+  /// Puts results.jsonl in the plan's order, and writes summary.json with the run's status.
   SweepOutcome finish();
 
  private:
   void plan(const Target& target, const SweepOptions& options);
-  void take_over_results(const Target& target);
-  void save_description() const;
+  void take_over_results(const Target& target, const Settings& labels);
+  void take_over_origin(const Json& earlier, const Settings& labels);
+  void add_origin(const Origin& part);
+  void save_description();
 
   RunFolder folder_;
   /// A line for each case of this shard.
@@ -48,6 +56,11 @@ class OpenRun {
   /// Where each case's result begins in results.jsonl, or −1.
   std::vector<int64_t> offsets_;
   Progress progress_;
+  /// How many results the folder already held.
+  size_t resumed_results_ = 0;
+  bool allow_mixed_;
+  Expectations expected_;
+  Origin origin_;
   std::unique_ptr<Json> description_;
   std::unique_ptr<Json> rules_;
 };

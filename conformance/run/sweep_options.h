@@ -6,6 +6,7 @@
 
 #include "conformance/devices/device.h"
 #include "conformance/run/case_source.h"
+#include "conformance/run/expectations.h"
 #include "conformance/run/verdict.h"
 
 namespace opsweep {
@@ -47,6 +48,11 @@ struct SweepOptions {
   Shard shard;
   /// Finishes the run that `out` holds, if it holds one.
   bool resume = false;
+  /// The resumed part may have another device description and other labels.
+  bool allow_mixed = false;
+  Expectations expected;
+  /// Called with the description of each copy of the device, before its first case. It may throw.
+  std::function<void(const std::string&)> on_device;
   /// In place of the system's, for a process that must prepare for a fork.
   std::function<pid_t()> fork;
 };

@@ -1,25 +1,55 @@
 #include "conformance/run/verdict.h"
 
+#include <algorithm>
+
 #include "core/error.h"
 
 namespace opsweep {
+namespace {
+
+using NamedRequirement = std::pair<std::string_view, bool Requirements::*>;
+
+constexpr std::array<NamedRequirement, 4> requirements{{{"limits", &Requirements::limits},
+                                                        {"placement", &Requirements::placement},
+                                                        {"exact", &Requirements::exact},
+                                                        {"all", &Requirements::all}}};
+
+}  // namespace
 
 std::string_view name_of(Verdict verdict) {
   constexpr std::array names{"pass", "fallback", "fail", "unsupported", "skipped"};
   return names.at(static_cast<size_t>(verdict));
 }
 
+std::optional<Verdict> parse_verdict(std::string_view name) {
+  for (const Verdict verdict : all_verdicts) {
+    if (name_of(verdict) == name) {
+      return verdict;
+    }
+  }
+  return std::nullopt;
+}
+
 Requirements Requirements::parse(const std::vector<std::string>& names) {
   Requirements required;
   for (const std::string& name : names) {
-    if (name != "limits" && name != "placement" && name != "exact") {
-      throw InputError("--require '{}' is not one of limits, placement, exact", name);
+    const auto* found = std::ranges::find(requirements, name, &NamedRequirement::first);
+    if (found == requirements.end()) {
+      throw InputError("--require '{}' is not one of limits, placement, exact, all", name);
     }
-    (name == "limits"  ? required.limits
-     : name == "exact" ? required.exact
-                       : required.placement) = true;
+    required.*found->second = true;
   }
   return required;
+}
+
+std::vector<std::string> Requirements::names() const {
+  std::vector<std::string> chosen;
+  for (const auto& [name, flag] : requirements) {
+    if (this->*flag) {
+      chosen.emplace_back(name);
+    }
+  }
+  return chosen;
 }
 
 Decision decide(const Observation& observed, const Requirements& required) {

@@ -15,6 +15,7 @@ inline constexpr std::array all_verdicts{Verdict::pass, Verdict::fallback, Verdi
                                          Verdict::unsupported, Verdict::skipped};
 
 std::string_view name_of(Verdict verdict);
+std::optional<Verdict> parse_verdict(std::string_view name);
 
 /// What --require asks for.
 struct Requirements {
@@ -24,9 +25,12 @@ struct Requirements {
   bool placement = false;
   /// Native results must match the target's arithmetic bit for bit, whatever the device declares.
   bool exact = false;
+  /// A case that the device skips fails the run.
+  bool all = false;
 
   /// Throws InputError for another name.
   static Requirements parse(const std::vector<std::string>& names);
+  std::vector<std::string> names() const;
 };
 
 /// What is known of a case that neither crashed nor hung.

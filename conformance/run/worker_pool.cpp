@@ -9,16 +9,14 @@
 #include <mutex>
 #include <utility>
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "conformance/run/channel.h"
+#include "conformance/run/output_tail.h"
 #include "core/error.h"
 
 namespace opsweep {
@@ -26,9 +24,10 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-enum Kind : char { ready, assigned, entered, left, done, bad_input, failed, hung };
+enum Kind : char { ready, assigned, entered, left, done, closed, bad_input, failed, hung };
 
 constexpr int most_losses_in_a_row = 25;
+constexpr int seconds_to_close = 5;
 
 Clock::time_point after(double seconds) {
   constexpr double a_year = 3e7;
@@ -38,6 +37,21 @@ Clock::time_point after(double seconds) {
 
 /// The text of a message that begins with a number and a space.
 std::string after_number(const std::string& body) { return body.substr(body.find(' ') + 1); }
+
+/// Has the worker's whole process group killed when the runner dies, however that dies. SIGKILL as
+/// the death signal would end the worker alone, and leave a hung device's program behind.
+void end_group_with(pid_t runner) {
+  const int death_signal = SIGRTMAX - 1;  // No runtime is known to claim this one.
+  std::signal(death_signal, [](int) { kill(0, SIGKILL); });
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, death_signal);
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+  prctl(PR_SET_PDEATHSIG, death_signal);
+  if (getppid() != runner) {
+    _exit(1);
+  }
+}
 
 [[noreturn]] void serve(const PoolOptions& options, bool replaces_lost_worker, int socket) {
   try {
@@ -49,7 +63,11 @@ std::string after_number(const std::string& body) { return body.substr(body.find
            next = receive_message(socket)) {
         send_message(socket, {done, service.run(next->body, Guard(socket))});
       }
+      if (service.close) {
+        service.close();
+      }
     }
+    send_message(socket, {closed});
     _exit(0);
   } catch (const InputError& error) {
     send_message(socket, {bad_input, error.what()});
@@ -65,11 +83,11 @@ std::string after_number(const std::string& body) { return body.substr(body.find
 
 }  // namespace
 
-/// A forked process, with its output kept in a file.
+/// A forked process, with the end of its output kept.
 class WorkerPool::Worker {
  public:
   Worker(const PoolOptions& options, bool replaces_lost_worker)
-      : deadline(after(options.start_timeout_seconds)), log_(memfd_create("worker", MFD_CLOEXEC)) {
+      : deadline(after(options.start_timeout_seconds)) {
     // Another thread's worker must not inherit the far end, or this one's death would go unseen.
     static std::mutex forking;
     std::unique_lock lock(forking);
@@ -77,7 +95,7 @@ class WorkerPool::Worker {
     socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
     socket_.emplace(ends[0]);
     const FileDescriptor far_end(ends[1]);
-    fcntl(log_.get(), F_SETFL, O_APPEND);
+    const pid_t runner = getpid();
     std::fflush(nullptr);
     process_ = options.fork ? options.fork() : fork();
     if (process_ < 0) {
@@ -87,12 +105,14 @@ class WorkerPool::Worker {
       lock.unlock();
       socket_.reset();
       // A group of its own keeps Ctrl-C from looking like a crash, and lets us end its children.
-      setpgid(0, 0);
-      prctl(PR_SET_PDEATHSIG, SIGKILL);
+      if (setpgid(0, 0) != 0) {
+        _exit(1);
+      }
+      end_group_with(runner);
       std::signal(SIGINT, SIG_DFL);
       std::signal(SIGTERM, SIG_DFL);
-      dup2(log_.get(), STDOUT_FILENO);
-      dup2(log_.get(), STDERR_FILENO);
+      dup2(output.write_end(), STDOUT_FILENO);
+      dup2(output.write_end(), STDERR_FILENO);
       serve(options, replaces_lost_worker, far_end.get());
     }
   }
@@ -103,21 +123,9 @@ class WorkerPool::Worker {
   int socket() const { return socket_.value().get(); }
 
   void assign(Task task) {
-    if (ftruncate(log_.get(), 0) != 0) {
-      throw Error("cannot clear a worker's log: {}", std::strerror(errno));
-    }
+    output.take();
     send_message(socket(), {assigned, task.text});
     current = std::move(task);
-  }
-
-  /// Waits for a dismissed worker to close its device.
-  void await_exit(Clock::time_point until) const {
-    while (Clock::now() < until) {
-      if (pollfd event{socket(), POLLIN, 0};
-          poll(&event, 1, 50) > 0 && !receive_message(socket())) {
-        return;
-      }
-    }
   }
 
   /// Returns how the process ended.
@@ -133,10 +141,8 @@ class WorkerPool::Worker {
                                : fmt::format("exited with status {}", WEXITSTATUS(status));
   }
 
-  std::string with_output(const std::string& cause) const {
-    std::string tail(4096, '\0');
-    const off_t start = std::max<off_t>(lseek(log_.get(), 0, SEEK_END) - std::ssize(tail), 0);
-    tail.resize(std::max<ssize_t>(pread(log_.get(), tail.data(), tail.size(), start), 0));
+  std::string with_output(const std::string& cause) {
+    const std::string tail = output.take();
     return tail.empty() ? cause : cause + "\n" + tail;
   }
 
@@ -145,9 +151,9 @@ class WorkerPool::Worker {
   /// Set while the worker starts, and while it is inside its guard.
   std::optional<Clock::time_point> deadline;
   std::string note;
+  OutputTail output;
 
  private:
-  FileDescriptor log_;
   std::optional<FileDescriptor> socket_;
   pid_t process_ = 0;
 };
@@ -156,16 +162,62 @@ WorkerPool::WorkerPool(PoolOptions options) : options_(std::move(options)) {}
 
 WorkerPool::~WorkerPool() {
   try {
-    for (const auto& worker : workers_) {
-      send_message(worker->socket(), {done});
-    }
-    const Clock::time_point until = after(5);
-    for (const auto& worker : workers_) {
-      worker->await_exit(until);
+    for (const std::string& error : close()) {
+      fmt::print(stderr, "opsweep: the device did not close cleanly: {}\n", error);
     }
   } catch (const std::exception&) {
     workers_.clear();  // kills those that could not be asked to leave
   }
+}
+
+std::vector<std::string> WorkerPool::close() {
+  for (const auto& worker : workers_) {
+    worker->output.take();
+    send_message(worker->socket(), {done});
+  }
+  std::vector<std::string> errors;
+  const auto let_go = [&](std::unique_ptr<Worker>& worker, const std::string& error) {
+    if (worker->started && !error.empty()) {
+      errors.push_back(worker->with_output(error));
+    }
+    worker.reset();
+  };
+  const Clock::time_point until = after(seconds_to_close);
+  while (!workers_.empty()) {
+    const std::vector<bool> spoke = listen();
+    for (size_t i = 0; i < workers_.size(); ++i) {
+      std::unique_ptr<Worker>& worker = workers_[i];
+      if (!spoke[i]) {
+        if (Clock::now() > until) {
+          let_go(worker, fmt::format("it was killed after {} seconds", seconds_to_close));
+        }
+      } else if (const std::optional<Message> message = receive_message(worker->socket());
+                 !message) {
+        let_go(worker, "the worker " + worker->end());
+      } else if (message->kind != ready) {
+        let_go(worker, message->kind == closed ? "" : message->body);
+      }
+    }
+    std::erase(workers_, nullptr);
+  }
+  return errors;
+}
+
+std::vector<bool> WorkerPool::listen() {
+  std::vector<pollfd> events;
+  for (const auto& worker : workers_) {
+    events.push_back({worker->socket(), POLLIN, 0});
+    events.push_back({worker->output.read_end(), POLLIN, 0});
+  }
+  poll(events.data(), events.size(), 50);
+  std::vector<bool> spoke;
+  for (size_t i = 0; i < workers_.size(); ++i) {
+    spoke.push_back(events[2 * i].revents != 0);
+    if (events[2 * i + 1].revents != 0) {
+      workers_[i]->output.drain();
+    }
+  }
+  return spoke;
 }
 
 void WorkerPool::run(const TaskStream& tasks) {
@@ -183,13 +235,9 @@ void WorkerPool::dispatch(const TaskStream& tasks) {
   waiting_ = tasks.next();
   feed(tasks);
   while (waiting_ || std::ranges::any_of(workers_, [](auto& one) { return !!one->current; })) {
-    std::vector<pollfd> sockets;
-    for (const auto& worker : workers_) {
-      sockets.push_back({worker->socket(), POLLIN, 0});
-    }
-    poll(sockets.data(), sockets.size(), 50);
+    const std::vector<bool> spoke = listen();
     for (size_t i = 0; i < workers_.size(); ++i) {
-      if (sockets[i].revents != 0) {
+      if (spoke[i]) {
         hear(workers_[i], tasks);
       } else if (workers_[i]->deadline && Clock::now() > *workers_[i]->deadline) {
         lose(workers_[i], tasks, true, "no answer in time");
@@ -230,6 +278,9 @@ void WorkerPool::hear(std::unique_ptr<Worker>& worker, const TaskStream& tasks) 
     if (const int copies = std::stoi(message->body); !service_) {
       service_ = {
           {}, copies > 0 ? std::optional(copies) : std::nullopt, after_number(message->body)};
+    }
+    if (options_.on_ready) {
+      options_.on_ready(after_number(message->body));
     }
   } else if (message->kind == entered) {
     worker->deadline = after(std::stod(message->body));

@@ -55,6 +55,8 @@ struct Service {
   std::function<std::string(const std::string& task, const Guard& guard)> run;
   std::optional<int> max_copies;
   std::string description;
+  /// Called when the worker is dismissed. It may throw.
+  std::function<void()> close;
 };
 
 struct PoolOptions {
@@ -65,6 +67,8 @@ struct PoolOptions {
   std::function<pid_t()> fork;
   /// Called several times a second. It may throw to end the run.
   std::function<void()> on_tick;
+  /// If set, called with each worker's description before its first task. It may throw likewise.
+  std::function<void(const std::string&)> on_ready;
 };
 
 struct TaskStream {
@@ -80,18 +84,24 @@ class WorkerPool {
   explicit WorkerPool(PoolOptions options);
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
+  /// Closes, and prints what went wrong in that.
   ~WorkerPool();
 
   /// Returns once every task is answered, and keeps the workers for the next call. Throws if a
   /// worker cannot start or fails outside its guard, or if 25 tasks in a row are lost.
   void run(const TaskStream& tasks);
 
-  /// What the first worker said. Its `run` is empty.
+  /// Dismisses the workers, and returns what went wrong as they closed their services.
+  std::vector<std::string> close();
+
+  /// What the first worker said. Its functions are empty.
   const std::optional<Service>& service() const { return service_; }
 
  private:
   class Worker;
 
+  /// Waits a moment for any worker to speak, and takes in what they print. Returns which spoke.
+  std::vector<bool> listen();
   void dispatch(const TaskStream& tasks);
   void feed(const TaskStream& tasks);
   void hear(std::unique_ptr<Worker>& worker, const TaskStream& tasks);

@@ -35,11 +35,7 @@ class PythonEndpoint : public Endpoint {
 
   ~PythonEndpoint() override {
     try {
-      call_python([&] {
-        if (const py::object session = std::move(session_)) {
-          session.attr("close")();
-        }
-      });
+      close_session();
     } catch (const std::exception& error) {
       std::fprintf(stderr, "the device failed to close: %s\n", error.what());
     }
@@ -75,7 +71,17 @@ class PythonEndpoint : public Endpoint {
     call_python([&] { session_.attr("device").attr("reset")(); });
   }
 
+  void close() override { close_session(); }
+
  private:
+  void close_session() {
+    call_python([&] {
+      if (const py::object session = std::move(session_)) {
+        session.attr("close")();
+      }
+    });
+  }
+
   static Outcome to_outcome(const py::object& answer) {
     Outcome outcome{.placed = parse_placement(std::string(py::str(answer.attr("placed")))),
                     .cycles = answer.attr("cycles").cast<std::optional<Cycles>>(),
@@ -90,9 +96,17 @@ class PythonEndpoint : public Endpoint {
   py::object session_;
 };
 
-void serve_class(const py::str& name, int requests, int replies) {
+/// Returns the program's exit status.
+int serve_class(const py::str& name, int requests, int replies) {
   PythonEndpoint endpoint(name);
   serve(endpoint, fdopen(requests, "r"), fdopen(replies, "w"));
+  try {
+    endpoint.close();
+  } catch (const Error& error) {
+    fmt::print(stderr, "the device failed to close: {}\n", error.what());
+    return 1;
+  }
+  return 0;
 }
 
 void bind(py::module_& module) {

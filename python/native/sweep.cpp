@@ -6,6 +6,7 @@
 #include "bindings.h"
 #include "choice.h"
 #include "conformance/run/case_runner.h"
+#include "conformance/run/review.h"
 #include "conformance/run/run_description.h"
 #include "python_device.h"
 #include "reports/progress_bar.h"
@@ -60,6 +61,9 @@ SweepOptions options_from(const CaseChoice& cases, const py::kwargs& given) {
           .source = cases.source,
           .shard = Shard::parse(text("shard")),
           .resume = given["resume"].cast<bool>(),
+          .allow_mixed = given["allow_mixed"].cast<bool>(),
+          .expected = Expectations::read(text("baseline"), text("waivers"),
+                                         given["cycle_threshold"].cast<std::optional<double>>()),
           .fork = fork_interpreter};
 }
 
@@ -68,14 +72,11 @@ class Sweep {
  public:
   Sweep(const std::string& target, const CaseChoice& cases, const py::kwargs& given)
       : target_(load_target(target)),
-        options_(with_defaults(target_, options_from(cases, given))),
-        expected_(Expectations::read(given["baseline"].cast<std::string>(),
-                                     given["waivers"].cast<std::string>(),
-                                     given["cycle_threshold"].cast<std::optional<double>>())) {}
+        options_(with_defaults(target_, options_from(cases, given))) {}
 
   std::string description() const { return to_text(describe_run(target_, options_, 0, 0)); }
 
-  std::filesystem::path run() { return conclude(sweep(target_, options_)); }
+  std::filesystem::path run() { return present(sweep(target_, options_)); }
 
   std::filesystem::path open() { return open_.emplace(target_, options_).folder(); }
 
@@ -86,27 +87,29 @@ class Sweep {
     return task ? std::optional(std::tuple(task->number, task->text, task->huge)) : std::nullopt;
   }
 
-  void add(const std::map<size_t, std::string>& lines, const std::string& device) {
+  void describe_device(const std::string& text) { open_.value().describe_device(text); }
+
+  void add(const std::map<size_t, std::string>& lines,
+           const std::vector<std::string>& close_errors) {
     for (const auto& [number, line] : lines) {
       open_.value().add(number, line);
     }
-    open_.value().describe_device(device);
+    open_.value().add_close_errors(close_errors);
     options_.on_progress(open_->progress());
   }
 
-  std::filesystem::path finish() { return conclude(open_.value().finish()); }
+  std::filesystem::path finish() { return present(open_.value().finish()); }
 
   void close() { open_.reset(); }
 
  private:
-  std::filesystem::path conclude(const SweepOutcome& outcome) const {
-    write_reports(outcome.folder, expected_);
+  static std::filesystem::path present(const SweepOutcome& outcome) {
+    write_reports(outcome.folder);
     return outcome.folder;
   }
 
   Target target_;
   SweepOptions options_;
-  Expectations expected_;
   std::optional<OpenRun> open_;
 };
 
@@ -119,24 +122,33 @@ class Runner {
     options.device.unlisted = to_device_choice(device_class_).unlisted;
     options.jobs = 1;
     options.fork = fork_interpreter;
+    options.on_device = [this](const std::string& text) { descriptions_.push_back(text); };
+    required_ = options.required;
     runner_.emplace(target_, options, folder, raise_pending_signal);
   }
 
   std::string run(const std::string& task) {
     return runner_.value().run(case_of_task(target_, task));
   }
-  std::string device_description() const { return runner_.value().device_description(); }
+  bool fails(const std::string& line) const {
+    return fails_run(standing_alone(CaseState::read(Json::parse(line)), required_));
+  }
+  std::vector<std::string> device_descriptions() const { return descriptions_; }
   std::optional<int> max_copies() const { return runner_.value().max_copies(); }
-  void close() { runner_.reset(); }
+  std::vector<std::string> close() { return runner_.value().close(); }
 
  private:
   py::object device_class_;
   Target target_;
+  Requirements required_;
+  std::vector<std::string> descriptions_;
   std::optional<CaseRunner> runner_;
 };
 
 void bind(py::module_& module) {
   const py::call_guard<py::gil_scoped_release> unlocked;
+  module.def("read_summary",
+             [](const std::string& folder) { return to_text(StoredRun(folder).summary); });
   py::class_<Sweep>(module, "Sweep")
       .def(py::init<const std::string&, const CaseChoice&, const py::kwargs&>())
       .def("description", &Sweep::description)
@@ -144,13 +156,15 @@ void bind(py::module_& module) {
       .def("open", &Sweep::open, unlocked)
       .def("remaining", &Sweep::remaining)
       .def("next", &Sweep::next)
+      .def("describe_device", &Sweep::describe_device)
       .def("add", &Sweep::add)
       .def("finish", &Sweep::finish, unlocked)
       .def("close", &Sweep::close);
   py::class_<Runner>(module, "Runner")
       .def(py::init<const std::string&, const py::object&, const std::string&>())
       .def("run", &Runner::run, unlocked)
-      .def("device_description", &Runner::device_description)
+      .def("fails", &Runner::fails)
+      .def("device_descriptions", &Runner::device_descriptions)
       .def("max_copies", &Runner::max_copies)
       .def("close", &Runner::close, unlocked);
 }

@@ -67,4 +67,4 @@ class Device(ABC):
         """Called before its first case on a device that replaces one that crashed or hung."""
 
     def close(self) -> None:  # noqa: B027
-        """Called when the worker has no more cases for it."""
+        """Called when the worker has no more cases for it. An exception is reported."""

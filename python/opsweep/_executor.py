@@ -22,7 +22,9 @@ class _Answer:
     lines: dict[int, str]
     files: dict[str, bytes]
     """The tensors of mismatches: a worker need not see the run's folder."""
-    device: str
+    descriptions: list[str]
+    """Of each copy of the device that the batch opened."""
+    close_errors: list[str]
     max_copies: int | None
     seconds: float
 
@@ -42,7 +44,8 @@ def _run_batch(
         return _Answer(
             lines,
             {str(path.relative_to(folder)): path.read_bytes() for path in paths},
-            runner.device_description(),
+            runner.device_descriptions(),
+            runner.close(),
             runner.max_copies(),
             time.monotonic() - start,
         )
@@ -59,10 +62,12 @@ def _take(sweep: _native.Sweep, count: int) -> dict[int, str]:
 
 
 def _keep(answer: _Answer, sweep: _native.Sweep, folder: Path) -> None:
+    for description in answer.descriptions:
+        sweep.describe_device(description)
     for name, content in answer.files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
-    sweep.add(answer.lines, answer.device)
+    sweep.add(answer.lines, answer.close_errors)
 
 
 def run_on(

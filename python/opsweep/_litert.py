@@ -89,8 +89,16 @@ class LiteRt(Device):
             self._attempted = self._attempt(case)
         except (RuntimeError, ValueError) as error:
             self._attempted = Refused(str(error))
-            return not _NO_KERNEL.search(str(error))
+            return not self._lacks_kernel(case, str(error))
         return True
+
+    def _lacks_kernel(self, case: Case, error: str) -> bool:
+        """A delegate fails in the same words as LiteRT's own kernels, and that is a refusal."""
+        if not _NO_KERNEL.search(error):
+            return False
+        if not self._delegating:
+            return True
+        return "delegate" not in error.lower() and not LiteRt().can_run(case)
 
     def run(self, case: Case) -> Outcome:
         if isinstance(self._attempted, Refused):

@@ -8,6 +8,7 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from opsweep import _native
 from opsweep._arguments import StrPath
 
 if TYPE_CHECKING:
@@ -17,11 +18,11 @@ _LARGEST_EMBEDDED_REPORT = 4 << 20
 
 
 class Run:
-    """A finished run, read from its folder."""
+    """A finished run, read from its folder. One that has lost results raises InputError."""
 
     def __init__(self, folder: StrPath) -> None:
         self.folder = Path(folder).absolute()
-        self.summary: dict[str, Any] = json.loads((self.folder / "summary.json").read_bytes())
+        self.summary: dict[str, Any] = json.loads(_native.read_summary(str(self.folder)))
         self.counts: dict[str, int] = self.summary["counts"]
         self.failed: bool = self.summary["failed"]
 

@@ -118,4 +118,4 @@ def main() -> None:
     requests, replies = os.dup(0), os.dup(1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    _native.serve(sys.argv[1], requests, replies)
+    sys.exit(_native.serve(sys.argv[1], requests, replies))

@@ -38,7 +38,7 @@ def prepare(
         raise _native.InputError(f"timeout is {timeout}, not a positive number")
     usual: dict[str, object] = {
         **dict.fromkeys(("out", "baseline", "waivers"), ""),
-        **dict.fromkeys(("resume", "progress", "in_place"), False),
+        **dict.fromkeys(("resume", "allow_mixed", "progress", "in_place"), False),
         **{"labels": {}, "shard": "1/1", "jobs": None, "cycle_threshold": None},
     }
     return _native.Sweep(
@@ -72,6 +72,7 @@ def sweep(
     labels: Mapping[str, object] | None = None,
     out: StrPath | None = None,
     resume: bool = False,
+    allow_mixed: bool = False,
     shard: str = "1/1",
     baseline: StrPath | None = None,
     waivers: StrPath | None = None,
@@ -101,6 +102,7 @@ def sweep(
         labels=_as_texts(labels),
         out=os.fspath(out or ""),
         resume=resume,
+        allow_mixed=allow_mixed,
         shard=shard,
         baseline=os.fspath(baseline or ""),
         waivers=os.fspath(waivers or ""),

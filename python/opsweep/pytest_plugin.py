@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import json
 import os
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,6 +20,7 @@ from opsweep._arguments import StrPath, as_selection
 from opsweep._sweep import prepare
 
 _FIXTURE = "opsweep_result"
+_FAILURE = pytest.StashKey[str]()
 _SELECTION = ("ops", "filter", "level", "seed", "grid", "failed_in")
 _DEVICE = ("device", "reference", "settings", "fault", "timeout", "require")
 
@@ -34,6 +36,7 @@ class _MarkedSweep:
         self.description = prepare(target, selection, **options).description()
         device = options.get("device")
         self.device_class = device if isinstance(device, type) else None
+        self.uncompared: set[int] = set()
 
 
 class _OpenDevice:
@@ -43,17 +46,19 @@ class _OpenDevice:
         self._sweep: _MarkedSweep | None = None
         self._runner: _native.Runner | None = None
 
-    def run(self, sweep: _MarkedSweep, index: int) -> str:
+    def run(self, sweep: _MarkedSweep, index: int) -> tuple[str, bool]:
+        """The case's result, and whether it would fail a run."""
         if self._runner is None or self._sweep is not sweep:
             self.close()
             self._sweep = sweep
             self._runner = _native.Runner(sweep.description, sweep.device_class, "")
-        return self._runner.run(sweep.plan.task(index))
+        line = self._runner.run(sweep.plan.task(index))
+        return line, self._runner.fails(line)
 
     def close(self) -> None:
-        if self._runner is not None:
-            self._runner.close()
-        self._runner = None
+        runner, self._runner = self._runner, None
+        for error in runner.close() if runner else []:
+            warnings.warn(f"the device did not close cleanly: {error}", stacklevel=1)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -79,18 +84,29 @@ def _opsweep_device() -> Iterator[_OpenDevice]:
     device.close()
 
 
+def _explain(result: dict[str, Any]) -> str:
+    return f"{result['reason']}: {result['message'] or result['id']}"
+
+
 @pytest.fixture
 def opsweep_result(request: pytest.FixtureRequest, _opsweep_device: _OpenDevice) -> dict[str, Any]:
     """The case's line of results.jsonl."""
-    result: dict[str, Any] = json.loads(_opsweep_device.run(*request.param))
+    sweep, index = request.param
+    line, fails = _opsweep_device.run(sweep, index)
+    result: dict[str, Any] = json.loads(line)
+    if result["comparison"] is None:
+        sweep.uncompared.add(index)
+    if fails:
+        request.node.stash[_FAILURE] = _explain(result)
+    elif len(sweep.uncompared) == len(sweep.plan):
+        request.node.stash[_FAILURE] = "the sweep compared nothing"
     return result
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_call(item: pytest.Item) -> None:
     if result := getattr(item, "funcargs", {}).get(_FIXTURE):
-        why = f"{result['reason']}: {result['message'] or result['id']}"
-        if result["verdict"] == "fail":
-            pytest.fail(why, pytrace=False)
+        if _FAILURE in item.stash:
+            pytest.fail(item.stash[_FAILURE], pytrace=False)
         if result["verdict"] == "skipped":
-            pytest.skip(why)
+            pytest.skip(_explain(result))

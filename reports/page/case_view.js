@@ -52,6 +52,13 @@ function evidence(result, mostElements) {
   ];
 }
 
+const waiverText = ({ reason, remark }) => remark ? `${reason} (${remark})` : reason;
+
+function errorText({ size, share }) {
+  const rounded = (number) => typeof number === "number" ? +number.toPrecision(3) : number;
+  return `${rounded(size)} of the largest value, in ${rounded(100 * share)}% of elements`;
+}
+
 function caseView(result) {
   const waiver = summary.waivers?.list[result.waiver];
   return [
@@ -65,7 +72,8 @@ function caseView(result) {
       ["cycles", result.cycles == null ? null : grouped(result.cycles)],
       ["standing", findings.causes[result.cause]?.standing],
       ["first appeared", findings.nights[result.since]?.name],
-      ["waived because", waiver?.reason],
+      ["waiver", waiver && waiverText(waiver)],
+      ["error", result.error && errorText(result.error)],
       ["tensors", result.tensors],
       ["parameters", result.params && parameters(result)],
     ]),

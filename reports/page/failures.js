@@ -4,7 +4,7 @@ function causeView(cause, failures, open) {
   const example = resultsById.get(cause.example);
   const since = findings.nights[failures.reduce((first, one) => Math.min(first, one.since), Infinity)];
   const title = [
-    element("span", cause.standing, { class: `standing ${cause.standing}` }),
+    element("span", spaced(cause.standing), { class: `standing ${cause.standing}` }),
     element("strong", cause.title),
     element("span.note", [counted(failures.length, "case"), since && `, since ${since.name}`]),
   ];
@@ -12,7 +12,7 @@ function causeView(cause, failures, open) {
                            (one) => [caseLink(one.id), one.message?.split("\n")[0]], 20);
   const waiver = summary.waivers?.list[example.waiver];
   const node = disclosure(title, () => [
-    element("p", ["For example ", caseLink(example.id), waiver && `. Waived: ${waiver.reason}`]),
+    element("p", ["For example ", caseLink(example.id), waiver && `. Waiver: ${waiverText(waiver)}`]),
     evidence(example, 4),
     failures.length > 1 && disclosure(`All ${grouped(failures.length)} cases`, list),
   ], open);
@@ -39,14 +39,18 @@ function changesSection() {
   const byKind = groupBy(findings.changes, (change) => change.kind);
   const titles = {
     cycle_regressions: `slower by more than ${threshold}%`,
-    changed: "changed, so not comparable",
-    vanished: "vanished, or no longer run",
+    changed: "changed, so their values are not comparable",
+    vanished: findings.newly_skipped > 0
+      ? `vanished, with ${grouped(findings.newly_skipped)} that the device now skips`
+      : "vanished, or no longer run",
   };
+  const opened = ["worsened", "new_fallbacks", "cycle_regressions",
+                  findings.newly_skipped > 0 && "vanished"];
   const view = ([kind, listed]) => disclosure(`${titles[kind] ?? spaced(kind)}: ${grouped(counts[kind])}`,
     () => [
       table(["case", "before", "after"], listed, (one) => [caseLink(one.id), one.before, one.after], 10),
       counts[kind] > listed.length && note("`opsweep diff --json` lists the rest."),
-    ], kind === "new_fallbacks" || kind === "cycle_regressions");
+    ], opened.includes(kind));
   return section("changes", "Changes", [
     note([`Against the baseline of ${started}, `, code(folder), byKind.size ? "." : ": none."]),
     [...byKind].map(view),
@@ -55,12 +59,15 @@ function changesSection() {
 
 function waiversSection() {
   if (!summary.waivers) return null;
-  const stale = { expired: "it has expired", no_failure: "none of its cases fails",
-                  no_case: "it matches no case of this run" };
+  const limits = (waiver) => ["max_error", "max_share", "cases"]
+    .filter((key) => waiver[key] != null).map((key) => `${key} = ${waiver[key]}`).join(", ");
+  const state = ({ stale, remark }) =>
+    remark ? element("strong", stale ? `stale: ${remark}` : remark) : "in force";
   return section("waivers", "Waivers", table(
-    ["pattern", "reason", "expires", "failures", "state"], summary.waivers.list, (waiver) => [
-      code(waiver.pattern), waiver.reason, waiver.expires, waiver.failures,
-      waiver.stale ? element("strong", `stale: ${stale[waiver.stale]}`) : "in force",
+    ["pattern", "reason", "expires", "limits", "failures", "state"], summary.waivers.list,
+    (waiver) => [
+      code(waiver.pattern), waiver.reason, waiver.expires, limits(waiver),
+      waiver.failures + waiver.above_cap, state(waiver),
     ]));
 }
 

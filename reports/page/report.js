@@ -4,7 +4,7 @@ const pairs = (settings) => Object.entries(settings ?? {}).map((pair) => pair.jo
 
 function banner(showCases) {
   const { exact, bound, placement_unknown: unknown } = summary.comparisons;
-  const { shard, rules } = summary;
+  const { shard, rules, everyday } = summary;
   const tile = (verdict) => element("a.tile", [
     element("strong", grouped(summary.counts[verdict])), mark(verdict),
   ], { href: "#cases", onclick: () => summary.counts[verdict] > 0 && showCases({ verdict }) });
@@ -14,14 +14,17 @@ function banner(showCases) {
   return element(findings.failed ? "header.failed" : "header.passed", [
     element("h1", `${SIGNS[findings.failed ? "fail" : "pass"]} ${document.title}`),
     note(context.filter(Boolean).join(" · ")),
-    summary.device_caveat && element("p.caveat", summary.device_caveat),
+    findings.caveats.map((caveat) => element("p.caveat", caveat)),
     element("div.tiles", [
       Object.keys(SIGNS).map(tile),
       element("a.tile", [element("strong", `${grouped(rules.covered)} / ${grouped(rules.total)}`),
                          "rules covered"], { href: "#coverage" }),
     ]),
     note(`${grouped(exact)} results were compared exactly and ${grouped(bound)} within a bound; ` +
-         `${grouped(unknown)} had no known placement.`),
+         `${grouped(unknown)} had no known placement. ` +
+         `${grouped(everyday.compared)} of ${grouped(everyday.planned)} everyday layers ran. ` +
+         `Cases skipped by the device: ${grouped(summary.skipped_by_device)}. ` +
+         `Weak cases, which are no evidence: ${grouped(summary.weak)}.`),
   ]);
 }
 

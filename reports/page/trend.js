@@ -28,9 +28,10 @@ function trendSection() {
   return section("trend", "Trend", [
     note("Failures on each night. The solid part first appeared on that night."),
     trendChart(findings.nights),
-    table(["night", "labels", "pass", "fallback", "fail", "new", "fixed"],
+    table(["night", "status", "labels", "pass", "fallback", "fail", "new", "fixed"],
           [...findings.nights].reverse(),
-          (night) => [night.name, labels(night), night.counts.pass, night.counts.fallback,
+          (night) => [night.name, night.failed ? mark("fail", "failed") : mark("pass", "passed"),
+                      labels(night), night.counts.pass, night.counts.fallback,
                       night.counts.fail, night.new_failures, night.fixes], 14),
   ]);
 }

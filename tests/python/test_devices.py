@@ -4,6 +4,7 @@ import os
 import runpy
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import PROGRAM
 
 import opsweep
 
@@ -153,6 +155,39 @@ def test_an_exception_fails_its_case_and_the_next_copy_is_reset(sweep, tmp_path)
     assert "OSError: the cable fell out" in failure["message"]
     assert "test_devices.py" in failure["message"]
     assert log.read_text().split() == ["close", "reset", "close"]
+
+
+def test_a_flood_of_output_is_not_kept(sweep):
+    class Loud(Board):
+        def run(self, case):
+            for _ in range(64):
+                os.write(2, b"x" * (1 << 20))
+            raise OSError(f"{os.fstat(2).st_size >> 20} MiB are held")
+
+    (failure,) = failures(sweep(Loud, ops="Relu", filter=VICTIM)).values()
+    assert failure["message"].startswith("OSError: 0 MiB are held")
+    assert len(failure["message"]) < 5000
+
+
+def is_running(process):
+    try:
+        return Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+def test_a_hung_device_ends_with_a_killed_runner(tmp_path):
+    device = "exec:sleep 60 & echo $$ $! > started; mv started processes; wait"
+    command = [PROGRAM, "run", "--target", TARGET, "--device", device]
+    with subprocess.Popen(command, cwd=tmp_path) as process:
+        while not (tmp_path / "processes").exists():
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.send_signal(signal.SIGKILL)
+    deadline = time.monotonic() + 10
+    while any(map(is_running, (tmp_path / "processes").read_text().split())):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def test_skips_cycles_and_unknown_placement_are_recorded(sweep):

@@ -3,6 +3,7 @@ import json
 import pytest
 
 import opsweep
+from opsweep._litert import LiteRt
 
 EXACT = "CONV_2D,DEPTHWISE_CONV_2D,GROUPED_CONV_2D,TRANSPOSE_CONV_2D,FULLY_CONNECTED,ADD,SUB,MUL"
 EXACT += ",AVERAGE_POOL_2D,MAX_POOL_2D,SOFTMAX"
@@ -44,6 +45,28 @@ def test_an_operator_or_a_type_that_it_lacks_is_skipped(sweep):
         "LSTM/float32": "skipped",
         "LSTM/float16": "skipped",
     }
+
+
+@pytest.mark.parametrize(
+    ("error", "float16"),
+    [
+        ("Node number 1 (TfLiteXNNPackDelegate) failed to prepare.", "refused"),
+        # LiteRT has no float16 LOG of its own, so these words need not be the delegate's.
+        ("Node number 1 (my-npu) failed to prepare.", "cannot_run"),
+        ("unsupported tensor type", "cannot_run"),
+    ],
+)
+def test_a_delegate_that_fails_to_prepare_refuses(sweep, error, float16):
+    class Unprepared(LiteRt):
+        def __init__(self):
+            super().__init__("xnnpack")
+
+        def _attempt(self, case):
+            raise RuntimeError(error)
+
+    run = sweep(Unprepared, "LOG", "*/float*/base/random")
+    reasons = {each["dtype"]: each["reason"] for each in run.results}
+    assert reasons == {"float32": "refused", "float16": float16}
 
 
 def test_a_missing_delegate_stops_the_run(cli, tmp_path):

@@ -40,6 +40,8 @@ class Endpoint {
   virtual Identity open(const Greeting& greeting) = 0;
   virtual Outcome run(const SentCase& test) = 0;
   virtual void reset() = 0;
+  /// Called after the last case. Throws if the device does not end cleanly.
+  virtual void close() {}
 };
 
 /// Opens the endpoint, and exports each case for it.

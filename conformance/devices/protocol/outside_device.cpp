@@ -34,6 +34,7 @@ class OutsideDevice : public Device {
   std::optional<int> max_copies() const override { return identity_.max_copies; }
   std::string description() const override { return identity_.description; }
   void reset() override { endpoint_->reset(); }
+  void close() override { endpoint_->close(); }
 
  private:
   Outcome send(const Case& test, bool placement_only) {

@@ -33,13 +33,19 @@ class ProgramEndpoint : public Endpoint {
     ask(request, Reply::kDone);
   }
 
+  void close() override {
+    if (const ChildProcess::Ending ending = program_.finish(); !ending.succeeded) {
+      throw Error("the device's program {}", ending.text);
+    }
+  }
+
  private:
   Reply ask(const Request& request, Reply::KindCase wanted) {
     // If the program has gone, what it last wrote says more than the broken pipe does.
     write_message(program_.input(), request);
     Reply reply;
     if (!read_message(program_.output(), reply)) {
-      throw Error("the device's program {} before it had answered", program_.finish());
+      throw Error("the device's program {} before it had answered", program_.finish().text);
     }
     if (reply.has_failure() && reply.failure().bad_input()) {
       throw InputError("{}", reply.failure().message());

@@ -1,4 +1,4 @@
-#include "reports/causes.h"
+#include "conformance/run/causes.h"
 
 #include <algorithm>
 #include <cctype>
@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-#include "reports/table.h"
+#include "conformance/run/excerpt.h"
 
 namespace opsweep {
 namespace {
@@ -63,7 +63,7 @@ std::string symptom_of(const Json& failure) {
 }
 
 Causes::Key key_of(const Review& review, const Json& failure) {
-  return {review.standing_of(failure), symptom_of(failure), failure["op"]};
+  return {review.standing_of(StoredResult(failure)), symptom_of(failure), failure["op"]};
 }
 
 /// What one parameter is in all the failures of a group, and how often passing cases are so too.
@@ -214,5 +214,16 @@ Causes::Causes(const Review& review) : review_(review) {
 }
 
 size_t Causes::index_of(const Json& failure) const { return indices_.at(key_of(review_, failure)); }
+
+Json Causes::describe() const {
+  Json list = Json::array();
+  for (const Cause& cause : list_) {
+    list.push_back({{"standing", review_.name_of(cause.standing)},
+                    {"title", cause.title()},
+                    {"failures", cause.failures},
+                    {"example", cause.example}});
+  }
+  return list;
+}
 
 }  // namespace opsweep

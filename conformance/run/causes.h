@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reports/review.h"
+#include "conformance/run/review.h"
 
 namespace opsweep {
 
@@ -30,6 +30,8 @@ class Causes {
   /// The most urgent first, then the largest.
   const std::vector<Cause>& list() const { return list_; }
   size_t index_of(const Json& failure) const;
+  /// A summary's `causes`.
+  Json describe() const;
 
   /// Standing, symptom and operator.
   using Key = std::tuple<Standing, std::string, std::string>;

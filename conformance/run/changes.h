@@ -2,11 +2,8 @@
 
 #include <array>
 #include <filesystem>
-#include <optional>
-#include <string>
-#include <vector>
 
-#include "conformance/json.h"
+#include "conformance/run/stored_result.h"
 
 namespace opsweep {
 
@@ -15,34 +12,34 @@ struct StoredRun;
 /// How one case differs between two runs.
 struct Change {
   /// The most urgent first.
-  enum Kind { new_failure, new_fallback, cycle_regression, changed, vanished, fix, added };
-  /// Of each kind's list in JSON.
-  static constexpr std::array list_names{"new_failures", "new_fallbacks", "cycle_regressions",
-                                         "changed",      "vanished",      "fixes",
-                                         "added"};
-
-  struct State {
-    /// Empty if the run lacks the case.
-    std::string verdict;
-    std::string reason;
-    std::optional<uint64_t> cycles;
-
-    std::string text() const;
+  enum Kind {
+    new_failure,
+    worsened,
+    new_fallback,
+    cycle_regression,
+    changed,
+    vanished,
+    fix,
+    added
   };
+  /// Of each kind's list in JSON.
+  static constexpr std::array list_names{
+      "new_failures", "worsened", "new_fallbacks", "cycle_regressions",
+      "changed",      "vanished", "fixes",         "added"};
 
   Kind kind;
   std::string id;
-  State before;
-  State after;
+  /// Nothing if that run lacks the case.
+  std::optional<CaseState> before;
+  std::optional<CaseState> after;
 
-  bool is_regression() const { return kind <= cycle_regression; }
   /// It fails now, and did not fail in that way before.
   bool fails_anew() const;
+  /// The device answered it before, and skips it now.
+  bool is_newly_skipped() const;
 };
 
 using Changes = std::vector<Change>;
-
-constexpr double default_cycle_threshold = 5;
 
 /// Sorted by kind. A case is slower if its cycles grew by more than `cycle_threshold` per cent.
 Changes changes_between(const StoredRun& before, const StoredRun& after, double cycle_threshold);
