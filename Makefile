@@ -4,7 +4,7 @@ BIN := .venv/bin
 CXX_SOURCES = $(wildcard $(shell git ls-files -co --exclude-standard '*.cpp' '*.h'))
 JOBS := $(shell nproc)
 
-.PHONY: sweep wheel bench test sanitize fuzz lint format setup setup-dev build-dev
+.PHONY: sweep wheel bench layers test sanitize fuzz lint format setup setup-dev build-dev
 
 sweep: setup
 	cmake -S . -B build -G Ninja
@@ -21,6 +21,13 @@ bench: build-dev
 	@test -n "$(OPSWEEP_X5_DATA)" || { echo "Set OPSWEEP_X5_DATA: see docs/performance.md"; exit 2; }
 	PYTHONPATH=build/python $(BIN)/python bench/speed.py "$(OPSWEEP_X5_DATA)/networks" \
 	  build/peers/bin/python $(ARGS)
+
+# Needs micromamba, for a PyTorch without NVIDIA's proprietary libraries.
+layers:
+	test -x build/harvest/env/bin/pip || micromamba create -y -q -p "$(CURDIR)/build/harvest/env" \
+	  -c conda-forge -f scripts/harvest/conda-packages.txt
+	build/harvest/env/bin/pip install -q -r scripts/harvest/requirements.txt
+	PYTHONPATH=scripts build/harvest/env/bin/python -m harvest $(ARGS)
 
 sanitize: setup-dev
 	cmake -S . -B build/sanitize -G Ninja -DOPSWEEP_TESTS=ON -DOPSWEEP_SANITIZE=ON

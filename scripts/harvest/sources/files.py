@@ -1,6 +1,5 @@
 """Networks that are ONNX files already."""
 
-import os
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -108,7 +107,6 @@ def _download(
     """Each of the model's inputs gets one of `shapes`, or becomes one of `settings`."""
 
     def export(path: Path) -> None:
-        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
         from huggingface_hub import hf_hub_download
 
         model = onnx.load_from_string(Path(hf_hub_download(repository, file)).read_bytes())
