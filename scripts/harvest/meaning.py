@@ -47,7 +47,7 @@ def _show(value: Any) -> str:
         return f"{value.type}({_show(value.values)})"
     if isinstance(value, tuple):
         return ",".join(map(_show, value))
-    return f"{value:.7g}" if isinstance(value, float) else str(value)
+    return str(np.float32(value)).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def _parameters(layer: Layer) -> Attributes:

@@ -11,11 +11,9 @@ from .network import Network
 from .shape_class import ShapeClass, shape_class
 
 # Each line becomes several nightly cases.
-MOST_LINES = 1150
+MOST_LINES = 1180
 MOST_CONVS = 250
-MOST_OF_ANOTHER_OPERATOR = 60
-# A new form tests more than another size of a form that is already there.
-REPEATED_FORM_WEIGHT = 0.4
+MOST_OF_ANOTHER_OPERATOR = 45
 
 
 @dataclass
@@ -52,9 +50,11 @@ def select(classes: list[LayerClass]) -> list[LayerClass]:
     others = []
     for entry in commonest:
         form = entry.meaning, entry.shape.form
-        if kept.setdefault(entry.meaning, entry) is not entry:
-            others.append((len(entry.families) * REPEATED_FORM_WEIGHT ** forms[form], entry))
         forms[form] += 1
+        if kept.setdefault(entry.meaning, entry) is not entry:
+            # A new form tests more than yet another size of one that is there already.
+            worth = len(entry.families) / math.sqrt(forms[form])
+            others.append((worth, entry))
 
     chosen = list(kept.values())
     counts = Counter(entry.meaning.op for entry in chosen)

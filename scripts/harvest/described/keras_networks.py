@@ -16,6 +16,26 @@ def separable(x: Any, filters: int, kernel: int = 3, stride: int = 1, dilation: 
     return layers.BatchNormalization()(conv(x, filters, 1))
 
 
+def fused_batch_norm(x: Any, epsilon: float) -> Any:
+    """The single operator that Keras 2 used. Keras 3 writes a product and a sum instead."""
+    scale, bias, mean, variance = tf.unstack(tf.random.uniform((4, x.shape[-1])))
+
+    def normalise(features: Any) -> Any:
+        fused = tf.compat.v1.nn.fused_batch_norm
+        return fused(features, scale, bias, mean, variance, epsilon, is_training=False)[0]
+
+    return layers.Lambda(normalise)(x)
+
+
+def preactivation_resnet() -> Any:
+    """ResNet-50 v2's stem and first block, with the epsilon of Keras Applications."""
+    photo = keras.Input((224, 224, 3))
+    x = layers.MaxPooling2D(3, 2, "same")(conv(photo, 64, 7, 2))
+    x = layers.ReLU()(fused_batch_norm(x, 1.001e-5))
+    narrow = conv(conv(x, 64, 1, activation="relu"), 64, activation="relu")
+    return keras.Model(photo, conv(x, 256, 1) + conv(narrow, 256, 1))
+
+
 def ds_cnn() -> Any:
     """The keyword spotter of MLPerf Tiny, on 49 frames of ten coefficients."""
     frames = keras.Input((49, 10, 1))
@@ -37,7 +57,7 @@ def unet() -> Any:
     x = photo
     skips = []
     for width in (16, 32, 64):
-        skips.append(conv(x, width, activation="elu"))
+        skips.append(fused_batch_norm(conv(x, width, activation="elu"), 1e-3))
         x = layers.MaxPooling2D()(skips[-1])
     for skip in reversed(skips):
         x = layers.Conv2DTranspose(skip.shape[-1], 3, 2, "same")(x)

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torchvision.ops import nms
 
 CLASSES = 80
 
@@ -33,7 +34,10 @@ class FocusYolo(nn.Module):
         x = x.view(1, 3, 5 + CLASSES, 20, 20).permute(0, 1, 3, 4, 2).sigmoid()
         centre, size, scores = x.split([2, 2, 1 + CLASSES], 4)
         boxes = [(2 * centre - 0.5 + self.cells) * 32, (2 * size) ** 2 * self.anchors]
-        return torch.cat([*boxes, scores], 4).view(1, -1, 5 + CLASSES)
+        found = torch.cat([*boxes, scores], 4).view(-1, 5 + CLASSES)
+        centre, size, confidence = found[:, :2], found[:, 2:4], found[:, 4]
+        corners = torch.cat([centre - size / 2, centre + size / 2], 1)
+        return found[nms(corners, confidence, 0.45)]
 
 
 class DistributionHead(nn.Module):

@@ -14,6 +14,14 @@ class Residual(nn.Sequential):
         return x + super().forward(x)
 
 
+def srcnn() -> nn.Module:
+    """Sharpens a bicubic enlargement."""
+    enlarge = nn.Upsample(scale_factor=2, mode="bicubic")
+    return nn.Sequential(
+        enlarge, same(1, 64, 9), nn.ReLU(), same(64, 32, 5), nn.ReLU(), same(32, 1, 5)
+    )
+
+
 def espcn() -> nn.Module:
     """Three times the size, on luminance alone."""
     return nn.Sequential(

@@ -14,7 +14,7 @@ HELD_OUT = {
             "segformer_b0",
             "SegFormer",
             "segmentation",
-            13,
+            14,
             "SegformerForSemanticSegmentation",
             {"pixel_values": image(512)},
             num_labels=150,

@@ -28,14 +28,21 @@ def torchvision(
     def build() -> Any:
         # Or these would download a trained backbone.
         untrained = {"weights_backbone": None} if task in ("detection", "segmentation") else {}
-        return import_module("torchvision.models").get_model(name, **untrained, **options)
+        model = import_module("torchvision.models").get_model(name, **untrained, **options)
+        if family == "R-CNN":
+            # Untrained features grow until no box is valid, and the later stages need some.
+            for parameter in model.parameters():
+                parameter.data *= 0.1
+        return model
 
     return Network(name, family, task, TORCHVISION, from_torch(build, inputs, opset))
 
 
-def timm(name: str, family: str, task: Task, opset: int, side: int = 224) -> Network:
+def timm(
+    name: str, family: str, task: Task, opset: int, side: int = 224, **options: Any
+) -> Network:
     def build() -> Any:
-        model = import_module("timm").create_model(name, exportable=True)
+        model = import_module("timm").create_model(name, exportable=True, **options)
         return import_module("timm.utils").reparameterize_model(model.eval())
 
     return Network(name, family, task, TIMM, from_torch(build, {"x": image(side)}, opset))

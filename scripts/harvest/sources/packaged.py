@@ -24,7 +24,7 @@ CLASSIFIERS = [
     torchvision("r2plus1d_18", "R(2+1)D", "classification", 13, {"x": (1, 3, 8, 112, 112)}),
     torchvision("r3d_18", "R3D", "classification", 17, {"x": (1, 3, 8, 112, 112)}),
     timm("convnextv2_atto", "ConvNeXt", "classification", 20),
-    timm("cspdarknet53", "Darknet", "classification", 11, 256),
+    timm("cspdarknet53", "Darknet", "classification", 18, 256, act_layer="mish"),
     timm("dla34", "DLA", "classification", 11),
     timm("ecaresnet26t", "ResNet", "classification", 13, 256),
     timm("ghostnetv2_100", "GhostNet", "classification", 13),
@@ -66,6 +66,7 @@ VISION_TRANSFORMERS = [
         hub="facebook/dinov2-small",
     ),
     transformers("clip_vision", "CLIP", "vision transformer", 14, "CLIPVisionModel", PIXELS),
+    transformers("siglip_vision", "CLIP", "vision transformer", 20, "SiglipVisionModel", PIXELS),
 ]
 
 DENSE_PREDICTORS = [
@@ -123,6 +124,15 @@ LANGUAGE_MODELS = [
         18,
         "LlamaForCausalLM",
         SENTENCE,
+        hub="HuggingFaceTB/SmolLM2-135M-Instruct",
+    ),
+    transformers(
+        "smollm2_opset23",
+        "Llama",
+        "language",
+        23,
+        "LlamaForCausalLM",
+        {"input_ids": (1, 128)},
         hub="HuggingFaceTB/SmolLM2-135M-Instruct",
     ),
     transformers(

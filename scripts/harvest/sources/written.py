@@ -40,6 +40,7 @@ ENLARGE: Task = "super-resolution"
 LEVELS = {"fine": (1, 144, 80, 80), "middle": (1, 144, 40, 40), "coarse": (1, 144, 20, 20)}
 
 WRITTEN = [
+    _torch("srcnn", "SRCNN", ENLARGE, "Dong et al.", "images.srcnn", 13, (1, 1, 128, 128)),
     _torch("espcn", "ESPCN", ENLARGE, "Shi et al.", "images.espcn", 11, (1, 1, 224, 224)),
     _torch("fsrcnn", "FSRCNN", ENLARGE, "Dong et al.", "images.fsrcnn", 13, (1, 1, 128, 128)),
     _torch("srresnet", "SRGAN", ENLARGE, "Ledig et al.", "images.srresnet", 13, image(96)),
@@ -113,6 +114,7 @@ WRITTEN = [
         (1, 1, 8000),
     ),
     _torch("crnn", "CRNN", "language", "Shi et al.", "sequences.TextReader", 11, (1, 1, 32, 100)),
+    _keras("preactivation_resnet", "ResNet", "classification", "He et al.", 11),
     _keras("ds_cnn", "DS-CNN", "audio", "Zhang et al.", 13),
     _keras("edsr", "EDSR", ENLARGE, "Lim et al.", 13),
     _keras("unet", "U-Net", "segmentation", "Ronneberger et al.", 15),
