@@ -89,7 +89,7 @@ function coverageSection() {
   const withStatus = (status) => list.filter((rule) => rule.status === status);
   const unreached = (rule) => rule.sides
     .filter((side) => !side.impossible && (verdictOf(side) ?? "skipped") === "skipped" &&
-                      resultsById.get(side.case)?.reason !== "placement_only")
+                      !["placement_only", "weak"].includes(resultsById.get(side.case)?.reason))
     .map((side) => element("div", `${side.inside ? "inside" : "outside"} ${side.limit}: ` +
                                   (side.case ? "its case was not run" : "no case was found")));
   const impossible = list.flatMap((rule) =>
@@ -111,6 +111,9 @@ function coverageSection() {
     part("Cases checked for placement only", ["case", "rule", "documented", "placed"],
          results.filter((result) => result.reason === "placement_only"),
          (result) => [caseLink(result.id), result.rule, result.documented, result.placed]),
+    part("Weak cases, which could not tell a wrong output from the right one", ["case", "message"],
+         results.filter((result) => result.reason === "weak"),
+         (result) => [caseLink(result.id), result.message]),
   ]);
 }
 
