@@ -147,8 +147,9 @@ class Runner {
 
 void bind(py::module_& module) {
   const py::call_guard<py::gil_scoped_release> unlocked;
-  module.def("read_summary",
-             [](const std::string& folder) { return to_text(StoredRun(folder).summary); });
+  module.def("read_summary", [](const std::filesystem::path& folder) {
+    return to_text(StoredRun(folder).summary);
+  });
   py::class_<Sweep>(module, "Sweep")
       .def(py::init<const std::string&, const CaseChoice&, const py::kwargs&>())
       .def("description", &Sweep::description)
