@@ -84,7 +84,8 @@ def _window(layer: Layer, found: Attributes) -> None:
 def _total_pads(layer: Layer, found: Attributes) -> list[int]:
     wide, narrow = layer.input(0).shape[2:], layer.outputs[0].shape[2:]
     if layer.op == "ConvTranspose":
-        wide, narrow = narrow, wide
+        # ONNX infers too few axes where output_shape is smaller than the input.
+        wide, narrow = found.get("output_shape", narrow), wide
     totals = []
     for axis, kernel in enumerate(found["kernel_shape"]):
         reach = (kernel - 1) * found["dilations"][axis] + 1

@@ -57,7 +57,7 @@ HELD_OUT = {
             "t5_small",
             "T5",
             "language",
-            18,
+            17,
             "T5ForConditionalGeneration",
             {"input_ids": (1, 128), "attention_mask": (1, 128), "decoder_input_ids": (1, 32)},
             hub="google-t5/t5-small",
