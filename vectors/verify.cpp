@@ -24,13 +24,8 @@ Params params_of(const Target& target, const Row& row, const Json& described) {
   for (size_t i = 0; i < params.size(); ++i) {
     const Knob& knob = space.knobs()[i];
     const Json value = named.value(knob.name, Json());
-    const auto choice = std::ranges::find(
-        knob.choices, value.is_string() ? value.get<std::string>() : to_text(value));
-    if (choice != knob.choices.end()) {
-      params[i] = choice - knob.choices.begin();
-    } else if (knob.choices.empty() && value.is_number_integer()) {
-      params[i] = value;
-    }
+    params[i] = knob.parse(value.is_string() ? value.get<std::string>() : to_text(value))
+                    .value_or(knob.initial);
   }
   if (space.probe(params) == nullptr) {
     throw InputError("this version's {} has no case with these parameters", row.key);

@@ -37,7 +37,7 @@ Knobs attribute_knobs(const Operator& op, const std::vector<std::string>& others
     } else if (kind == Kind::word) {
       knobs.push_back(Knob::choice(spec.name, spec.choices));
     } else if (kind == Kind::factor) {
-      knobs.push_back(Knob::choice(spec.name, {"default", "0.3", "2.5", "-0.75"}));
+      knobs.push_back(Knob::real(spec.name, {"default", "0.3", "2.5", "-0.75"}));
     }
   }
   return knobs;

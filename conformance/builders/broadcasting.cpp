@@ -90,7 +90,7 @@ void build_mod(Draft& draft) {
 
 Knobs pow_knobs(const Operator& op) {
   return binary_knobs(op) +
-         Knobs{Knob::choice("exponent", {"2", "tensor", "3", "0.5", "-1", "0", "1.7"}),
+         Knobs{Knob::real("exponent", {"2", "tensor", "3", "0.5", "-1", "0", "1.7"}),
                Knob::choice("exponent_type", {"same", "float32", "float16", "float64", "int32",
                                               "int64", "int8", "uint32", "uint64"})};
 }
@@ -110,7 +110,7 @@ void build_pow(Draft& draft) {
               own_type ? draft.input(pair.b, *own_type) : operand(draft, pair.b, "b")};
   } else {
     const Tensor exponent = Tensor::of_reals(exponent_type, {}, {std::stod(choice)});
-    const bool is_natural = choice.find_first_of("-.") == std::string::npos;
+    const bool is_natural = choice.find_first_not_of("0123456789") == std::string::npos;
     Draft::require(is_natural || (!whole && is_float(exponent_type)));
     inputs = {draft.input(read_shape(draft)), draft.literal(exponent)};
     if (draft.has_attribute("broadcast")) {

@@ -11,15 +11,28 @@ void build_unary(Draft& draft) {
 
 Knobs clip_knobs(const Operator& /*op*/) {
   return shape_knobs() +
-         Knobs{Knob::choice("bounds", {"both", "min", "max", "none", "equal", "relu6"}),
+         Knobs{Knob::choice("bounds", {"both", "min", "max", "none", "equal", "relu6"},
+                            WordForm::interval),
                Knob::flag("bounds_as_inputs")};
+}
+
+std::pair<double, double> read_clip_bounds(Draft& draft) {
+  const bool whole = !is_float(draft.real_dtype());
+  if (const std::vector<std::string> own = draft.own_items("bounds"); !own.empty()) {
+    Draft::require(!whole);
+    return {std::stof(own[0]), std::stof(own[1])};
+  }
+  const std::string& bounds = draft.choice("bounds");
+  if (bounds == "relu6") {
+    return {0, 6};
+  }
+  const auto [low, high] = whole ? std::pair(1.0, 5.0) : std::pair(-1.25, 1.75);
+  return {low, bounds == "equal" ? low : high};
 }
 
 void build_clip(Draft& draft) {
   const std::string& bounds = draft.choice("bounds");
-  const bool whole = !is_float(draft.real_dtype());
-  const double low = bounds == "relu6" ? 0 : whole ? 1 : -1.25;
-  const double high = bounds == "relu6" ? 6 : bounds == "equal" ? low : whole ? 5 : 1.75;
+  const auto [low, high] = read_clip_bounds(draft);
   std::vector<std::string> inputs{draft.input(read_shape(draft))};
   Attributes attributes;
   for (const auto& [name, value] : {std::pair("min", low), std::pair("max", high)}) {

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <numeric>
+
 #include "conformance/builders/shapes.h"
 
 namespace opsweep {
@@ -8,17 +11,32 @@ Knobs part_knobs() {
 }
 
 Knobs concat_knobs(const Operator& /*op*/) {
-  return part_knobs() +
-         Knobs{Knob::extent("last_length", 2, {1, 17, 32}), Knob::flag("constant_last")};
+  return part_knobs() + Knobs{Knob::extent("last_length", 2, {1, 17, 32}),
+                              Knob::flag("constant_last"),
+                              Knob::unlisted("lengths", WordForm::integers)};
+}
+
+/// The dimension knob on the axis gives the length of all the parts but the last.
+std::vector<int64_t> read_concat_lengths(Draft& draft, int64_t usual) {
+  std::vector<int64_t> lengths = draft.own_list("lengths");
+  if (lengths.empty()) {
+    lengths.assign(draft.number("parts"), usual);
+    if (lengths.size() > 1) {
+      lengths.back() = draft.number("last_length");
+    }
+  }
+  Draft::require(std::ranges::min(lengths) > 0);
+  return lengths;
 }
 
 void build_concat(Draft& draft) {
   Shape shape = read_shape(draft);
   const SpelledAxis axis = read_axis(draft, shape.size());
-  std::vector<std::string> inputs{draft.input(shape)};
-  while (std::ssize(inputs) < draft.number("parts")) {
-    const bool is_last = std::ssize(inputs) + 1 == draft.number("parts");
-    shape[axis.axis] = is_last ? draft.number("last_length") : shape[axis.axis];
+  const std::vector<int64_t> lengths = read_concat_lengths(draft, shape[axis.axis]);
+  std::vector<std::string> inputs;
+  for (const int64_t length : lengths) {
+    shape[axis.axis] = length;
+    const bool is_last = !inputs.empty() && inputs.size() + 1 == lengths.size();
     inputs.push_back(is_last && draft.flag("constant_last") ? draft.constant(shape)
                                                             : draft.input(shape));
   }
@@ -27,24 +45,34 @@ void build_concat(Draft& draft) {
 
 Knobs split_knobs(const Operator& /*op*/) {
   return part_knobs() +
-         Knobs{Knob::choice("lengths", {"implicit", "equal", "halving", "first_longer"})};
+         Knobs{Knob::choice("lengths", {"implicit", "equal", "halving", "first_longer"},
+                            WordForm::integers)};
+}
+
+std::vector<int64_t> read_split_lengths(Draft& draft, int64_t last) {
+  if (std::vector<int64_t> own = draft.own_list("lengths"); !own.empty()) {
+    Draft::require(std::ranges::min(own) > 0);
+    return own;
+  }
+  const std::string& kind = draft.choice("lengths");
+  std::vector<int64_t> lengths(draft.number("parts"), last);
+  if (kind == "halving" && lengths.size() > 1) {
+    lengths[0] *= std::ssize(lengths) - 1;
+  } else if (kind == "first_longer") {
+    lengths[0] += std::ssize(lengths);
+  }
+  return lengths;
 }
 
 /// The dimension knob on the axis gives the length of the last part.
 void build_split(Draft& draft) {
   Shape shape = read_shape(draft);
   const SpelledAxis axis = read_axis(draft, shape.size());
-  const std::string& kind = draft.choice("lengths");
-  std::vector<int64_t> lengths(draft.number("parts"), shape[axis.axis]);
-  if (kind == "halving" && lengths.size() > 1) {
-    lengths[0] *= std::ssize(lengths) - 1;
-  } else if (kind == "first_longer") {
-    lengths[0] += std::ssize(lengths);
-  }
-  shape[axis.axis] = lengths[0] + (std::ssize(lengths) - 1) * lengths.back();
+  const std::vector<int64_t> lengths = read_split_lengths(draft, shape[axis.axis]);
+  shape[axis.axis] = std::accumulate(lengths.begin(), lengths.end(), int64_t{0});
   std::vector<std::string> inputs{draft.input(shape)};
   Attributes attributes{{"axis", axis.attribute}};
-  if (kind == "implicit") {
+  if (draft.choice("lengths") == "implicit") {
     if (draft.has_attribute("num_outputs")) {
       attributes["num_outputs"] = std::ssize(lengths);
     }

@@ -20,8 +20,8 @@ Knobs gemm_knobs(const Operator& /*op*/) {
          Knobs{Knob::flag("constant_b", true),
                Knob::flag("transA"),
                Knob::flag("transB"),
-               Knob::choice("alpha", {"1", "0.5", "-1.3"}),
-               Knob::choice("beta", {"1", "2", "0", "-0.7"}),
+               Knob::real("alpha", {"1", "0.5", "-1.3"}),
+               Knob::real("beta", {"1", "2", "0", "-0.7"}),
                Knob::choice("c", {"vector", "none", "scalar", "row", "column", "matrix"}),
                Knob::flag("constant_c", true),
                Knob::choice("next", {"none", "Transpose"})};
@@ -98,12 +98,40 @@ Knobs einsum_knobs(const Operator& /*op*/) {
   for (const auto& [name, equation] : equations) {
     names.push_back(name);
   }
-  return {Knob::choice("equation", names), Knob::extent("b", 2, {1, 3}),
-          Knob::extent("i", 3, {1, 9}), Knob::extent("j", 5, {1, 33, 131}),
+  return {Knob::choice("equation", names, WordForm::labels),
+          Knob::unlisted("sizes", WordForm::integers),
+          Knob::extent("b", 2, {1, 3}),
+          Knob::extent("i", 3, {1, 9}),
+          Knob::extent("j", 5, {1, 33, 131}),
           Knob::extent("k", 4, {1, 17})};
 }
 
+/// `sizes` gives those of the labels, in the order in which they first come.
+void build_own_einsum(Draft& draft, std::vector<std::string> terms) {
+  const std::string output = std::move(terms.back());
+  terms.pop_back();
+  const Shape sizes = draft.own_list("sizes");
+  std::string labels;
+  std::vector<std::string> inputs;
+  for (const std::string& term : terms) {
+    Shape shape;
+    for (const char label : term) {
+      if (labels.find(label) == std::string::npos) {
+        labels += label;
+      }
+      const size_t place = labels.find(label);
+      shape.push_back(place < sizes.size() ? sizes[place] : 2 + static_cast<int64_t>(place));
+    }
+    inputs.push_back(draft.input(shape));
+  }
+  draft.subject(inputs, {{"equation", fmt::format("{}->{}", fmt::join(terms, ","), output)}});
+}
+
 void build_einsum(Draft& draft) {
+  if (std::vector<std::string> terms = draft.own_items("equation"); !terms.empty()) {
+    build_own_einsum(draft, std::move(terms));
+    return;
+  }
   const std::string& equation = equations.at(draft.number("equation")).second;
   std::vector<std::string> inputs;
   Shape shape;

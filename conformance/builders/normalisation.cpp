@@ -4,7 +4,7 @@ namespace opsweep {
 namespace {
 
 Knobs norm_knobs(int64_t least_rank) {
-  return shape_knobs(4, least_rank) + Knobs{Knob::choice("epsilon", {"1e-5", "0.01", "1"}),
+  return shape_knobs(4, least_rank) + Knobs{Knob::real("epsilon", {"1e-5", "0.01", "1"}),
                                             Knob::flag("constant_parameters", true)};
 }
 
@@ -19,7 +19,7 @@ Attributes with_epsilon(Draft& draft, Attributes attributes) {
 
 Knobs batch_norm_knobs(const Operator& /*op*/) {
   return norm_knobs(2) + Knobs{Knob::flag("spatial", true), Knob::flag("training_mode"),
-                               Knob::choice("momentum", {"0.9", "0.25"}),
+                               Knob::real("momentum", {"0.9", "0.25"}),
                                Knob::number("fed_input", 0, 0, 4, {1, 2, 3, 4})};
 }
 
@@ -40,6 +40,9 @@ void build_batch_norm(Draft& draft) {
     draft.mark_unusual();
   } else if (trains) {
     attributes = {{"training_mode", 1}, {"momentum", std::stof(draft.choice("momentum"))}};
+  } else if (const auto momentum = draft.own_items("momentum"); !momentum.empty()) {
+    // Exporters leave it in, though it means nothing outside training.
+    attributes["momentum"] = std::stof(momentum[0]);
   }
   std::vector<std::string> inputs{draft.input(shape)};
   while (inputs.size() < 5) {
@@ -100,9 +103,9 @@ void build_lp_norm(Draft& draft) {
 /// The default alpha is so small that a wrong window hardly shows, so it is not the initial one.
 Knobs lrn_knobs(const Operator& /*op*/) {
   return shape_knobs(4, 3) + Knobs{Knob::number("size", 3, 1, 1 << 16, {1, 2, 4, 5, 9}),
-                                   Knob::choice("alpha", {"0.5", "1e-4"}),
-                                   Knob::choice("beta", {"0.75", "0.5", "1.3"}),
-                                   Knob::choice("bias", {"1", "2", "0.25"})};
+                                   Knob::real("alpha", {"0.5", "1e-4"}),
+                                   Knob::real("beta", {"0.75", "0.5", "1.3"}),
+                                   Knob::real("bias", {"1", "2", "0.25"})};
 }
 
 void build_lrn(Draft& draft) {

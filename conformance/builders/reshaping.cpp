@@ -8,8 +8,9 @@ namespace {
 
 Knobs reshape_knobs(const Operator& /*op*/) {
   return shape_knobs() +
-         Knobs{Knob::choice("change", {"reverse", "merge_last", "merge_first", "add_axis", "same",
-                                       "flatten"}),
+         Knobs{Knob::choice("change",
+                            {"reverse", "merge_last", "merge_first", "add_axis", "same", "flatten"},
+                            WordForm::integers),
                Knob::choice("spelling", {"sizes", "infer_last", "infer_first", "copy_first"}),
                Knob::flag("allowzero")};
 }
@@ -32,7 +33,10 @@ Shape reshaped(Shape shape, const std::string& change) {
 
 void build_reshape(Draft& draft) {
   const std::string input = draft.input(read_shape(draft));
-  Shape target = reshaped(draft.shape_of(input), draft.choice("change"));
+  Shape target = draft.own_list("change");
+  if (target.empty()) {
+    target = reshaped(draft.shape_of(input), draft.choice("change"));
+  }
   if (const std::string& spelling = draft.choice("spelling"); spelling != "sizes") {
     Draft::require(!target.empty() && !draft.shape_of(input).empty());
     Draft::require(spelling != "copy_first" || target[0] == draft.shape_of(input)[0]);
@@ -56,8 +60,10 @@ void build_flatten(Draft& draft) {
 
 Knobs transpose_knobs(const Operator& /*op*/) {
   return shape_knobs() +
-         Knobs{Knob::choice("perm", {"channels_last", "channels_first", "swap_last", "swap_first",
-                                     "rotate", "interleave", "identity", "default"})};
+         Knobs{Knob::choice("perm",
+                            {"channels_last", "channels_first", "swap_last", "swap_first", "rotate",
+                             "interleave", "identity", "default"},
+                            WordForm::integers)};
 }
 
 void build_transpose(Draft& draft) {
@@ -65,7 +71,9 @@ void build_transpose(Draft& draft) {
   const std::string& kind = draft.choice("perm");
   std::vector<int64_t> perm(shape.size());
   std::iota(perm.begin(), perm.end(), 0);
-  if (perm.size() >= 2) {
+  if (const Shape own = draft.own_list("perm"); !own.empty()) {
+    perm = own;
+  } else if (perm.size() >= 2) {
     if (kind == "channels_last" || kind == "rotate") {
       const auto first = perm.begin() + (kind == "rotate" ? 0 : 1);
       std::rotate(first, first + 1, perm.end());

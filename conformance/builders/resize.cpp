@@ -10,7 +10,7 @@ Knobs resize_knobs(const Operator& /*op*/) {
   const auto scale = [](const char* name, const char* initial) {
     std::vector<std::string> factors{"2", "1", "4", "3", "1.5", "0.5", "0.75", "32"};
     std::iter_swap(factors.begin(), std::ranges::find(factors, initial));
-    return Knob::choice(name, factors);
+    return Knob::real(name, factors);
   };
   return shape_knobs(4, 2) +
          Knobs{scale("scale_h", "2"),
@@ -81,6 +81,7 @@ std::vector<double> read_scales(Draft& draft, size_t rank) {
   scales[1] = rank > 3 && draft.flag("scale_channels") ? 2 : 1;
   scales.end()[-2] = std::stod(draft.choice("scale_h"));
   scales.end()[-1] = std::stod(draft.choice("scale_w"));
+  Draft::require(std::ranges::min(scales) > 0 && std::ranges::max(scales) <= 1 << 16);
   return scales;
 }
 

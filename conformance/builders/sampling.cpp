@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "conformance/builders/fills.h"
 #include "conformance/builders/shapes.h"
 
@@ -47,7 +49,7 @@ void build_grid_sample(Draft& draft) {
 
 Knobs region_knobs(const Operator& /*op*/) {
   return image_knobs() + Knobs{Knob::extent("regions", 3, {1, 9}),
-                               Knob::choice("spatial_scale", {"1", "0.5", "0.0625"}),
+                               Knob::real("spatial_scale", {"1", "0.5", "0.0625"}),
                                Knob::flag("overhanging"),
                                Knob::choice("mode", {"avg", "max"}),
                                Knob::number("sampling_ratio", 0, 0, 64, {1, 2, 3}),
@@ -57,7 +59,10 @@ Knobs region_knobs(const Operator& /*op*/) {
 /// Rows of x1, y1, x2, y2, after the image's number if `numbered`. Corners lie on quarter pixels,
 /// so no rounding changes how many points or pixels a bin has.
 std::string add_regions(Draft& draft, const Shape& image, bool numbered) {
-  const double unit = 0.25 / std::stod(draft.choice("spatial_scale"));
+  const double scale = std::stod(draft.choice("spatial_scale"));
+  int exponent = 0;
+  Draft::require(std::frexp(scale, &exponent) == 0.5);  // others would round the corners
+  const double unit = 0.25 / scale;
   const int64_t margin = draft.flag("overhanging") ? 10 : 0;
   const auto fill = [=](const TensorType& type, Random& random) {
     Tensor values(type);

@@ -73,32 +73,57 @@ Knobs pad_knobs(const Operator& /*op*/) {
          Knobs{Knob::choice("mode", {"constant", "reflect", "edge", "wrap"}),
                Knob::number("before", 1, -largest_amount, largest_amount, {-1, 0, 3, 17}),
                Knob::number("after", 2, -largest_amount, largest_amount, {-2, 0, 1, 5}),
-               Knob::choice("value", {"default", "0", "1.25", "-1"}),
+               Knob::real("value", {"default", "0", "1.25", "-1"}),
                Knob::flag("list_axes"),
-               Knob::flag("value_as_input")};
+               Knob::flag("value_as_input"),
+               Knob::unlisted("pads", WordForm::integers)};
 }
 
+/// As the operator lists them, for every axis or for the listed ones.
+struct DraftPads {
+  std::vector<int64_t> amounts;
+  std::vector<size_t> listed_axes;
+};
+
 /// Every second axis from the end swaps its two pads, so that axes which were mixed up show.
-void build_pad(Draft& draft) {
-  Shape shape = read_shape(draft);
-  const std::vector<size_t> axes = read_axis_set(draft, "axes", shape.size());
+/// Enlarges the shape where the pads need it.
+DraftPads read_pads(Draft& draft, Shape& shape) {
   const std::string& mode = draft.choice("mode");
+  const auto make_room = [&](size_t axis, int64_t before, int64_t after) {
+    const int64_t removed = -std::min<int64_t>(before, 0) - std::min<int64_t>(after, 0);
+    shape[axis] = draft.at_least(dimension_knob(axis),
+                                 1 + (mode == "reflect" ? std::max(before, after) : removed));
+  };
+  // The standard does not say whether what is removed may still be repeated.
+  const auto may_be = [&](int64_t least) { return least >= 0 || mode == "constant"; };
+  if (const std::vector<int64_t> own = draft.own_list("pads"); !own.empty()) {
+    Draft::require(own.size() == 2 * shape.size() && may_be(std::ranges::min(own)));
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      make_room(axis, own[axis], own[shape.size() + axis]);
+    }
+    return {own};
+  }
+  const std::vector<size_t> axes = read_axis_set(draft, "axes", shape.size());
   const int64_t before = draft.number("before");
   const int64_t after = draft.number("after");
-  const int64_t removed = -std::min<int64_t>(before, 0) - std::min<int64_t>(after, 0);
-  // The standard does not say whether what is removed may still be repeated.
-  Draft::require(removed == 0 || mode == "constant");
-  const int64_t least = 1 + (mode == "reflect" ? std::max(before, after) : removed);
+  Draft::require(may_be(std::min(before, after)));
   const bool lists_axes = draft.opset() >= 18 && !axes.empty() && draft.flag("list_axes");
   const size_t count = lists_axes ? axes.size() : shape.size();
   std::vector<int64_t> pads(2 * count);
   for (size_t i = 0; i < axes.size(); ++i) {
-    shape[axes[i]] = draft.at_least(dimension_knob(axes[i]), least);
+    make_room(axes[i], before, after);
     const bool swaps = (shape.size() - axes[i]) % 2 == 0;
     const size_t place = lists_axes ? i : axes[i];
     pads[place] = swaps ? after : before;
     pads[count + place] = swaps ? before : after;
   }
+  return {pads, lists_axes ? axes : std::vector<size_t>()};
+}
+
+void build_pad(Draft& draft) {
+  Shape shape = read_shape(draft);
+  const std::string& mode = draft.choice("mode");
+  const auto [pads, axes] = read_pads(draft, shape);
   std::vector<std::string> inputs{draft.input(shape)};
   Attributes attributes{{"mode", mode}};
   pass_list(draft, "pads", pads, inputs, attributes);
@@ -112,7 +137,7 @@ void build_pad(Draft& draft) {
                                                     : draft.literal(std::move(filler)));
     }
   }
-  if (lists_axes) {
+  if (!axes.empty()) {
     inputs.resize(3);
     pass_list(draft, "axes", spell_axes(draft, axes, shape.size()), inputs, attributes);
   }

@@ -7,13 +7,18 @@
 namespace opsweep {
 namespace {
 
+double elements_in(const Graph& graph) {
+  double elements = 0;
+  for (const auto& [name, value] : graph.values) {
+    elements += static_cast<double>(value.type.elements());
+  }
+  return elements;
+}
+
 double cost_of(const Draft& draft) {
   // A term of a sum is far cheaper than an element, which is generated, moved and compared.
   constexpr double terms_per_element = 12;
-  double cost = 0;
-  for (const auto& [name, value] : draft.graph().values) {
-    cost += static_cast<double>(value.type.elements());
-  }
+  double cost = elements_in(draft.graph());
   const NodeView node = draft.subject_view();
   if (node.op().terms) {
     cost += static_cast<double>(node.output(node.has_output(0) ? 0 : 1).elements()) *
@@ -56,6 +61,7 @@ ProbePtr CaseSpace::probe(const Params& params) {
                 row_.facts(built.subject_view(), built.options())};
     probe.documented = row_.documented(probe.facts);
     probe.cost = cost_of(built);
+    probe.elements = elements_in(built.graph());
     probe.largest_sample = largest_sample(built.graph());
     probe.unusual = built.unusual();
     probe.matches = !row_.matches || row_.matches->is_met(probe.facts);

@@ -16,6 +16,8 @@ struct Probe {
   Placement documented;
   /// Roughly, the work of running the case, in elements.
   double cost = 0;
+  /// In all its tensors.
+  double elements = 0;
   int64_t largest_input = 0;
   /// See opsweep::largest_sample.
   int64_t largest_sample = 0;
@@ -48,6 +50,8 @@ class CaseSpace {
 
   static constexpr size_t type_knob = 0;
   static constexpr size_t opset_knob = 1;
+  /// Those that choose the types, the opset and the spelling of every case.
+  static constexpr size_t common_knobs = 4;
 
  private:
   struct Hash {

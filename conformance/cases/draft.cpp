@@ -41,7 +41,9 @@ Knobs knobs_of(const Target& target, const Row& row) {
   for (const std::string& option : row.options()) {
     knobs.push_back(Knob::flag(option));
   }
-  return knobs + builders().find(row.builder)->knobs(op);
+  knobs = knobs + builders().find(row.builder)->knobs(op);
+  std::ranges::stable_partition(knobs, std::not_fn(&Knob::is_unlisted));
+  return knobs;
 }
 
 Draft::Draft(const Target& target, const Row& row, const Knobs& knobs, Params params)
@@ -67,11 +69,16 @@ void Draft::require(bool condition) {
   }
 }
 
-size_t Draft::read(std::string_view knob) {
+size_t Draft::index_of(std::string_view knob) const {
   const size_t index = std::ranges::find(*knobs_, knob, &Knob::name) - knobs_->begin();
   if (index == knobs_->size()) {
     throw Error("the builder '{}' has no knob '{}'", row_->builder, knob);
   }
+  return index;
+}
+
+size_t Draft::read(std::string_view knob) {
+  const size_t index = index_of(knob);
   read_[index] = true;
   return index;
 }
@@ -80,7 +87,19 @@ int64_t Draft::number(std::string_view knob) { return params_[read(knob)]; }
 
 const std::string& Draft::choice(std::string_view knob) {
   const size_t index = read(knob);
-  return (*knobs_)[index].choices.at(params_[index]);
+  return (*knobs_)[index].word(params_[index]);
+}
+
+std::vector<std::string> Draft::own_items(std::string_view knob) {
+  return is_own_word(params_[index_of(knob)]) ? items_of(choice(knob)) : std::vector<std::string>();
+}
+
+std::vector<int64_t> Draft::own_list(std::string_view knob) {
+  std::vector<int64_t> numbers;
+  for (const std::string& item : own_items(knob)) {
+    numbers.push_back(std::stoll(item));
+  }
+  return numbers;
 }
 
 int64_t Draft::at_least(std::string_view knob, int64_t least) {

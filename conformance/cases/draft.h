@@ -49,6 +49,9 @@ class Draft {
   int64_t number(std::string_view knob);
   const std::string& choice(std::string_view knob);
   bool flag(std::string_view knob) { return number(knob) != 0; }
+  /// The items of the knob's own word. Empty if it has a listed value, and then it is not read.
+  std::vector<std::string> own_items(std::string_view knob);
+  std::vector<int64_t> own_list(std::string_view knob);
   /// The knob's value, first moved to the bound if it is beyond it.
   int64_t at_least(std::string_view knob, int64_t least);
   int64_t at_most(std::string_view knob, int64_t most);
@@ -112,6 +115,7 @@ class Draft {
   bool unusual() const { return unusual_; }
 
  private:
+  size_t index_of(std::string_view knob) const;
   size_t read(std::string_view knob);
   std::string add_source(const std::string& stem, Shape shape, bool constant);
   std::string add_own_source(TensorType type, bool constant);
@@ -142,7 +146,7 @@ struct Builder {
 
 Registry<Builder>& builders();
 
-/// The common knobs, then the builder's.
+/// The common knobs, then the builder's, of which the unlisted ones come last.
 Knobs knobs_of(const Target& target, const Row& row);
 
 }  // namespace opsweep

@@ -58,10 +58,8 @@ class Interior {
   /// Also learns which values leave a case inside the limits.
   void add_single_changes() {
     for (size_t index = 0; index < knobs_.size(); ++index) {
-      std::vector<int64_t> values = knobs_[index].interior;
-      values.push_back(knobs_[index].initial);
       harmless_.push_back({base_.params[index]});
-      for (const int64_t value : values) {
+      for (const int64_t value : knobs_[index].listed()) {
         const ProbePtr probe = space_.probe(base_.params, index, value);
         if (is_ordinary(probe)) {
           plan_.add(*probe, DataSet::random);
@@ -212,8 +210,9 @@ class Interior {
   /// Changes knobs one by one, keeping each change that leaves the case inside the limits.
   ProbePtr wander(Random& random) {
     ProbePtr probe = space_.probe(base_.params);
-    for (size_t step = 0; step < 2 * knobs_.size(); ++step) {
-      const size_t index = random.integer(0, std::ssize(knobs_) - 1);
+    const int64_t swept = std::ranges::count_if(knobs_, std::not_fn(&Knob::is_unlisted));
+    for (int64_t step = 0; step < 2 * swept; ++step) {
+      const size_t index = random.integer(0, swept - 1);
       if (probe->read[index]) {
         const ProbePtr next = space_.probe(probe->params, index, random.pick(harmless_[index]));
         probe = is_as_good_as_base(next) ? next : probe;

@@ -1,6 +1,10 @@
 #include "conformance/cases/knob.h"
 
+#include <algorithm>
+#include <charconv>
 #include <numeric>
+
+#include <fmt/format.h>
 
 namespace opsweep {
 
@@ -17,20 +21,65 @@ Knob Knob::number(std::string name, int64_t initial, int64_t least, int64_t most
   return {std::move(name), initial, least, most, std::move(interior)};
 }
 
-Knob Knob::choice(std::string name, std::vector<std::string> choices) {
+Knob Knob::choice(std::string name, std::vector<std::string> choices, WordForm form) {
   std::vector<int64_t> all(choices.size());
   std::iota(all.begin(), all.end(), 0);
   Knob knob = number(std::move(name), 0, 0, std::ssize(choices) - 1, std::move(all));
   knob.choices = std::move(choices);
+  knob.form = form;
   return knob;
+}
+
+Knob Knob::real(std::string name, std::vector<std::string> choices) {
+  return choice(std::move(name), std::move(choices), WordForm::real);
+}
+
+Knob Knob::unlisted(std::string name, WordForm form) {
+  return choice(std::move(name), {"none"}, form);
 }
 
 Knob Knob::flag(std::string name, bool initial) {
   return number(std::move(name), initial ? 1 : 0, 0, 1, {0, 1});
 }
 
+std::vector<int64_t> Knob::listed() const {
+  std::vector<int64_t> values = interior;
+  values.push_back(initial);
+  return values;
+}
+
+const std::string& Knob::word(int64_t value) const {
+  return is_own_word(value) ? own_word(value) : choices.at(value);
+}
+
 std::string Knob::spell(int64_t value) const {
-  return choices.empty() ? std::to_string(value) : choices.at(value);
+  return choices.empty() ? std::to_string(value) : word(value);
+}
+
+std::optional<int64_t> Knob::parse(const std::string& text) const {
+  if (choices.empty()) {
+    int64_t value = 0;
+    const char* last = text.data() + text.size();
+    const auto [end, error] = std::from_chars(text.data(), last, value);
+    const bool is_valid = error == std::errc() && end == last && least <= value && value <= most;
+    return is_valid ? std::optional(value) : std::nullopt;
+  }
+  const std::optional<std::string> own = canonical_word(form, text);
+  const auto found = std::ranges::find_if(choices, [&](const std::string& choice) {
+    return choice == text || (own && canonical_word(form, choice) == own);
+  });
+  if (found != choices.end()) {
+    return found - choices.begin();
+  }
+  return own ? std::optional(number_of_own_word(*own)) : std::nullopt;
+}
+
+std::string Knob::describe_values() const {
+  if (choices.empty()) {
+    return fmt::format("an integer from {} to {}", least, most);
+  }
+  const std::string list = fmt::format("one of {}", fmt::join(choices, ", "));
+  return form == WordForm::none ? list : fmt::format("{}, or {}", list, describe(form));
 }
 
 Knobs operator+(Knobs knobs, const Knobs& more) {

@@ -20,6 +20,8 @@ Plan plan_row(const Target& target, const Row& row, const Selection& selection) 
   RowPlan row_plan(target, row, selection);
   add_limit_cases(row_plan);
   add_interior_cases(row_plan);
+  add_everyday_cases(row_plan);
+  add_mode_cases(row_plan);
   Plan plan = std::move(row_plan).finish();
   std::erase_if(plan.cases, [&](const CaseSpec& spec) {
     return !selection.filter.empty() && fnmatch(selection.filter.c_str(), spec.id.c_str(), 0) != 0;

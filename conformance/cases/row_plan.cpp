@@ -73,10 +73,15 @@ CaseSpec RowPlan::spec_of(const Probe& probe, DataSet data, const std::string& r
 std::string RowPlan::add(const Probe& probe, DataSet data, const std::string& rule) {
   CaseSpec spec = spec_of(probe, data, rule);
   std::string id = spec.id;
-  if (ids_.insert(id).second) {
+  if (places_.emplace(id, plan_.cases.size()).second) {
     plan_.cases.push_back(std::move(spec));
   }
   return id;
+}
+
+void RowPlan::add_everyday(const Probe& probe) {
+  const std::string id = add(probe, DataSet::random);
+  plan_.cases[places_.at(id)].everyday = true;
 }
 
 }  // namespace opsweep

@@ -23,6 +23,8 @@ class RowPlan {
 
   /// Adds a case unless the plan has it already, and returns its id.
   std::string add(const Probe& probe, DataSet data, const std::string& rule = {});
+  /// The same for a layer of a real network.
+  void add_everyday(const Probe& probe);
   void add(RulePlan rule) { plan_.rules.push_back(std::move(rule)); }
 
   Plan finish() && { return std::move(plan_); }
@@ -32,7 +34,8 @@ class RowPlan {
   const Selection& selection_;
   ProbePtr base_;
   Plan plan_;
-  std::set<std::string> ids_;
+  /// Where each id is in the plan.
+  std::map<std::string, size_t> places_;
 };
 
 /// A sentence for each column whose rules no case was found to meet together.
@@ -43,5 +46,11 @@ void add_limit_cases(RowPlan& plan);
 
 /// Cases inside the limits: each value alone, each data set, pairs, large and random ones.
 void add_interior_cases(RowPlan& plan);
+
+/// The layers of real networks, their kin, and one further change around each.
+void add_everyday_cases(RowPlan& plan);
+
+/// Above smoke, every triple of values of the knobs that choose a mode.
+void add_mode_cases(RowPlan& plan);
 
 }  // namespace opsweep

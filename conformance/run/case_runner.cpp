@@ -35,6 +35,23 @@ Result run_case(const Judge& judge, const SweepOptions& options, Device& device,
   return result;
 }
 
+/// An own word travels as its text, since the worker may not have met it.
+Json sent(const Params& params) {
+  Json values = Json::array();
+  for (const int64_t value : params) {
+    values.push_back(is_own_word(value) ? Json(own_word(value)) : Json(value));
+  }
+  return values;
+}
+
+Params received(const Json& values) {
+  Params params;
+  for (const Json& value : values) {
+    params.push_back(value.is_string() ? number_of_own_word(value) : value.get<int64_t>());
+  }
+  return params;
+}
+
 }  // namespace
 
 Task task_of(const CaseSpec& spec) {
@@ -42,9 +59,9 @@ Task task_of(const CaseSpec& spec) {
   for (const auto& [source, first, last] : spec.blanks) {
     blanks.push_back({source, first, last});
   }
-  return {.text = to_text(Json::array({spec.row->key, spec.params, spec.data, spec.id, spec.rule,
-                                       spec.documented, spec.cost, spec.placement_only, blanks,
-                                       spec.everyday})),
+  return {.text = to_text(Json::array({spec.row->key, sent(spec.params), spec.data, spec.id,
+                                       spec.rule, spec.documented, spec.cost, spec.placement_only,
+                                       blanks, spec.everyday})),
           .huge = !spec.placement_only && spec.cost > huge_cost};
 }
 
@@ -59,7 +76,7 @@ CaseSpec case_of_task(const Target& target, const std::string& text) {
     blanks.push_back({blank[0], blank[1], blank[2]});
   }
   return {.row = &*row,
-          .params = fields[1],
+          .params = received(fields[1]),
           .data = fields[2],
           .id = fields[3],
           .rule = fields[4],

@@ -24,24 +24,10 @@ std::optional<int64_t> integer_in(std::string_view text) {
   return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
 }
 
-int64_t position_of(const std::string& value, const std::vector<std::string>& choices,
-                    const Row& row, const std::string& parameter) {
-  const auto found = std::ranges::find(choices, value);
-  if (found == choices.end()) {
-    throw InputError("{} of {} is '{}', not one of {}", parameter, row.key, value,
-                     fmt::join(choices, ", "));
-  }
-  return found - choices.begin();
-}
-
 int64_t value_of(const Knob& knob, const std::string& text, const Row& row) {
-  if (!knob.choices.empty()) {
-    return position_of(text, knob.choices, row, knob.name);
-  }
-  const std::optional<int64_t> value = integer_in(text);
-  if (!value || *value < knob.least || *value > knob.most) {
-    throw InputError("{} of {} is '{}', not an integer from {} to {}", knob.name, row.key, text,
-                     knob.least, knob.most);
+  const std::optional<int64_t> value = knob.parse(text);
+  if (!value) {
+    throw InputError("{} of {} is '{}', not {}", knob.name, row.key, text, knob.describe_values());
   }
   return *value;
 }
@@ -70,7 +56,9 @@ std::optional<DataSet> data_set_named(const std::string& name, const Row& row,
       known.emplace(name_of(data));
     }
   }
-  position_of(name, {known.begin(), known.end()}, row, "data");
+  if (!known.contains(name)) {
+    throw InputError("data of {} is '{}', not one of {}", row.key, name, fmt::join(known, ", "));
+  }
   return std::nullopt;
 }
 

@@ -28,6 +28,8 @@ class PlannedCase(Case):
         self.rule: str | None = fields["rule"]
         self.dtype: str = fields["dtype"]
         self.documented: str = fields["documented"]
+        self.everyday: bool = fields["everyday"]
+        """Whether it is a layer of a real network."""
         self.cost: float = plan.cost(index)
         """Roughly its work, in elements."""
         self.placement_only: bool = plan.placement_only(index)

@@ -9,7 +9,8 @@ namespace {
 
 Knobs part_knobs(const Operator& /*op*/) {
   return shape_knobs(4, 1) + axis_knobs(1) +
-         Knobs{Knob::number("parts", 2, 1, 64, {1, 3, 5}), Knob::flag("slice_points")};
+         Knobs{Knob::number("parts", 2, 1, 64, {1, 3, 5}), Knob::flag("slice_points"),
+               Knob::unlisted("slice_point", WordForm::integers)};
 }
 
 void build_split(Draft& draft) {
@@ -22,8 +23,10 @@ void build_slice(Draft& draft) {
   const SpelledAxis axis = read_axis(draft, shape.size());
   Attributes attributes{{"axis", axis.attribute}};
   Integers points(draft.number("parts") - 1);
-  if (!points.empty() && draft.flag("slice_points")) {
-    std::iota(points.begin(), points.end(), 2);
+  std::iota(points.begin(), points.end(), 2);
+  const Integers own = draft.own_list("slice_point");
+  if (!own.empty() || (!points.empty() && draft.flag("slice_points"))) {
+    points = own.empty() ? points : own;
     shape[axis.axis] += points.back();
     attributes["slice_point"] = points;
   } else {
@@ -36,12 +39,17 @@ Knobs reshape_knobs(const Operator& /*op*/) {
   return shape_knobs() + Knobs{Knob::number("axis", 0, -largest_rank, largest_rank, {1, 2, -2}),
                                Knob::number("num_axes", -1, -1, largest_rank, {0, 1, 2}),
                                Knob::number("dims", 4, 0, largest_rank, {1, 2, 3, 5}),
-                               Knob::choice("spelling", {"sizes", "inferred", "copied"})};
+                               Knob::choice("spelling", {"sizes", "inferred", "copied"}),
+                               Knob::unlisted("shape", WordForm::integers)};
 }
 
 /// The replaced axes are reversed, and then merged or padded with ones until there are `dims`.
 void build_reshape(Draft& draft) {
   const Shape input = read_shape(draft);
+  if (const Shape own = draft.own_list("shape"); !own.empty()) {
+    draft.subject({draft.input(input)}, {{"shape", own}});
+    return;
+  }
   const int64_t rank = std::ssize(input);
   draft.at_most("axis", rank);
   const int64_t axis = draft.at_least("axis", -rank - 1);
@@ -101,9 +109,10 @@ const bool registered = builders().add({
                           Knob::number("end_axis", -1, -largest_rank, largest_rank, {2, -2})},
                          1)},
     {"caffe.Permute",
-     unary_with_settings({Knob::choice("order", {"0:2:3:1", "0:3:1:2", "0:2", "0:1:3:2", "1:0",
-                                                 "3:2:1:0", "none"})},
-                         1)},
+     unary_with_settings(
+         {Knob::choice("order", {"0:2:3:1", "0:3:1:2", "0:2", "0:1:3:2", "1:0", "3:2:1:0", "none"},
+                       WordForm::integers)},
+         1)},
     {"caffe.Tile",
      unary_with_settings(
          {Knob::choice("axis", {"1", "0", "-1"}), Knob::number("tiles", 2, 1, 64, {1, 3})}, 1)},

@@ -71,9 +71,8 @@ Knobs reduction_knobs() {
 
 /// Negative values of these are outside the operations' definitions.
 Knobs positive_settings() {
-  return {Knob::choice("beta", {"none", "0.3", "0.75", "2"}),
-          Knob::choice("alpha", {"none", "0.0001", "4"}),
-          Knob::choice("bias", {"none", "0.25", "9"}),
+  return {Knob::real("beta", {"none", "0.3", "0.75", "2"}),
+          Knob::real("alpha", {"none", "0.0001", "4"}), Knob::real("bias", {"none", "0.25", "9"}),
           Knob::number("radius", 2, 0, 1 << 16, {0, 1, 5, 20})};
 }
 
@@ -105,7 +104,7 @@ const bool defined =
     define_builder("along_axis", shape_knobs(4, 1) + axis_knobs(3) + positive_settings(),
                    build_along_axis) &&
     define_builder("INSTANCE_NORMALIZATION",
-                   image_knobs() + Knobs{Knob::choice("epsilon", {"0.0001", "0.5"})},
+                   image_knobs() + Knobs{Knob::real("epsilon", {"0.0001", "0.5"})},
                    build_instance_normalisation);
 
 }  // namespace

@@ -16,6 +16,8 @@ void build_reshape(Draft& draft) {
     wanted = form == "flat" ? Shape{element_count(shape)} : Shape{shape[0], -1};
   } else if (form == "longer") {
     wanted.insert(wanted.begin() + 1, 1);
+  } else if (form != "reversed") {
+    wanted = draft.own_list("form");
   }
   add_operation(draft, {draft.input(shape)}, {{"shape", wanted}});
 }
@@ -56,10 +58,18 @@ void build_transpose(Draft& draft) {
 void build_concatenation(Draft& draft) {
   Shape shape = read_shape(draft);
   const size_t axis = draft.at_most("axis", std::ssize(shape) - 1);
+  Shape lengths = draft.own_list("lengths");
+  if (lengths.empty()) {
+    for (int64_t i = 0; i < draft.number("inputs"); ++i) {
+      lengths.push_back(shape[axis] + i % 2);
+    }
+  }
+  Draft::require(std::ranges::min(lengths) > 0);
   std::vector<std::string> inputs;
-  for (int64_t i = 0; i < draft.number("inputs"); ++i, shape[axis] += i % 2 == 0 ? -1 : 1) {
+  for (const int64_t length : lengths) {
+    shape[axis] = length;
     inputs.push_back(draft.input(shape));
-    if (i > 0 && draft.type().quantised && draft.flag("shared_scale")) {
+    if (inputs.size() > 1 && draft.type().quantised && draft.flag("shared_scale")) {
       draft.encode(inputs.back(), {.dtype = draft.type().dtype, .like = inputs[0]});
     }
   }
@@ -187,7 +197,8 @@ Knobs resize_knobs() {
 
 const bool defined =
     define_builder("RESHAPE",
-                   any_shape({Knob::choice("form", {"reversed", "flat", "rows", "longer"})}),
+                   any_shape({Knob::choice("form", {"reversed", "flat", "rows", "longer"},
+                                           WordForm::integers)}),
                    build_reshape) &&
     define_builder("TILE",
                    any_shape({Knob::number("multiple", 2, 1, 1024, {1, 3}), mask_knob("untiled")}),
@@ -204,7 +215,8 @@ const bool defined =
         build_transpose) &&
     define_builder("CONCATENATION",
                    any_shape(axis_knobs(3) + Knobs{Knob::number("inputs", 2, 1, 64, {1, 3, 9}),
-                                                   Knob::flag("shared_scale", true)}),
+                                                   Knob::flag("shared_scale", true),
+                                                   Knob::unlisted("lengths", WordForm::integers)}),
                    build_concatenation) &&
     define_builder("GATHER",
                    any_shape(axis_knobs(1) + Knobs{Knob::extent("indices", 5, {1, 17}),
