@@ -26,15 +26,19 @@ void build_constant(Draft& draft) {
 }
 
 Knobs constant_of_shape_knobs(const Operator& /*op*/) {
-  return shape_knobs() + Knobs{Knob::flag("default_value"), Knob::flag("shape_as_input")};
+  return shape_knobs() + Knobs{Knob::flag("default_value"), Knob::flag("shape_as_input"),
+                               Knob::unlisted("value", WordForm::real)};
 }
 
 void build_constant_of_shape(Draft& draft) {
   const Tensor shape = Tensor::of_list(read_shape(draft));
   const bool by_default = draft.real_dtype() == DType::float32 && draft.flag("default_value");
-  draft.subject(
-      {draft.flag("shape_as_input") ? draft.known_input(shape) : draft.literal(shape)},
-      by_default ? Attributes{} : Attributes{{"value", counting(draft.real_dtype(), {1})}});
+  Tensor value = counting(draft.real_dtype(), {1});
+  if (!by_default && !draft.own_items("value").empty()) {
+    value.set_real(0, std::stod(draft.choice("value")));
+  }
+  draft.subject({draft.flag("shape_as_input") ? draft.known_input(shape) : draft.literal(shape)},
+                by_default ? Attributes{} : Attributes{{"value", value}});
 }
 
 const bool registered = builders().add({

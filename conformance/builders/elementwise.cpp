@@ -19,8 +19,9 @@ Knobs clip_knobs(const Operator& /*op*/) {
 std::pair<double, double> read_clip_bounds(Draft& draft) {
   const bool whole = !is_float(draft.real_dtype());
   if (const std::vector<std::string> own = draft.own_items("bounds"); !own.empty()) {
-    Draft::require(!whole);
-    return {std::stof(own[0]), std::stof(own[1])};
+    const auto [low, high] = std::pair(std::stod(own[0]), std::stod(own[1]));
+    Draft::require(!whole && low <= high);
+    return {low, high};
   }
   const std::string& bounds = draft.choice("bounds");
   if (bounds == "relu6") {
@@ -38,7 +39,7 @@ void build_clip(Draft& draft) {
   for (const auto& [name, value] : {std::pair("min", low), std::pair("max", high)}) {
     const bool present = bounds == name || (bounds != "min" && bounds != "max" && bounds != "none");
     const Tensor bound = Tensor::of_reals(draft.real_dtype(), {}, {value});
-    if (!present) {
+    if (!present || std::isinf(value)) {
       inputs.emplace_back();
     } else if (draft.has_attribute(name)) {
       attributes[name] = static_cast<float>(value);
@@ -48,6 +49,12 @@ void build_clip(Draft& draft) {
     }
   }
   draft.subject(inputs, attributes);
+  if (!draft.own_items("bounds").empty()) {
+    // The data must pass each bound.
+    const auto reach = [](double bound) { return std::isinf(bound) ? 0 : 1.5 * std::abs(bound); };
+    const double widest = std::max({reach(low), reach(high), Domain().high});
+    draft.set_domain(inputs[0], {-widest, widest});
+  }
 }
 
 Knobs cast_knobs(const Operator& /*op*/) {

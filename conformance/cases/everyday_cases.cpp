@@ -6,7 +6,7 @@
 #include <array>
 
 #include "conformance/cases/everyday/fit.h"
-#include "conformance/cases/everyday/layers.h"
+#include "conformance/cases/everyday/kindred.h"
 #include "conformance/cases/row_plan.h"
 #include "core/digest.h"
 
@@ -41,7 +41,7 @@ constexpr std::array<Effort, 3> efforts{{{{2e5, 1e6}, small, 0, 2},
 
 /// A layer as the row says it.
 struct Said {
-  const Layer* layer;
+  Layer layer;
   Fit fit;
   ProbePtr probe;
 };
@@ -109,11 +109,12 @@ class Everyday {
   }
 
  private:
-  std::vector<Said> say(const std::vector<Layer>& (*layers_of)(const std::string&)) {
+  template <class LayersOf>
+  std::vector<Said> say(LayersOf layers_of) {
     std::vector<Said> said;
     for (const std::string& op : phrasing_.sources) {
       for (const Layer& layer : layers_of(op)) {
-        Said attempt{&layer, Fit(space_, plan_.base().params)};
+        Said attempt{layer, Fit(space_, plan_.base().params)};
         try {
           phrasing_.fit(layer.view(), attempt.fit);
         } catch (const InputError&) {
@@ -147,7 +148,7 @@ class Everyday {
     const auto merit = [&](const Probe& probe) {
       const int opset = plan_.row().opsets.at(probe.params[CaseSpace::opset_knob]);
       return std::pair(standing(probe.documented),
-                       version_at(op, opset) != version_at(op, said.layer->graph.opset));
+                       version_at(op, opset) != version_at(op, said.layer.graph.opset));
     };
     ProbePtr best;
     for (int64_t opset = 0; opset <= knobs_[CaseSpace::opset_knob].most; ++opset) {
@@ -169,19 +170,19 @@ class Everyday {
   /// few.
   std::vector<Said> commonest_first(std::vector<Said> layers) const {
     std::ranges::stable_sort(layers, std::greater(), [](const Said& said) {
-      return std::pair(is_float(type_of(said.layer->view())), said.layer->networks);
+      return std::pair(is_float(type_of(said.layer.view())), said.layer.networks);
     });
     std::map<Params, int64_t> networks;
     std::vector<Said> firsts;
     std::vector<Said> rest;
     for (Said& said : layers) {
       const auto [entry, is_first] = networks.try_emplace(said.fit.kind());
-      entry->second += said.layer->networks;
+      entry->second += said.layer.networks;
       (is_first ? firsts : rest).push_back(std::move(said));
     }
     // Arithmetic on shapes is common, and tells little.
     std::ranges::stable_sort(firsts, std::greater(), [&](const Said& said) {
-      return std::pair(is_float(type_of(said.layer->view())), networks.at(said.fit.kind()));
+      return std::pair(is_float(type_of(said.layer.view())), networks.at(said.fit.kind()));
     });
     if (is_smoke_) {
       // An operator of many kinds, as Conv is, gets more.
@@ -236,7 +237,7 @@ class Everyday {
         continue;
       }
       const CaseType& type = plan_.row().types[index];
-      const bool computes_in_it = is_float(type_of(said.layer->view())) && !is_smoke_ &&
+      const bool computes_in_it = is_float(type_of(said.layer.view())) && !is_smoke_ &&
                                   (type.quantised || is_float(type.dtype)) &&
                                   probe->documented != Placement::fallback;
       if (index == usual || computes_in_it || is_foremost) {

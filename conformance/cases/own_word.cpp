@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cfloat>
 #include <charconv>
 #include <cmath>
 #include <map>
@@ -27,13 +28,11 @@ const int fork_guard = pthread_atfork([] { words_mutex.lock(); }, [] { words_mut
                                       [] { words_mutex.unlock(); });
 
 template <class Number>
-std::optional<std::string> canonical_number(std::string_view text) {
+std::optional<std::string> canonical_number(std::string_view text, double largest) {
   Number value{};
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   const double magnitude = std::abs(static_cast<double>(value));
-  const bool in_range =
-      std::is_integral_v<Number> ? magnitude <= largest_integer : std::isfinite(magnitude);
-  if (error != std::errc() || end != text.end() || !in_range) {
+  if (error != std::errc() || end != text.end() || !(magnitude <= largest)) {
     return std::nullopt;
   }
   return fmt::to_string(value);
@@ -44,8 +43,11 @@ std::optional<std::string> canonical_item(WordForm form, const std::string& item
     const auto is_label = [](char letter) { return 'a' <= letter && letter <= 'z'; };
     return std::ranges::all_of(item, is_label) ? std::optional(item) : std::nullopt;
   }
-  return form == WordForm::integers ? canonical_number<int64_t>(item)
-                                    : canonical_number<float>(item);
+  if (form == WordForm::integers) {
+    return canonical_number<int64_t>(item, largest_integer);
+  }
+  // An interval may be open at an end.
+  return canonical_number<float>(item, form == WordForm::interval ? HUGE_VAL : double{FLT_MAX});
 }
 
 bool may_have(WordForm form, size_t items) {

@@ -61,9 +61,7 @@ void fit_where(const NodeView& layer, Fit& fit) {
 void fit_clip(const NodeView& layer, Fit& fit) {
   fit.set_shape(layer.shape(0));
   const auto [low, high] = clip_bounds_of(layer);
-  if (std::isinf(low) || std::isinf(high)) {
-    fit.set("bounds", std::isfinite(low) ? "min" : std::isfinite(high) ? "max" : "none");
-  } else if (low == 0 && high == 6) {
+  if (low == 0 && high == 6) {
     fit.set("bounds", "relu6");
   } else {
     fit.set("bounds", fmt::format("{}:{}", static_cast<float>(low), static_cast<float>(high)));

@@ -124,13 +124,26 @@ void fit_slices(const NodeView& layer, Fit& fit) {
   fit_indices(layer, 4 * (layer.input(1).elements() / depth) >> rank, fit);
 }
 
-void fit_constant_of_shape(const NodeView& layer, Fit& fit) { fit.set_shape(layer.output().shape); }
+void fit_constant_of_shape(const NodeView& layer, Fit& fit) {
+  fit.set_shape(layer.output().shape);
+  fit.set_real("value", layer.has("value") ? layer.tensor("value").real(0) : 0);
+}
 
 void fit_range(const NodeView& layer, Fit& fit) {
   fit.set_spare("length", layer.output().elements());
   fit.set_real("start", layer.data(0).real(0));
   fit.set_real("delta", layer.data(2).real(0));
   fit.set("limit_on_a_step", 1);
+}
+
+/// The thresholds stay those of the builder, with which no overlap is a rounding away from a tie.
+void fit_suppression(const NodeView& layer, Fit& fit) {
+  fit.set_spare("batch", layer.shape(1)[0]);
+  fit.set_spare("classes", layer.shape(1)[1]);
+  fit.set_telling("boxes", layer.shape(1)[2]);
+  fit.set("most_boxes", layer.shape(1)[2]);
+  fit.set("iou_threshold", "0.5");
+  fit.copy_attributes(layer);
 }
 
 void fit_dropout(const NodeView& layer, Fit& fit) { fit.set_shape(layer.shape(0)); }
@@ -154,6 +167,7 @@ const bool registered = phrasings().add({
     {"scatter_nd", {fit_slices}},
     {"constant_of_shape", {fit_constant_of_shape}},
     {"range", {fit_range}},
+    {"suppression", {fit_suppression}},
     {"dropout", {fit_dropout}},
 });
 

@@ -1,6 +1,8 @@
 #include "conformance/builders/everyday/windows.h"
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "core/ops/resize.h"
 
@@ -30,8 +32,12 @@ void fit_pool(const NodeView& layer, Fit& fit) {
   fit.set("indices", layer.output_count() > 1 ? 1 : 0);
 }
 
-/// The factor of fewest digits that takes one size to the other, when the result is rounded down.
+/// The layer's own, or the one of fewest digits that takes one size to the other when the result is
+/// rounded down.
 std::string factor_between(const ResizeAxis& axis) {
+  if (axis.scale_denominator == 1) {
+    return fmt::format("{}", static_cast<float>(axis.scale()));
+  }
   const auto input = static_cast<double>(axis.input);
   const auto output = static_cast<double>(axis.output);
   double unit = 1;
@@ -53,7 +59,6 @@ void fit_resize(const NodeView& layer, Fit& fit) {
   if (fit.op().family == "upsample") {
     return;
   }
-  // Before opset 11 there is one way to place the pixels, and no attribute for it.
   fit.prefer("by_sizes", layer.has_input(3) && layer.input(3).elements() > 0);
   fit.set("coordinates", resizing.coordinates);
   if (resizing.mode == "nearest") {

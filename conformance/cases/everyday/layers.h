@@ -16,10 +16,6 @@ struct Layer {
 /// An ONNX operator's layers in layers.jsonl, which `make layers` harvests.
 const std::vector<Layer>& harvested_layers(const std::string& op);
 
-/// Small layers in which the settings go together as they do in networks: square kernels, equal
-/// strides, the pad that keeps the size. They stand for the networks that were not harvested.
-const std::vector<Layer>& kindred_layers(const std::string& op);
-
 /// Infers the outputs of a graph's only node. Throws InputError if the node is invalid.
 Layer finished_layer(Graph graph, size_t outputs, int64_t networks);
 
