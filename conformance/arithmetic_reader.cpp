@@ -44,7 +44,7 @@ std::optional<DType> read_float_type(const TomlNode& table, std::string_view key
 Arithmetic read_arithmetic(const TomlNode& table) {
   table.allow_only({"profile", "types", "weights", "accumulator_bits", "overflow",
                     "multiplier_bits", "double_rounding", "rounding", "table_bits", "interpolation",
-                    "accumulator", "floats"});
+                    "accumulator", "floats", "precision"});
   Arithmetic arithmetic;
   if (const TomlNode* profile = table.find("profile")) {
     const std::string& name = profile->text();
@@ -65,6 +65,11 @@ Arithmetic read_arithmetic(const TomlNode& table) {
   }
   arithmetic.accumulator = read_float_type(table, "accumulator");
   arithmetic.float_type = read_float_type(table, "floats");
+  arithmetic.precision = read_float_type(table, "precision");
+  if (arithmetic.precision == DType::float32 && arithmetic.accumulator == DType::float16) {
+    // A file that extends another and narrows its accumulator withdraws the promise.
+    arithmetic.precision.reset();
+  }
   return arithmetic;
 }
 

@@ -33,13 +33,6 @@ Params params_of(const Target& target, const Row& row, const Json& described) {
   return params;
 }
 
-DataSet data_set_of(const CaseSpec& spec, const Json& described) {
-  const std::string name = described.at("params").at("data");
-  const std::vector<DataSet> sets = data_sets_for(find_operator(spec.row->op), spec.type());
-  const auto found = std::ranges::find(sets, name, [](DataSet set) { return name_of(set); });
-  return found == sets.end() ? DataSet::random : *found;
-}
-
 class VectorFolder {
  public:
   explicit VectorFolder(const fs::path& path)
@@ -69,8 +62,11 @@ class VectorFolder {
     return plan;
   }
 
-  Case build(const std::string& id) const {
-    return load_case(id, describe(id).at("graph"), read_file(folder_of(id) / "case.bin"));
+  Case build(const CaseSpec& spec) const {
+    const std::string& id = spec.id;
+    Case test = load_case(id, describe(id).at("graph"), read_file(folder_of(id) / "case.bin"));
+    set_expectations(test, target_, spec);
+    return test;
   }
 
   Outcome outcome(const Case& test) const {
@@ -107,7 +103,8 @@ class VectorFolder {
         .cost = described.at("cost"),
         .placement_only = described.at("placement_only"),
         .everyday = described.value("everyday", false)};
-    spec.data = data_set_of(spec, described);
+    const std::string data = described.at("params").at("data");
+    spec.data = parse_data_set(data).value_or(DataSet::random);
     return spec;
   }
 
@@ -140,7 +137,7 @@ SweepOutcome verify_vectors(const fs::path& folder, SweepOptions options) {
           .open = [&](auto&, auto&) { return std::make_unique<RecordedDevice>(vectors); },
           .caveat = "The outputs were computed elsewhere, and read from files."})};
   options.plan = [&] { return vectors.plan(); };
-  options.build = [&](const CaseSpec& spec) { return vectors.build(spec.id); };
+  options.build = [&](const CaseSpec& spec) { return vectors.build(spec); };
   return sweep(vectors.target(), options);
 }
 

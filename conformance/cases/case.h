@@ -41,11 +41,17 @@ struct Case {
   Options options;
   /// Empty for a placement-only case.
   std::vector<Tensor> inputs;
+  DataSet data = DataSet::random;
+  /// The float type in which the list promises that this case is computed.
+  std::optional<DType> precision;
 
   NodeView subject_view() const { return {graph, graph.nodes.at(subject)}; }
   /// Of the model, its inputs and its options.
   std::string digest() const;
 };
+
+/// Tells a case what its spec and target say of the errors to expect.
+void set_expectations(Case& test, const Target& target, const CaseSpec& spec);
 
 /// Builds a case. Its data depends on its id and the seed alone.
 Case build_case(const Target& target, const CaseSpec& spec, uint64_t seed);

@@ -193,13 +193,24 @@ class Filler {
   std::pair<int64_t, int64_t> domain_codes_;
 };
 
+constexpr std::array<std::string_view, 13> names{
+    "random",       "negative", "extremes", "ties",           "every_code",
+    "cancellation", "sparse",   "large",    "large_positive", "large_negative",
+    "subnormal",    "special",  "contrast"};
+
 }  // namespace
 
-std::string_view name_of(DataSet data) {
-  constexpr std::array names{"random",         "negative",       "extremes",  "ties",
-                             "every_code",     "cancellation",   "sparse",    "large",
-                             "large_positive", "large_negative", "subnormal", "special"};
-  return names.at(static_cast<size_t>(data));
+std::string_view name_of(DataSet data) { return names.at(static_cast<size_t>(data)); }
+
+std::optional<DataSet> parse_data_set(std::string_view name) {
+  const auto* found = std::ranges::find(names, name);
+  return found == names.end() ? std::nullopt
+                              : std::optional(static_cast<DataSet>(found - names.begin()));
+}
+
+bool is_unpatterned(DataSet data) {
+  using enum DataSet;
+  return data == random || data == negative || data == ties || data == contrast;
 }
 
 bool sums_terms(const Operator& op) { return op.terms && op.effect == Effect::computes; }

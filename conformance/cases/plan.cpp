@@ -9,6 +9,7 @@
 #include <fnmatch.h>
 
 #include "conformance/cases/row_plan.h"
+#include "conformance/comparison/strengthening.h"
 #include "conformance/run/worker_pool.h"
 
 namespace opsweep {
@@ -23,6 +24,7 @@ Plan plan_row(const Target& target, const Row& row, const Selection& selection) 
   add_everyday_cases(row_plan);
   add_mode_cases(row_plan);
   Plan plan = std::move(row_plan).finish();
+  strengthen(target, selection, plan);
   std::erase_if(plan.cases, [&](const CaseSpec& spec) {
     return !selection.filter.empty() && fnmatch(selection.filter.c_str(), spec.id.c_str(), 0) != 0;
   });

@@ -53,6 +53,9 @@ Quantisation calibrated(DataSet data, const Tensor& values, DType codes,
                      : std::max(-low, high) / static_cast<double>(highest_of(codes));
   if (data == DataSet::extremes) {
     scale *= 0.75;
+  } else if (data == DataSet::contrast) {
+    // Results that all saturate would hide one that is too large.
+    scale *= 1.5;
   } else if (data == DataSet::ties) {
     // At twice the values' own step, every second one is a tie.
     scale = std::max(power_of_two_above(scale), 2 * granularity(values));

@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include "conformance/comparison/aggregate.h"
 #include "core/float_format.h"
 #include "reference_ops/quantisation.h"
 
@@ -124,7 +125,7 @@ std::optional<Mismatch> compare_reals(const Envelope& envelope, const Tensor& ac
   if (!mismatch && envelope.holds_sums && is_blank(envelope.expected, actual)) {
     mismatch = {.message = "every element is zero, where the sums are not", .pattern = "all zero"};
   }
-  return mismatch;
+  return mismatch ? mismatch : compare_in_aggregate(envelope, actual);
 }
 
 /// The errors of the elements whose rounding is in no doubt, in steps.

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "conformance/comparison/envelope.h"
+#include "conformance/comparison/spoiling.h"
 
 namespace opsweep {
 
@@ -52,6 +53,8 @@ struct ComparisonResult {
   Comparison kind = Comparison::exact;
   std::optional<Mismatch> mismatch;
   std::vector<Tensor> expected;
+  /// Filled only by the comparisons of self_check.h, and only if there is no mismatch.
+  std::vector<BlindSpot> blind_spots;
 };
 
 /// Bit for bit, except that any NaN equals any other.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/float_format.h"
 #include "core/ops/composite.h"
 #include "reference_ops/float/summation.h"
 #include "reference_ops/float/tolerance.h"
@@ -108,13 +109,57 @@ void inherit_objection(const NodeView& node, const Envelopes& earlier, Envelope&
   }
 }
 
-void add_own_error(const NodeView& node, size_t output, Envelope& envelope) {
+std::vector<double> tolerance_of(const NodeView& node, size_t output, const Tensor& expected) {
   const FloatKernel& kernel = float_kernel(node);
-  const bool real = is_float(envelope.expected.dtype());
   if (kernel.output_tolerance) {
-    widen(envelope, kernel.output_tolerance(node, output, envelope.expected));
-  } else if (kernel.tolerance && real) {
-    widen(envelope, kernel.tolerance(node, envelope.expected));
+    return kernel.output_tolerance(node, output, expected);
+  }
+  return kernel.tolerance && is_float(expected.dtype()) ? kernel.tolerance(node, expected)
+                                                        : std::vector<double>();
+}
+
+/// A node that computes in a wider type has that type's bounds, and one rounding to its own.
+void hold_to_precision(const NodeView& node, size_t output, const Tensor& expected, DType precision,
+                       std::vector<double>& bounds) {
+  if (bounds.empty() || !is_float(expected.dtype()) ||
+      size_of(expected.dtype()) >= size_of(precision) || float_kernel(node).stores_steps) {
+    return;
+  }
+  Graph wide = widened(node, precision);
+  const Tensor precise = evaluate_isolated(wide, output);
+  if (precise.dtype() != precision || precise.shape() != expected.shape()) {
+    return;
+  }
+  const std::vector<double> finer = tolerance_of({wide, wide.nodes[0]}, output, precise);
+  const FloatFormat format = format_of(expected.dtype());
+  for (size_t i = 0; i < finer.size(); ++i) {
+    if (const double value = expected.real(static_cast<int64_t>(i)); std::isfinite(value)) {
+      bounds[i] = std::min(bounds[i], finer[i] + format.ulp(value));
+    }
+  }
+}
+
+/// What a device is held to.
+struct Standard {
+  std::optional<DType> accumulator;
+  std::optional<DType> precision;
+  /// The bounds are the likely errors, where a kernel has those.
+  bool likely = false;
+};
+
+void add_own_error(const NodeView& node, size_t output, const Standard& standard,
+                   Envelope& envelope) {
+  const FloatKernel& kernel = float_kernel(node);
+  const Tensor& expected = envelope.expected;
+  const bool real = is_float(expected.dtype());
+  std::vector<double> bounds = standard.likely && kernel.likely_error && real
+                                   ? kernel.likely_error(node, output, expected)
+                                   : tolerance_of(node, output, expected);
+  if (standard.precision) {
+    hold_to_precision(node, output, expected, *standard.precision, bounds);
+  }
+  if (!bounds.empty()) {
+    widen(envelope, bounds);
   }
   if (kernel.objection) {
     envelope.objection = kernel.objection(node, output);
@@ -134,9 +179,8 @@ bool keeps_codes(const NodeView& node, const TensorType& output) {
   return node.op().effect != Effect::computes;
 }
 
-}  // namespace
-
-std::vector<Envelope> envelopes_of(const Case& test, std::optional<DType> accumulator) {
+std::vector<Envelope> envelopes_under(const Standard& standard, const Case& test) {
+  const std::optional<DType> accumulator = standard.accumulator;
   const Graph graph = expand_composites(test.graph, is_made_of_parts);
   const Graph real = accumulator ? evaluate_in_order(graph, test.inputs, *accumulator)
                                  : evaluate_float(graph, test.inputs);
@@ -155,7 +199,7 @@ std::vector<Envelope> envelopes_of(const Case& test, std::optional<DType> accumu
       const bool stated = accumulator && envelope.bounds.empty() &&
                           (has_stated_order(view) || is_basic_arithmetic(view));
       if (!stated) {
-        add_own_error(view, i, envelope);
+        add_own_error(view, i, standard, envelope);
       }
       const bool exact = envelope.bounds.empty() && keeps_codes({graph, node}, envelope.type);
       envelope.steps = envelope.type.quantisation && !exact ? 1 : 0;
@@ -169,6 +213,20 @@ std::vector<Envelope> envelopes_of(const Case& test, std::optional<DType> accumu
     outputs.push_back(std::move(envelopes.at(name)));
   }
   return outputs;
+}
+
+}  // namespace
+
+std::vector<Envelope> envelopes_of(const Case& test, std::optional<DType> accumulator) {
+  std::vector<Envelope> envelopes = envelopes_under({accumulator, test.precision}, test);
+  for (size_t i = 0; i < envelopes.size() && is_unpatterned(test.data); ++i) {
+    if (is_float(envelopes[i].type.dtype) && !envelopes[i].bounds.empty()) {
+      envelopes[i].likely_errors = std::async(std::launch::deferred, [=] {
+        return envelopes_under({accumulator, test.precision, true}, test)[i].bounds;
+      });
+    }
+  }
+  return envelopes;
 }
 
 }  // namespace opsweep

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,6 +26,9 @@ struct Envelope {
   bool holds_sums = false;
   /// Set for a result with many right values: judges the dequantised output in place of the bounds.
   std::function<std::optional<std::string>(const Tensor& actual)> objection;
+  /// The errors that a correct float result stays within on average, if they are known. They are
+  /// worked out when first asked for.
+  std::shared_future<std::vector<double>> likely_errors;
 };
 
 /// One for each output. A node's error reaches the output through its followers, which builders

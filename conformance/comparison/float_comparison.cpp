@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "conformance/comparison/self_check.h"
 #include "reference_ops/fixed/kernel.h"
 
 namespace opsweep {
@@ -27,13 +28,13 @@ void widen(Mismatch& mismatch, int64_t first_sample, const Shape& whole) {
 ComparisonResult compare_with_float(const Case& test, const std::vector<Tensor>& actual,
                                     const Arithmetic& arithmetic, int64_t most_elements) {
   if (is_huge(test.graph) && only_moves_codes(test.graph)) {
-    return compare_exactly(evaluate_fixed(test.graph, test.inputs, arithmetic), actual);
+    return check_exactly(evaluate_fixed(test.graph, test.inputs, arithmetic), actual);
   }
   Graph bound = test.graph;
   bound.bind_inputs(test.inputs);
   const std::optional<Slabs> slabs = Slabs::of(bound, most_elements);
   if (!slabs) {
-    return compare_within(envelopes_of(test), actual);
+    return check_within(envelopes_of(test), actual);
   }
   const auto has_shape = [&](const std::string& name, const Tensor& tensor) {
     return bound.value(name).type.shape == tensor.shape();
@@ -45,13 +46,19 @@ ComparisonResult compare_with_float(const Case& test, const std::vector<Tensor>&
   ComparisonResult result;
   ErrorSize error{0, 0};
   for (int64_t slab = 0; slab < slabs->count(); ++slab) {
-    Case part{test.id, slabs->graph(slab), test.subject, test.options};
+    Case part = test;
+    part.graph = slabs->graph(slab);
     part.inputs = input_data(part.graph);
     std::vector<Tensor> outputs;
     std::ranges::transform(actual, std::back_inserter(outputs),
                            [&](const Tensor& whole) { return slabs->part(whole, slab); });
-    ComparisonResult own = compare_within(envelopes_of(part), outputs);
+    ComparisonResult own = check_within(envelopes_of(part), outputs);
     result.kind = std::max(result.kind, own.kind);
+    // A spoiling goes unnoticed only if it does in every slab.
+    std::erase_if(own.blind_spots, [&](const BlindSpot& spot) {
+      return slab > 0 && std::ranges::count(result.blind_spots, spot) == 0;
+    });
+    result.blind_spots = std::move(own.blind_spots);
     if (!own.mismatch) {
       continue;
     }

@@ -81,7 +81,8 @@ ProbeReport probe_limits(const Target& target, SweepOptions options) {
   const auto run = [&](const CaseSpec& spec) {
     ++report.cases;
     const Json result = Json::parse(runner.run(spec));
-    if (result["verdict"] == "pass" || result["reason"] == "placement_only") {
+    if (result["verdict"] == "pass" || result["reason"] == "placement_only" ||
+        result["reason"] == "weak") {
       return Attempt::works;
     }
     return result["verdict"] == "skipped" ? Attempt::untried : Attempt::fails;

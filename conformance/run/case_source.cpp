@@ -46,8 +46,11 @@ size_t knob_named(const std::string& name, const CaseSpace& space) {
 /// Nothing if the data set means nothing for this type.
 std::optional<DataSet> data_set_named(const std::string& name, const Row& row,
                                       const CaseType& type) {
+  if (name == name_of(DataSet::contrast)) {
+    return DataSet::contrast;
+  }
   const Operator& op = find_operator(row.op);
-  std::set<std::string> known;
+  std::set<std::string> known{std::string(name_of(DataSet::contrast))};
   for (const CaseType& other : row.types) {
     for (const DataSet data : data_sets_for(op, other)) {
       if (&other == &type && name_of(data) == name) {

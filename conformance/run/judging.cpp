@@ -4,6 +4,7 @@
 
 #include "conformance/comparison/float_comparison.h"
 #include "conformance/comparison/pattern.h"
+#include "conformance/comparison/self_check.h"
 #include "core/digest.h"
 #include "core/files.h"
 #include "core/formats/onnx_writer.h"
@@ -38,12 +39,12 @@ ComparisonResult compare_with_device(const Case& test, const Outcome& outcome, b
     return is_float(tensor.dtype()) && tensor.type() == envelope.expected.type();
   };
   if (!std::ranges::equal(envelopes, expected, is_same_float)) {
-    return compare_exactly(expected, outcome.outputs);
+    return check_exactly(expected, outcome.outputs);
   }
   for (size_t i = 0; i < envelopes.size(); ++i) {
     envelopes[i].expected = expected[i];
   }
-  return compare_within(envelopes, outcome.outputs);
+  return check_within(envelopes, outcome.outputs);
 }
 
 ComparisonResult compare(const Judge& judge, const CaseSpec& spec, const Case& test,
@@ -55,11 +56,10 @@ ComparisonResult compare(const Judge& judge, const CaseSpec& spec, const Case& t
     return compare_with_device(test, outcome, exact || judge.required.exact);
   }
   if (follows && arithmetic.accumulator && !has_quantised_values(test.graph)) {
-    return compare_within(envelopes_of(test, arithmetic.accumulator), outcome.outputs);
+    return check_within(envelopes_of(test, arithmetic.accumulator), outcome.outputs);
   }
-  return exact
-             ? compare_exactly(evaluate_fixed(test.graph, test.inputs, arithmetic), outcome.outputs)
-             : compare_with_float(test, outcome.outputs, judge.target.arithmetic);
+  return exact ? check_exactly(evaluate_fixed(test.graph, test.inputs, arithmetic), outcome.outputs)
+               : compare_with_float(test, outcome.outputs, judge.target.arithmetic);
 }
 
 /// In ONNX's test-data layout, with the device's outputs beside the expected ones.
@@ -89,10 +89,12 @@ Result Judge::operator()(const CaseSpec& spec, const Case& test, const Outcome& 
     return result;
   }
   const bool placement_only = spec.placement_only || !has_reference(test);
+  std::vector<BlindSpot> blind_spots;
   if (!placement_only && outcome.placed != Placement::refused) {
     const ComparisonResult compared = compare(*this, spec, test, outcome);
     result.comparison = compared.kind;
     result.mismatch = compared.mismatch;
+    blind_spots = compared.blind_spots;
     if (compared.mismatch) {
       result.mismatch->pattern = describe_pattern(test, compared, outcome.outputs);
       result.message = compared.mismatch->message;
@@ -107,6 +109,14 @@ Result Judge::operator()(const CaseSpec& spec, const Case& test, const Outcome& 
   }
   result.decision = decide(
       {spec.documented, outcome.placed, result.mismatch.has_value(), placement_only}, required);
+  if (result.decision.verdict == Verdict::pass || result.decision.verdict == Verdict::fallback) {
+    if (const auto weakness = find_weakness(target, spec, test, std::move(blind_spots))) {
+      result.decision = {Verdict::skipped, "weak"};
+      result.comparison.reset();
+      result.message = fmt::format("the case would also pass with output {} {}", weakness->output,
+                                   describe(weakness->spoiling));
+    }
+  }
   return result;
 }
 

@@ -36,6 +36,8 @@ struct Arithmetic {
   std::optional<DType> accumulator;
   /// The type in which the backend stores a float32 model, if that is another.
   std::optional<DType> float_type;
+  /// The type in which the list promises that the backend computes, whatever it stores.
+  std::optional<DType> precision;
 };
 
 /// A profile with its default settings. Throws InputError for an unknown one.

@@ -3,7 +3,7 @@
 #include <functional>
 #include <span>
 
-#include "reference_ops/float/kernel.h"
+#include "reference_ops/float/likely_error.h"
 
 namespace opsweep {
 
@@ -11,15 +11,19 @@ namespace opsweep {
 /// `type`. One formula in these gives an operator both its result and its tolerance.
 struct Bounded {
   Bounded(double value = 0, DType type = DType::float64,  // NOLINT(*-explicit-*): for literals
-          double error = 0)
-      : value(value), error(error), type(type) {}
+          double error = 0, double likely_squared = 0)
+      : value(value), error(error), likely_squared(likely_squared), type(type) {}
 
   double value;
   double error;
+  /// The square of the error that is rarely passed. Independent roundings add in squares.
+  double likely_squared;
   DType type;
 
   /// With the error of `count` roundings of a number of this magnitude added.
   Bounded rounded(double count, double magnitude) const;
+  /// With the error of adding up `count` terms, whose magnitudes come to `magnitude`.
+  Bounded summed(int64_t count, double magnitude, const Terms& terms) const;
 };
 
 Bounded operator+(const Bounded& a, const Bounded& b);

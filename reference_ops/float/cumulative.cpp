@@ -2,6 +2,7 @@
 
 #include "core/ops/reduction.h"
 #include "reference_ops/float/exact_sum.h"
+#include "reference_ops/float/likely_error.h"
 #include "reference_ops/float/numbers.h"
 #include "reference_ops/float/product_error.h"
 #include "reference_ops/float/tolerance.h"
@@ -89,7 +90,8 @@ std::vector<double> product_tolerance(const NodeView& node, const Tensor& expect
 }
 
 const bool registered = float_kernels().add({
-    {"CumSum", {cumulative_sum, sum_tolerance}},
+    {"CumSum",
+     {.run = cumulative_sum, .tolerance = sum_tolerance, .likely_error = likely_scan_error}},
     {"CumProd", {accumulate<std::multiplies<>, 1>, product_tolerance}},
 });
 

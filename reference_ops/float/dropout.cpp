@@ -43,7 +43,10 @@ std::optional<std::string> judge_share(int64_t dropped, int64_t count, double ra
   const double mean = ratio * static_cast<double>(count);
   // Bernstein's inequality puts the chance of a false alarm below one in 10^8.
   const double slack = 13 + 6.2 * std::sqrt(mean * (1 - ratio));
-  if (std::abs(static_cast<double>(dropped) - mean) <= slack) {
+  // That is too lenient at the ends, whose chances are known.
+  const double each = dropped == 0 ? 1 - ratio : dropped == count ? ratio : 1;
+  if (std::abs(static_cast<double>(dropped) - mean) <= slack &&
+      std::pow(each, static_cast<double>(count)) > 1e-9) {
     return std::nullopt;
   }
   return fmt::format("{} of {} elements are dropped, where the ratio is {}", dropped, count, ratio);

@@ -1,5 +1,6 @@
 #include "core/ops/einsum.h"
 
+#include "reference_ops/float/likely_error.h"
 #include "reference_ops/float/products.h"
 #include "reference_ops/float/tolerance.h"
 
@@ -65,7 +66,8 @@ void einsum(const NodeView& node, Outputs out) {
       node, walks_of(contraction), element_count(contraction.summed), out[0]);
 }
 
-const bool registered = float_kernels().add({{"Einsum", {einsum, sum_tolerance}}});
+const bool registered = float_kernels().add(
+    {{"Einsum", {.run = einsum, .tolerance = sum_tolerance, .likely_error = likely_sum_error}}});
 
 }  // namespace
 }  // namespace opsweep

@@ -31,6 +31,11 @@ struct FloatKernel {
   OutputTolerance output_tolerance;
   /// Where it gives an Objection, that judges the output in place of a comparison of values.
   std::function<Objection(const NodeView&, size_t output)> objection;
+  /// Where the tolerance is a worst case that may exceed the value: errors that a correct result
+  /// stays within on average, if the data lie in no pattern. See likely_error.h.
+  OutputTolerance likely_error;
+  /// It keeps results in the tensors' type between steps, whatever type it computes in.
+  bool stores_steps = false;
 };
 
 Registry<FloatKernel>& float_kernels();

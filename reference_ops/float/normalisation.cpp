@@ -129,6 +129,7 @@ Emit allowing_stash(const NodeView& node, const Emit& emit) {
   const double coarser = node.input(0).dtype == DType::float64 ? 0x1p29 : 1;
   return [coarser, &emit](size_t output, int64_t offset, Bounded result) {
     result.error *= coarser;
+    result.likely_squared *= coarser * coarser;
     emit(output, offset, result);
   };
 }

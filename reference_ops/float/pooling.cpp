@@ -108,8 +108,8 @@ const bool ordered =
 const bool registered = float_kernels().add({
     {"MaxPool", {.run = max_pool, .output_tolerance = max_pool_tolerance}},
     {"GlobalMaxPool", {max_pool, exact_but_for_nan}},
-    {"AveragePool", correctly_summed(average_pool, mean_tolerance)},
-    {"GlobalAveragePool", correctly_summed(average_pool, mean_tolerance)},
+    {"AveragePool", correctly_summed(average_pool, mean_tolerance, likely_mean_error)},
+    {"GlobalAveragePool", correctly_summed(average_pool, mean_tolerance, likely_mean_error)},
     {"LpPool", bounded_kernel(lp_pool)},
     {"GlobalLpPool", bounded_kernel(lp_pool)},
 });

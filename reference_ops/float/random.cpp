@@ -131,6 +131,8 @@ Objection drawn_from(Distribution distribution, double slack = 0) {
           slack](const Tensor& actual) -> std::optional<std::string> {
     Random random(0);
     std::vector<double> quantiles;
+    double chance_of_repeats = 1;
+    bool all_alike = true;
     for (int64_t i = 0; i < actual.size(); ++i) {
       const std::optional<Quantiles> range = distribution(i, actual.real(i));
       if (!range) {
@@ -139,6 +141,12 @@ Objection drawn_from(Distribution distribution, double slack = 0) {
       }
       // A point within the step of a discrete draw is uniform too.
       quantiles.push_back(random.real(range->below, range->up_to));
+      all_alike = all_alike && actual.real(i) == actual.real(0);
+      // A generator may have fewer bits than the type, though no fewer than bfloat16's eight.
+      chance_of_repeats *= i == 0 ? 1 : std::max(range->up_to - range->below, 0x1p-8);
+    }
+    if (all_alike && chance_of_repeats < std::exp(-log_odds)) {
+      return fmt::format("all {} draws are {}", actual.size(), actual.real(0));
     }
     return quantiles.empty() ? std::nullopt : test_uniformity(std::move(quantiles), slack);
   };

@@ -6,7 +6,6 @@
 #include "core/ops/operands.h"
 #include "reference_ops/float/bounded.h"
 #include "reference_ops/float/portable_math.h"
-#include "reference_ops/float/tolerance.h"
 
 namespace opsweep {
 namespace {
@@ -77,18 +76,21 @@ class Cell {
   /// The inherited errors add as a random walk: at their worst they would grow without limit.
   Bounded product(const std::vector<double>& matrix, int64_t row, const Vector& vector,
                   double bias) const {
-    double sum = 0;
+    Terms terms;
     double magnitude = std::abs(bias);
     double squared_error = 0;
+    double likely_squared = 0;
     const double* weight = matrix.data() + row * vector.size();
     for (const Bounded& x : vector) {
-      sum += *weight * x.value;
+      terms.take(*weight * x.value);
       magnitude += std::abs(*weight * x.value);
       squared_error += (*weight * x.error) * (*weight * x.error);
+      likely_squared += *weight * *weight * x.likely_squared;
       ++weight;
     }
-    return Bounded(sum + bias, type_, std::sqrt(squared_error))
-        .rounded(summation_roundings(std::ssize(vector)), magnitude);
+    terms.take(bias);
+    return Bounded(terms.sum, type_, std::sqrt(squared_error), likely_squared)
+        .summed(std::ssize(vector), magnitude, terms);
   }
 
   Bounded from_input(int64_t gate, int64_t unit, const Vector& x) const {
@@ -213,10 +215,16 @@ void recur(const NodeView& node, const Emit& emit) {
   }
 }
 
+FloatKernel recurrent_kernel() {
+  FloatKernel kernel = bounded_kernel(recur);
+  kernel.stores_steps = true;
+  return kernel;
+}
+
 const bool registered = float_kernels().add({
-    {"GRU", bounded_kernel(recur)},
-    {"LSTM", bounded_kernel(recur)},
-    {"RNN", bounded_kernel(recur)},
+    {"GRU", recurrent_kernel()},
+    {"LSTM", recurrent_kernel()},
+    {"RNN", recurrent_kernel()},
 });
 
 }  // namespace

@@ -44,6 +44,11 @@ auto reduce(Fold fold) {
   };
 }
 
+template <class Fold>
+FloatKernel summing(Fold fold) {
+  return {.run = reduce(fold), .tolerance = sum_tolerance, .likely_error = likely_sum_error};
+}
+
 /// In binary64 and index order, rounded once. An integer result is truncated.
 auto reduce_reals(double (*fold)(const Reals&)) {
   return [fold](const NodeView& node, Outputs out) {
@@ -215,12 +220,13 @@ const bool ordered =
     summing_kernels().add({{"ReduceSum", sum_in_order<false>}, {"ReduceMean", sum_in_order<true>}});
 
 const bool registered = float_kernels().add({
-    {"ReduceSum", {reduce([](DType type, auto& x) { return total(type, x); }), sum_tolerance}},
-    {"ReduceMean", {reduce([](DType type, auto& x) { return mean(type, x); }), mean_tolerance}},
-    {"ReduceL1",
-     {reduce([](DType type, auto& x) { return total_of_magnitudes(type, x); }), sum_tolerance}},
-    {"ReduceSumSquare",
-     {reduce([](DType type, auto& x) { return total_of_squares(type, x); }), sum_tolerance}},
+    {"ReduceSum", summing([](DType type, auto& x) { return total(type, x); })},
+    {"ReduceMean",
+     {.run = reduce([](DType type, auto& x) { return mean(type, x); }),
+      .tolerance = mean_tolerance,
+      .likely_error = likely_mean_error}},
+    {"ReduceL1", summing([](DType type, auto& x) { return total_of_magnitudes(type, x); })},
+    {"ReduceSumSquare", summing([](DType type, auto& x) { return total_of_squares(type, x); })},
     {"ReduceProd", {reduce([](DType, auto& x) { return product(x); }), by_lane(product_bound)}},
     {"ReduceMax",
      {reduce([](DType type, auto& x) { return extreme<true>(type, x); }), exact_but_for_nan}},

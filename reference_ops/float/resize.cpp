@@ -62,7 +62,7 @@ void resize(const NodeView& node, Outputs out) {
 /// Whether float32 computes an axis's coordinates without rounding.
 bool has_exact_coordinates(const Resizing& resizing, const ResizeAxis& axis) {
   int exponent = 0;
-  return axis.unchanged() ||
+  return axis.unchanged() || (axis.input == 1 && resizing.coordinates == "tf_crop_and_resize") ||
          (std::frexp(axis.scale(), &exponent) == 0.5 && resizing.coordinates != "align_corners" &&
           resizing.coordinates != "tf_crop_and_resize");
 }

@@ -30,9 +30,12 @@ std::vector<double> by_rows(const NodeView& node, const std::function<void(Row&)
   return values;
 }
 
-FloatKernel row_kernel(void (*change)(Row&), Tolerance tolerance) {
-  return {[change](const NodeView& node, Outputs out) { out[0].set_reals(by_rows(node, change)); },
-          std::move(tolerance)};
+FloatKernel row_kernel(void (*change)(Row&), Tolerance tolerance,
+                       OutputTolerance likely_error = {}) {
+  return {.run = [change](const NodeView& node,
+                          Outputs out) { out[0].set_reals(by_rows(node, change)); },
+          .tolerance = std::move(tolerance),
+          .likely_error = std::move(likely_error)};
 }
 
 /// Subtract the largest, exponentiate, sum in index order, and divide.
@@ -87,6 +90,28 @@ std::vector<double> softmax_tolerance(const NodeView& node, const Tensor& expect
   return bounds;
 }
 
+/// An addition costs the sum one rounding at most, and never more than the term that it adds. So
+/// where a few terms make up the sum, its length does not matter.
+std::vector<double> likely_softmax_error(const NodeView& node, size_t /*output*/,
+                                         const Tensor& expected) {
+  const double roundoff = format_of(expected.dtype()).ulp(1) / 2;
+  const double worst = summation_error(expected.dtype(), softmax_split(node).length);
+  const std::vector<double> spared = by_rows(node, [&](Row& row) {
+    softmax(row);
+    double lost = 2 * roundoff;
+    for (const double y : row) {
+      lost += std::min(y, roundoff);
+    }
+    const double of_quotient = lost < 1 ? lost / (1 - lost) : worst;
+    for (double& y : row) {
+      y *= std::max(worst - of_quotient, 0.0);
+    }
+  });
+  std::vector<double> errors = softmax_tolerance(node, expected);
+  std::ranges::transform(errors, spared, errors.begin(), std::minus());
+  return errors;
+}
+
 /// The logarithm turns the sum's relative error into an absolute one.
 std::vector<double> log_softmax_tolerance(const NodeView& node, const Tensor& expected) {
   const double of_sum = summation_error(expected.dtype(), softmax_split(node).length);
@@ -106,7 +131,7 @@ std::vector<double> hardmax_tolerance(const NodeView& node, const Tensor& /*expe
 }
 
 const bool registered = float_kernels().add({
-    {"Softmax", row_kernel(softmax, softmax_tolerance)},
+    {"Softmax", row_kernel(softmax, softmax_tolerance, likely_softmax_error)},
     {"LogSoftmax", row_kernel(log_softmax, log_softmax_tolerance)},
     {"Hardmax", row_kernel(hardmax, hardmax_tolerance)},
 });

@@ -54,9 +54,12 @@ Registry<SummingKernel>& summing_kernels() {
   return registry;
 }
 
-FloatKernel correctly_summed(SummingKernel kernel, Tolerance tolerance) {
-  return {[kernel](const NodeView& node, Outputs out) { kernel(node, {out[0].dtype()}, out); },
-          std::move(tolerance)};
+FloatKernel correctly_summed(SummingKernel kernel, Tolerance tolerance,
+                             OutputTolerance likely_error) {
+  return {
+      .run = [kernel](const NodeView& node, Outputs out) { kernel(node, {out[0].dtype()}, out); },
+      .tolerance = std::move(tolerance),
+      .likely_error = std::move(likely_error)};
 }
 
 bool has_stated_order(const NodeView& node) {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "reference_ops/float/kernel.h"
+#include "reference_ops/float/likely_error.h"
 #include "reference_ops/float/products.h"
 
 namespace opsweep {
@@ -30,7 +30,8 @@ using SummingKernel = void (*)(const NodeView&, const Summation&, Outputs);
 Registry<SummingKernel>& summing_kernels();
 
 /// The correctly rounded form of such a kernel.
-FloatKernel correctly_summed(SummingKernel kernel, Tolerance tolerance);
+FloatKernel correctly_summed(SummingKernel kernel, Tolerance tolerance,
+                             OutputTolerance likely_error = likely_sum_error);
 
 /// Whether the node sums float32 or narrower values, and has a stated order.
 bool has_stated_order(const NodeView& node);

@@ -71,23 +71,40 @@ double summation_error(DType type, int64_t terms) {
 }
 
 Tensor on_magnitudes(const NodeView& node) {
+  return on_changed_operands(node, [](double x) { return std::abs(x); });
+}
+
+Tensor on_changed_operands(const NodeView& node, double (*change)(double)) {
   Graph graph = isolated(node);
   for (size_t i = 0; i < node.input_count(); ++i) {
     if (node.has_input(i) && node.op().operand(i).kind != OperandKind::parameter) {
-      Tensor magnitudes(node.input(i));
+      Tensor changed(node.input(i));
       const Tensor& values = node.data(i);
       for (int64_t j = 0; j < values.size(); ++j) {
-        magnitudes.set_real(j, std::isfinite(values.real(j)) ? std::abs(values.real(j)) : 0);
+        const double value = values.real(j);
+        changed.set_real(j, std::isfinite(value) ? change(value) : 0);
       }
-      graph.value(node.node().inputs[i]).data = magnitudes;
+      graph.value(node.node().inputs[i]).data = changed;
     }
   }
   for (auto& [name, attribute] : graph.nodes[0].attributes) {
     if (float* factor = std::get_if<float>(&attribute)) {
-      *factor = std::abs(*factor);
+      *factor = static_cast<float>(change(*factor));
     }
   }
   return evaluate_isolated(graph);
+}
+
+Graph widened(const NodeView& node, DType type) {
+  Graph graph = isolated(node);
+  for (auto& [name, value] : graph.values) {
+    if (is_float(value.type.dtype) && size_of(value.type.dtype) < size_of(type)) {
+      value.type.dtype = type;
+      value.data = Tensor::of_reals(type, value.type.shape, value.data.value().reals());
+    }
+  }
+  define_outputs(graph, graph.nodes[0]);
+  return graph;
 }
 
 std::vector<double> sum_tolerance(const NodeView& node, const Tensor& expected) {

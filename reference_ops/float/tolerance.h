@@ -28,4 +28,10 @@ double summation_error(DType type, int64_t terms);
 /// Infinities and NaNs count as zero, so that the result is infinite only where a sum may overflow.
 Tensor on_magnitudes(const NodeView& node);
 
+/// The same with any change to those numbers.
+Tensor on_changed_operands(const NodeView& node, double (*change)(double));
+
+/// The node isolated, with its narrower float inputs in `type`.
+Graph widened(const NodeView& node, DType type);
+
 }  // namespace opsweep

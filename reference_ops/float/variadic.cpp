@@ -70,7 +70,7 @@ const bool ordered = summing_kernels().add({{"Sum", sum<false>}, {"Mean", sum<tr
 
 const bool registered = float_kernels().add({
     {"Sum", correctly_summed(sum<false>, variadic_sum_tolerance)},
-    {"Mean", correctly_summed(sum<true>, mean_tolerance)},
+    {"Mean", correctly_summed(sum<true>, mean_tolerance, likely_mean_error)},
     {"Max", {extreme<true>, exact_but_for_nan}},
     {"Min", {extreme<false>, exact_but_for_nan}},
     {"Where", {where}},
