@@ -227,24 +227,23 @@ class Everyday {
     return probe.elements <= room.elements && probe.cost <= room.cost;
   }
 
-  /// Networks compute in floats and in codes. Other types, and those that the backend leaves to the
-  /// CPU, are for the foremost layers.
+  /// Networks compute in floats and in codes. Other types are for the foremost layers.
   void add_in_each_type(const Said& said, bool is_foremost) {
     const int64_t usual = said.probe->params[CaseSpace::type_knob];
+    const bool in_every_real_type = !is_smoke_ && is_float(type_of(said.layer.view()));
     for (int64_t index = 0; index <= knobs_[CaseSpace::type_knob].most; ++index) {
-      ProbePtr probe = in_type(said, index);
-      if (probe == nullptr) {
+      const CaseType& type = plan_.row().types[index];
+      const bool is_wanted = index == usual || is_foremost ||
+                             (in_every_real_type && (type.quantised || is_float(type.dtype)));
+      const ProbePtr whole = is_wanted ? in_type(said, index) : nullptr;
+      if (whole == nullptr) {
         continue;
       }
-      const CaseType& type = plan_.row().types[index];
-      const bool computes_in_it = is_float(type_of(said.layer.view())) && !is_smoke_ &&
-                                  (type.quantised || is_float(type.dtype)) &&
-                                  probe->documented != Placement::fallback;
-      if (index == usual || computes_in_it || is_foremost) {
-        probe = cut_down(said.fit, probe, index == usual ? effort_.usual : effort_.other);
-        if (probe != nullptr) {
-          plan_.add_everyday(*probe);
-        }
+      // The backend is under test, so a type that it leaves to the CPU gets the least room.
+      const Room other = whole->documented == Placement::fallback ? small : effort_.other;
+      if (const ProbePtr probe =
+              cut_down(said.fit, whole, index == usual ? effort_.usual : other)) {
+        plan_.add_everyday(*probe);
       }
     }
   }

@@ -44,7 +44,7 @@ def test_smoke_fails_a_device_that_loses_the_commonest_strided_window(target, tm
         ("onnx", "Conv", {"float32", "float16", "bfloat16", "float64"}),
         ("x5", "Conv", {"int8", "int16"}),
         ("x5-caffe", "Convolution", {"int8", "int16"}),
-        ("armnn-nnapi", "CONV_2D", {"int8", "uint8", "float32", "float16"}),
+        ("armnn-nnapi", "CONV_2D", {"int8", "uint8", "float32"}),
     ],
 )
 def test_the_stem_of_a_resnet_runs_in_each_type_and_at_its_real_size(target, op, types):
@@ -66,7 +66,7 @@ def test_the_stem_of_a_resnet_runs_in_each_type_and_at_its_real_size(target, op,
         ("x5", "Resize", {"coordinates": "align_corners", **square(scale="0.5")}),
         ("x5-caffe", "Permute", {"order": "0:2:1:3"}),
         ("armnn-nnapi", "DEPTHWISE_CONV_2D", {"padding": "same", **square(kernel=3, stride=2)}),
-        ("snpe-dsp", "ChannelShuffle", {"d2": 28, "d3": 28}),
+        ("snpe-dsp", "ChannelShuffle", {"group": 2, "d1": 232}),
     ],
     ids=str,
 )

@@ -146,7 +146,7 @@ void fit_suppression(const NodeView& layer, Fit& fit) {
   fit.copy_attributes(layer);
 }
 
-void fit_dropout(const NodeView& layer, Fit& fit) { fit.set_shape(layer.shape(0)); }
+void fit_shape(const NodeView& layer, Fit& fit) { fit.set_shape(layer.shape(0)); }
 
 const bool registered = phrasings().add({
     {"concat", {fit_concat, {"Concat"}}},
@@ -168,7 +168,8 @@ const bool registered = phrasings().add({
     {"constant_of_shape", {fit_constant_of_shape}},
     {"range", {fit_range}},
     {"suppression", {fit_suppression}},
-    {"dropout", {fit_dropout}},
+    {"dropout", {fit_shape}},
+    {"random", {fit_shape}},
 });
 
 }  // namespace
