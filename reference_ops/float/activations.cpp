@@ -105,14 +105,21 @@ std::vector<double> softsign_tolerance(const NodeView& node, const Tensor& expec
   return bounds;
 }
 
-/// With a negative alpha the exponent is positive, and magnifies its own rounding.
+/// With a negative alpha the exponent is positive, and magnifies its own rounding. In the
+/// standard's formula the exponential may then overflow before an alpha above −1 has scaled it
+/// down, so the bound reaches from such a result to the end of the type.
 std::vector<double> celu_tolerance(const NodeView& node, const Tensor& expected) {
   std::vector<double> bounds = with_scaled_floor(4, 2)(node, expected);
   const Tensor& input = node.data(0);
   const double alpha = node.real("alpha");
+  const FloatFormat format = format_of(expected.dtype());
   for (int64_t i = 0; alpha < 0 && i < expected.size(); ++i) {
-    if (input.real(i) < 0 && std::isfinite(expected.real(i))) {
-      bounds[i] += input.real(i) / alpha * format_of(expected.dtype()).ulp(expected.real(i));
+    const double size = std::abs(expected.real(i));
+    if (input.real(i) < 0 && std::isfinite(size)) {
+      bounds[i] += input.real(i) / alpha * format.ulp(size);
+      if (size + bounds[i] > -alpha * format.largest()) {
+        bounds[i] += format.largest() - size;
+      }
     }
   }
   return bounds;

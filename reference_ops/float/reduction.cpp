@@ -128,6 +128,8 @@ double sum_of_squares(const Reals& terms) {
   return std::inner_product(terms.begin(), terms.end(), terms.begin(), 0.0);
 }
 
+double log_sum(const Reals& terms) { return portable_log(plain_sum(terms)); }
+
 double log_sum_exp(const Reals& terms) {
   const double largest = extreme<true>(DType::float64, terms);
   if (!std::isfinite(largest)) {
@@ -209,6 +211,35 @@ double product_bound(const Lane& lane) {
   return error.bound(lane.result);
 }
 
+/// The standard does not say how a logarithm becomes an integer, and its reference takes none. So
+/// the whole number on either side is right. The function body truncates ln(exp(x)), which may fall
+/// just short of a whole x, so the next one towards zero is right too.
+bool is_integer_for(double logarithm, double given) {
+  const double just_short = std::trunc(logarithm * (1 - 0x1p-48));
+  return !std::isfinite(logarithm) || std::abs(given - logarithm) < 1 || given == just_short;
+}
+
+FloatKernel logarithm_kernel(double (*fold)(const Reals&), double (*bound)(const Lane&)) {
+  const auto objection = [fold](const NodeView& node, size_t /*output*/) -> Objection {
+    if (is_float(node.output().dtype)) {
+      return {};
+    }
+    Reals logarithms(node.output().elements());
+    for_each_lane<double>(node, [&](int64_t i, Reals& terms) { logarithms[i] = fold(terms); });
+    return [logarithms](const Tensor& actual) -> std::optional<std::string> {
+      for (int64_t i = 0; i < actual.size(); ++i) {
+        if (!is_integer_for(logarithms[i], actual.real(i))) {
+          return fmt::format("the element at [{}] is {} for {}",
+                             fmt::join(unravel(i, actual.shape()), ", "), actual.real(i),
+                             logarithms[i]);
+        }
+      }
+      return std::nullopt;
+    };
+  };
+  return {.run = reduce_reals(fold), .tolerance = by_lane(bound), .objection = objection};
+}
+
 template <bool averages>
 void sum_in_order(const NodeView& node, const Summation& summation, Outputs out) {
   for_each_lane<double>(node, [&](int64_t i, Reals& terms) {
@@ -235,10 +266,8 @@ const bool registered = float_kernels().add({
     {"ReduceL2",
      {reduce_reals([](const Reals& x) { return std::sqrt(sum_of_squares(x)); }),
       by_lane(l2_bound)}},
-    {"ReduceLogSum",
-     {reduce_reals([](const Reals& x) { return portable_log(plain_sum(x)); }),
-      by_lane(log_sum_bound)}},
-    {"ReduceLogSumExp", {reduce_reals(log_sum_exp), by_lane(log_sum_exp_bound)}},
+    {"ReduceLogSum", logarithm_kernel(log_sum, log_sum_bound)},
+    {"ReduceLogSumExp", logarithm_kernel(log_sum_exp, log_sum_exp_bound)},
 });
 
 }  // namespace

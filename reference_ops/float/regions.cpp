@@ -68,6 +68,8 @@ struct Pooled {
   int64_t terms = 0;
 };
 
+bool is_outside(const Neighbours& point) { return point[0].weight == 0 && point[1].weight == 0; }
+
 /// The standard's maximum runs over the weighted neighbours, not over their blends.
 Pooled pool_bin(const Tensor& input, int64_t plane, const std::vector<Neighbours>& rows,
                 const std::vector<Neighbours>& columns, bool average) {
@@ -85,6 +87,10 @@ Pooled pool_bin(const Tensor& input, int64_t plane, const std::vector<Neighbours
                                           : term;
         pooled.magnitude += std::abs(term);
         ++pooled.terms;
+      }
+      // For a point outside, ONNX's reference reads the plane's first pixel with a weight of 0.
+      if (is_outside(row) || is_outside(column)) {
+        pooled.magnitude += 0 * input.real(plane * shape[2] * shape[3]);
       }
     }
   }

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "core/float_format.h"
@@ -7,7 +8,32 @@
 namespace opsweep {
 namespace {
 
-enum class Weights { signed_values, magnitudes };
+enum class Weights { signed_values, magnitudes, with_zeros };
+
+/// Adds the neighbours that a blend may read with a weight of 0: around a point that lies on a
+/// pixel, and at the ends of a filter that is stretched or cut off.
+void add_zero_weights(const NodeView& node, const Resizing& resizing, size_t axis,
+                      std::vector<std::vector<Sample>>& points) {
+  const ResizeAxis& geometry = resizing.axes[axis];
+  const bool is_batch_or_channels = axis < 2 && resizing.axes.size() >= 4;
+  if (is_batch_or_channels && geometry.unchanged()) {
+    return;
+  }
+  const auto is_set = [&](const char* flag) { return node.has(flag) && node.integer(flag) != 0; };
+  const bool ragged = (is_set("antialias") && geometry.scale() < 1) || is_set("exclude_outside");
+  const int64_t reach = resizing.mode == "cubic" ? 2 : 1;
+  for (std::vector<Sample>& samples : points) {
+    if (samples.empty()) {
+      continue;
+    }
+    const int64_t first = samples.front().index;
+    const int64_t last = samples.back().index;
+    for (int64_t step = 1; step <= reach && (first == last || ragged); ++step) {
+      samples.push_back({std::max<int64_t>(first - step, 0), 0});
+      samples.push_back({std::min(last + step, geometry.input - 1), 0});
+    }
+  }
+}
 
 /// Blends in binary64, the samples in row-major order. `nudges` has an entry for each axis.
 class Resampler {
@@ -18,6 +44,9 @@ class Resampler {
     extrapolation_ = resizing.extrapolation;
     for (size_t axis = 0; axis < resizing.axes.size(); ++axis) {
       samples_.push_back(samples_along(node, resizing, axis, nudges[axis]));
+      if (weights == Weights::with_zeros) {
+        add_zero_weights(node, resizing, axis, samples_.back());
+      }
     }
   }
 
@@ -67,6 +96,22 @@ bool has_exact_coordinates(const Resizing& resizing, const ResizeAxis& axis) {
           resizing.coordinates != "tf_crop_and_resize");
 }
 
+/// The standard does not say whether a pixel with a weight of 0 is read, and its reference reads
+/// it. So a result is open where that would make a NaN of it.
+void open_beside_non_finite(const NodeView& node, const Tensor& expected,
+                            std::vector<double>& bounds) {
+  if (std::ranges::all_of(node.data(0).reals(), [](double x) { return std::isfinite(x); })) {
+    return;
+  }
+  std::vector<int64_t> index(node.rank(0));
+  const Resampler reading_all(node, std::vector<double>(index.size()), Weights::with_zeros);
+  for (int64_t i = 0; i < expected.size(); ++i, advance(index, expected.shape())) {
+    if (!std::isnan(expected.real(i)) && std::isnan(reading_all.at(index))) {
+      bounds[i] = INFINITY;
+    }
+  }
+}
+
 /// Runtimes compute coordinates in float32. The bound is the change that an error of four such
 /// ULPs of the axis's length can make, plus the rounding of a blend.
 std::vector<double> resize_tolerance(const NodeView& node, const Tensor& expected) {
@@ -94,6 +139,9 @@ std::vector<double> resize_tolerance(const NodeView& node, const Tensor& expecte
   const double roundings = resizing.mode == "cubic" ? 32 : 8;
   for (int64_t i = 0; i < expected.size() && blends; ++i, advance(index, expected.shape())) {
     bounds[i] += roundings * format.ulp(magnitudes.at(index));
+  }
+  if (blends) {
+    open_beside_non_finite(node, expected, bounds);
   }
   return bounds;
 }

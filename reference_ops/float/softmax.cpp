@@ -12,6 +12,10 @@ namespace {
 
 using Row = std::vector<double>;
 
+bool has_nan(const Row& row) {
+  return std::ranges::any_of(row, [](double value) { return std::isnan(value); });
+}
+
 /// The input with `change` applied to each row in binary64.
 std::vector<double> by_rows(const NodeView& node, const std::function<void(Row&)>& change) {
   const auto [outer, length, inner] = softmax_split(node);
@@ -74,6 +78,23 @@ void hardmax(Row& row) {
   *top = 1;
 }
 
+/// Beside a +∞, the standard's text gives the other elements a share of 0, and its function body
+/// gives them NaN. Both give NaN for the +∞ itself, and for a whole row that holds a NaN.
+std::vector<double> open_beside_infinity(const NodeView& node, std::vector<double> bounds) {
+  const std::vector<double> open = by_rows(node, [](Row& row) {
+    const bool disputed = std::ranges::count(row, INFINITY) > 0 && !has_nan(row);
+    for (double& value : row) {
+      value = disputed && value != INFINITY ? 1 : 0;
+    }
+  });
+  for (size_t i = 0; i < bounds.size(); ++i) {
+    if (open[i] != 0) {
+      bounds[i] = INFINITY;
+    }
+  }
+  return bounds;
+}
+
 /// The sum's error and 8 ULPs. Rounding x − max, and scaling it to another base, each cost a result
 /// y up to |ln y| roundings. Exponentials may flush what float32 holds only as a subnormal.
 std::vector<double> softmax_tolerance(const NodeView& node, const Tensor& expected) {
@@ -87,7 +108,7 @@ std::vector<double> softmax_tolerance(const NodeView& node, const Tensor& expect
     const double of_exponent = y > 0 ? -portable_log(y) * format.ulp(1) : 0;
     y = (of_sum + of_exponent) * y + 8 * format.ulp(y) + flushed;
   }
-  return bounds;
+  return open_beside_infinity(node, std::move(bounds));
 }
 
 /// An addition costs the sum one rounding at most, and never more than the term that it adds. So
@@ -119,15 +140,12 @@ std::vector<double> log_softmax_tolerance(const NodeView& node, const Tensor& ex
   for (double& bound : bounds) {
     bound += of_sum;
   }
-  return bounds;
+  return open_beside_infinity(node, std::move(bounds));
 }
 
 /// The standard does not rank a NaN.
 std::vector<double> hardmax_tolerance(const NodeView& node, const Tensor& /*expected*/) {
-  return by_rows(node, [](Row& row) {
-    const bool open = std::ranges::any_of(row, [](double value) { return std::isnan(value); });
-    std::ranges::fill(row, open ? 1 : 0);
-  });
+  return by_rows(node, [](Row& row) { std::ranges::fill(row, has_nan(row) ? 1 : 0); });
 }
 
 const bool registered = float_kernels().add({

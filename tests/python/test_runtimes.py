@@ -114,7 +114,7 @@ def test_celu_with_a_negative_alpha_may_magnify_the_rounding_of_its_exponent(tmp
     (result,) = opsweep.sweep(
         "onnx", ops="Celu", grid=grid, device="onnxruntime", out=tmp_path
     ).results
-    assert result["verdict"] == "pass" or "is -inf for" in result["message"]
+    assert result["verdict"] == "pass"
 
 
 @pytest.mark.usefixtures("onnx_js")

@@ -1,0 +1,106 @@
+"""Where ONNX's text or reference allows another result than ours, it passes, and nothing more."""
+
+import numpy as np
+import onnx
+import pytest
+from onnx.reference import ReferenceEvaluator
+
+import opsweep
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+
+def case_of(op, dtype, data, **knobs):
+    (case,) = opsweep.cases("onnx", ops=op, grid={"type": dtype, "data": data, **knobs})
+    return case
+
+
+def by_onnx(case):
+    return ReferenceEvaluator(onnx.load_from_string(case.model)).run(None, case.inputs)[0]
+
+
+def accepts(case, where, value):
+    """Whether our own output passes with the first element of `where` changed to its `value`."""
+    (output,) = case.expected
+    first = tuple(np.argwhere(where)[0])
+    output[first] = np.broadcast_to(value, output.shape)[first]
+    return case.mismatch([output]) is None
+
+
+def test_celus_exponential_may_overflow_before_alpha_scales_it_down():
+    case = case_of("Celu", "float32", "large", d0=1, d1=16, d3=129, alpha=-0.75)
+    (ours,), theirs = case.expected, by_onnx(case)
+    assert (np.isinf(theirs) & np.isfinite(ours)).any()
+    assert case.mismatch([theirs]) is None
+    assert not accepts(case, np.isinf(theirs) & np.isfinite(ours), ours / 2)
+    assert not accepts(case, np.isfinite(theirs) & (ours < -1e30), -np.inf)
+
+
+@pytest.mark.parametrize(("op", "finish"), [("Softmax", np.positive), ("LogSoftmax", np.log)])
+def test_beside_an_infinity_a_softmax_may_follow_the_text_or_the_function_body(op, finish):
+    case = case_of(op, "float64", "special", d3=4)
+    x = case.inputs["x"]
+    by_text = finish(np.exp(x) / np.exp(x).sum(-1, keepdims=True))
+    assert (np.isnan(by_onnx(case)) & ~np.isnan(by_text)).any()
+    assert case.mismatch([by_text]) is None
+    assert case.mismatch([by_onnx(case)]) is None
+    beside_nan = np.isnan(x).any(-1, keepdims=True) & np.isfinite(x)
+    assert not accepts(case, beside_nan, finish(0.0))
+    assert not accepts(case, x == np.inf, finish(1.0))
+
+
+@pytest.mark.parametrize(
+    ("op", "term"), [("ReduceLogSumExp", np.exp), ("ReduceLogSum", np.positive)]
+)
+def test_the_logarithm_of_integers_may_round_either_way_and_no_further(op, term):
+    case = case_of(op, "int32", "random", rank=2, d0=9, d1=3, axes=0)
+    real = np.log(term(case.inputs["x"].astype(float)).sum(keepdims=True))
+    assert np.floor(real) != real
+    verdicts = [
+        case.mismatch([(np.floor(real) + step).astype(np.int32)]) is None for step in (-1, 0, 1, 2)
+    ]
+    assert verdicts == [False, True, True, False]
+
+
+def test_the_logarithm_of_one_exponential_may_fall_just_short():
+    case = case_of("ReduceLogSumExp", "int32", "random", axes=0, noop_with_empty_axes=1)
+    x = case.inputs["x"]
+    assert case.mismatch([x]) is None
+    assert accepts(case, x > 1, x - 1)
+    assert not accepts(case, x > 1, x + 1)
+    assert not accepts(case, x > 1, x - 2)
+
+
+@pytest.mark.parametrize(
+    "knobs",
+    [
+        {"mode": "linear"},
+        {"mode": "cubic"},
+        {"mode": "cubic", "exclude_outside": 1},
+        {"mode": "linear", "antialias": 1, "scale_h": "0.5", "scale_w": "0.75"},
+    ],
+)
+def test_a_blend_may_read_a_pixel_with_a_weight_of_zero(knobs):
+    case = case_of("Resize", "float32", "special", d1=16, coordinates="asymmetric", **knobs)
+    (ours,), theirs = case.expected, by_onnx(case)
+    assert (np.isnan(theirs) & ~np.isnan(ours)).any()
+    assert case.mismatch([np.where(np.isnan(theirs), theirs, ours)]) is None
+
+
+def test_a_nan_may_not_spread_further_than_a_blend_reads():
+    case = case_of("Upsample", "float32", "special", mode="linear", rank=2, d0=2, d1=65)
+    (ours,) = case.expected
+    between_pixels = np.zeros(ours.shape, bool)
+    between_pixels[1, 1:-1:2] = True
+    assert not accepts(case, np.isfinite(ours) & between_pixels, np.nan)
+    assert not accepts(case, np.isinf(ours) & between_pixels, np.nan)
+    assert not accepts(case, np.isnan(ours) & between_pixels, 0)
+    nearest = case_of("Upsample", "float32", "special")
+    assert not accepts(nearest, np.isfinite(nearest.expected[0]), np.nan)
+
+
+def test_a_regions_point_outside_the_image_may_read_the_first_pixel():
+    case = case_of("RoiAlign", "float32", "special", channels=16, regions=7, overhanging=1)
+    theirs = by_onnx(case)
+    assert (np.isnan(theirs) & ~np.isnan(case.expected[0])).any()
+    assert case.mismatch([theirs]) is None
