@@ -1,6 +1,8 @@
 """`opsweep.backend` and our shape inference, on the cases that ship with onnx."""
 
+import re
 import unittest
+from collections import Counter
 from pathlib import Path
 
 import onnx
@@ -58,8 +60,8 @@ def nodes_of(graph):
             yield from nodes_of(attribute.g)
 
 
-def is_in_scope(model):
-    """Whether opsweep declares all its operators and has all its types."""
+def lack_of(model):
+    """What keeps opsweep from reading the model, or None."""
     nodes = list(nodes_of(model.graph))
     attributes = [attribute for node in nodes for attribute in node.attribute]
     types = {
@@ -67,17 +69,23 @@ def is_in_scope(model):
         *(attribute.t.data_type for attribute in attributes if attribute.HasField("t")),
         *(attribute.i for attribute in attributes if attribute.name == "to"),
     }
-    return (
-        all(not node.domain and node.op_type in OPERATORS for node in nodes)
-        and all(opset.version >= 6 for opset in model.opset_import if not opset.domain)
-        and {TensorProto.DataType.Name(number) for number in types} <= TYPES
-    )
+    if any(node.domain or node.op_type not in OPERATORS for node in nodes):
+        return "operator"
+    if any(opset.version < 6 for opset in model.opset_import if not opset.domain):
+        return "opset"
+    if not {TensorProto.DataType.Name(number) for number in types} <= TYPES:
+        return "type"
+    return None
+
+
+def has_kernels(model):
+    return all(OPERATORS[node.op_type][1] for node in model.graph.node)
 
 
 def cases_in_scope(kind):
     for case in load_model_tests(kind=kind):
         model = onnx.load(Path(case.model_dir, "model.onnx"))
-        if is_in_scope(model):
+        if lack_of(model) is None:
             yield case, model
 
 
@@ -90,7 +98,7 @@ def suites():
 def test_onnxs_runner_passes_every_case_in_scope(suites, kind, least):
     failures, passes = {}, 0
     for case, model in cases_in_scope(kind):
-        if all(OPERATORS[node.op_type][1] for node in model.graph.node):
+        if has_kernels(model):
             result = unittest.TestResult()
             suites[SUITES[kind]](f"{case.name}_cpu").run(result)
             for _, text in result.errors + result.failures + result.skipped:
@@ -100,6 +108,18 @@ def test_onnxs_runner_passes_every_case_in_scope(suites, kind, least):
     assert {name: text for name, text in failures.items() if name not in EXCEPTIONS} == {}
     assert kind != "node" or set(failures) == set(EXCEPTIONS)
     assert passes >= least
+
+
+def test_the_manual_counts_the_node_cases_that_pass_fail_and_are_not_run():
+    counts = Counter()
+    for case in load_model_tests(kind="node"):
+        model = onnx.load(Path(case.model_dir, "model.onnx"))
+        outcome = EXCEPTIONS.get(case.name, "pass")
+        counts[lack_of(model) or (outcome if has_kernels(model) else "kernel")] += 1
+    manual = (Path(__file__).parents[2] / "docs/arithmetic.md").read_text()
+    rows = re.findall(r"^\| ([\d,]+) \| (?:Pass|Fail|Not run)", manual, re.MULTILINE)
+    assert sorted(rows) == sorted(f"{count:,}" for count in counts.values())
+    assert f"Of the {counts.total():,} node tests" in manual
 
 
 def with_inputs_as_constants(case, model):
