@@ -6,21 +6,54 @@
 #include "conformance/cases/slabs.h"
 #include "conformance/comparison/self_check.h"
 #include "core/ops/composite.h"
+#include "core/ops/softmax.h"
 #include "reference_ops/float/kernel.h"
 #include "reference_ops/quantisation.h"
 
 namespace opsweep {
 namespace {
 
-/// Whether its results each come of a long lane, with no weights to set them apart.
-bool has_long_lanes(const NodeView& node) {
-  constexpr int64_t long_lane = 32;
+/// Trying a case costs as much as running it on the reference, so the costlier it is, the likelier
+/// to be weak it must be.
+constexpr double small_cost = 1e4;
+constexpr double moderate_cost = 1e5;
+constexpr double large_cost = 1.5e6;
+
+/// How many values go into each result, where no weights set the results apart. For a norm it is a
+/// guess from above.
+int64_t lane_length(const NodeView& node) {
   const Operator& op = node.op();
   if (op.terms) {
-    return !op.weight_axis && op.terms(node) >= long_lane;
+    return op.weight_axis ? 0 : op.terms(node);
+  }
+  if (op.family == "softmax") {
+    return softmax_split(node).length;
   }
   const FloatKernel* kernel = float_kernels().find(node.node().op);
-  return kernel != nullptr && kernel->likely_error;
+  if (kernel == nullptr || !kernel->likely_error || node.input(0).quantisation ||
+      op.family == "batch_norm" || op.family == "lrn") {
+    return 0;
+  }
+  const Shape& shape = node.shape(0);
+  return std::max(shape.back(),
+                  element_count(shape, std::min<size_t>(2, shape.size()), shape.size()));
+}
+
+/// Whether its results may be all alike, or its bounds as wide as they are.
+bool has_long_lanes(const NodeView& node, const CaseSpec& spec) {
+  const DType dtype = spec.type().dtype;
+  const int64_t length = lane_length(node);
+  if (spec.cost <= moderate_cost) {
+    return length >= 32;
+  }
+  if (is_float(dtype) && size_of(dtype) > 2) {
+    return false;
+  }
+  // The maxima of a few hundred narrow values are alike, while sums need thousands.
+  if (node.op().effect == Effect::selects) {
+    return length >= 128;
+  }
+  return length >= (dtype == DType::bfloat16 || spec.cost <= large_cost ? 1000 : 100'000);
 }
 
 bool can_be_tried(const Graph& graph) {
@@ -35,9 +68,6 @@ bool can_be_tried(const Graph& graph) {
 
 /// Whether a case is small, or of a kind whose many results can still be alike.
 bool is_suspect(const CaseSpec& spec, const Draft& draft) {
-  constexpr double small_cost = 1e4;
-  // Above this, only the narrow types have lanes that are too long for them.
-  constexpr double moderate_cost = 1e5;
   const Graph& graph = draft.graph();
   const auto decides_all = [&](const Source& source) {
     // A builder's few values, such as boxes; one or two that are repeated; codes that may all
@@ -45,17 +75,16 @@ bool is_suspect(const CaseSpec& spec, const Draft& draft) {
     return graph.value(source.name).type.elements() <= (source.fill ? 64 : 2) ||
            (spec.type().quantised && source.domain.low > source.domain.high / 2);
   };
-  if (spec.cost <= small_cost || graph.value(graph.outputs[0]).type.dtype == DType::boolean ||
-      (!draft.op().weight_axis && std::ranges::any_of(draft.sources(), decides_all))) {
+  if (spec.cost <= small_cost) {
     return true;
   }
-  const DType dtype = spec.type().dtype;
-  if (spec.cost > moderate_cost && is_float(dtype) && size_of(dtype) > 2) {
-    return false;
+  if (spec.cost <= moderate_cost && !draft.op().weight_axis &&
+      std::ranges::any_of(draft.sources(), decides_all)) {
+    return true;
   }
   const Graph parts = expand_composites(graph, is_made_of_parts);
   return std::ranges::any_of(parts.nodes,
-                             [&](const Node& node) { return has_long_lanes({parts, node}); });
+                             [&](const Node& node) { return has_long_lanes({parts, node}, spec); });
 }
 
 bool is_weak(const Target& target, const CaseSpec& spec, uint64_t seed) {
@@ -99,8 +128,7 @@ void strengthen(const Target& target, const Selection& selection, Plan& plan) {
   if (plan.cases.empty()) {
     return;
   }
-  // Trying a case costs as much as running it on the reference. So the others are tried only in a
-  // row where several of the suspects were weak.
+  // The others are tried only in a row where several small cases were weak.
   constexpr int several = 3;
   const CaseSpace space(target, *plan.cases[0].row);
   int replaced = 0;
@@ -115,12 +143,13 @@ void strengthen(const Target& target, const Selection& selection, Plan& plan) {
     }
     if (!is_suspect(spec, draft)) {
       others.push_back(&spec);
-    } else if (replace_if_weak(target, selection.seed, spec, plan.rules)) {
+    } else if (replace_if_weak(target, selection.seed, spec, plan.rules) &&
+               spec.cost <= small_cost) {
       ++replaced;
     }
   }
-  if (replaced >= several) {
-    for (CaseSpec* spec : others) {
+  for (CaseSpec* spec : others) {
+    if (replaced >= several && spec->cost <= large_cost) {
       replace_if_weak(target, selection.seed, *spec, plan.rules);
     }
   }
