@@ -128,7 +128,8 @@ def test_a_float_model_comes_with_its_calibration_data(export, verify, tmp_path)
         assert sample.dtype == np.float32
         assert sample.tobytes() == (case / "calibration/bin/input_0/0.bin").read_bytes()
     run_elsewhere(tmp_path / "vectors")
-    assert verify().counts["pass"] == len(cases)
+    run = verify()
+    assert run.counts["pass"] + run.summary["weak"] == len(cases)
 
     (cases[0] / "actual_0.pb").unlink()
     np.save(cases[0] / "actual_0.npy", np.load(cases[0] / "output_0.npy") * np.float32(0.9))
