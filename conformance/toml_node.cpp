@@ -51,6 +51,8 @@ struct TomlNode::Converter {
       node.value_ = flag->get();
     } else if (const auto* integer = source.as_integer()) {
       node.value_ = integer->get();
+    } else if (const auto* real = source.as_floating_point()) {
+      node.value_ = real->get();
     } else if (const auto* text = source.as_string()) {
       node.value_ = text->get();
     } else if (const auto* date = source.as_date()) {
@@ -99,6 +101,14 @@ int64_t TomlNode::integer(int64_t least, int64_t most) const {
     fail(fmt::format("'{}' is {}, outside {} to {}", key_, value, least, most));
   }
   return value;
+}
+
+std::optional<double> TomlNode::number() const {
+  if (const auto* whole = std::get_if<int64_t>(&value_)) {
+    return static_cast<double>(*whole);
+  }
+  const auto* real = std::get_if<double>(&value_);
+  return real != nullptr ? std::optional(*real) : std::nullopt;
 }
 
 std::vector<TomlNode> TomlNode::items() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -25,6 +26,8 @@ class TomlNode {
   /// A date reads as its ISO text.
   const std::string& text() const;
   int64_t integer(int64_t least, int64_t most) const;
+  /// Nothing unless it is an integer or a float.
+  std::optional<double> number() const;
   bool boolean() const;
   /// An array's elements; any other value counts as an array of itself.
   std::vector<TomlNode> items() const;
@@ -59,7 +62,7 @@ class TomlNode {
   std::string file_;
   size_t line_ = 0;
   Kind kind_ = Kind::table;
-  std::variant<std::monostate, bool, int64_t, std::string> value_;
+  std::variant<std::monostate, bool, int64_t, std::string, double> value_;
   std::vector<TomlNode> children_;
 };
 

@@ -59,8 +59,8 @@ std::optional<Change::Kind> classify(const StoredResult& before, const StoredRes
   if (after.failed()) {
     return has_worsened(before, after, same_data) ? Change::worsened : unless_changed({});
   }
-  // A case that is no longer run, or whose values are no longer compared, is not fixed.
-  if (is_new_skip(before, after) || (before.is_mismatch() && after.is_weak())) {
+  // A case that is no longer run is not fixed. A weak one is, since it did notice that fault.
+  if (is_new_skip(before, after)) {
     return Change::vanished;
   }
   if (before.failed()) {

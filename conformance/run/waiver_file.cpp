@@ -6,7 +6,6 @@
 #include <sstream>
 
 #include <fmt/chrono.h>
-#include <toml++/toml.h>
 
 #include "conformance/run/waivers.h"
 #include "conformance/toml_node.h"
@@ -52,14 +51,12 @@ std::string read_failure(const TomlNode& node) {
   return node.text();
 }
 
-/// TomlNode holds no fractions, so the value comes from `fields`, the entry as toml++ has it.
-std::optional<double> read_cap(const TomlNode& entry, toml::node_view<const toml::node> fields,
-                               const std::string& key, double most) {
+std::optional<double> read_cap(const TomlNode& entry, const std::string& key, double most) {
   const TomlNode* node = entry.find(key);
   if (node == nullptr) {
     return std::nullopt;
   }
-  const std::optional<double> cap = fields[key].value<double>();
+  const std::optional<double> cap = node->number();
   if (!cap || !(*cap >= 0 && *cap <= most)) {
     node->fail(fmt::format("'{}' must be a number from 0 to {}, such as 0.01 for 1%", key, most));
   }
@@ -69,8 +66,7 @@ std::optional<double> read_cap(const TomlNode& entry, toml::node_view<const toml
   return cap;
 }
 
-void read_waiver(const TomlNode& entry, toml::node_view<const toml::node> fields, size_t number,
-                 Waivers& waivers) {
+void read_waiver(const TomlNode& entry, size_t number, Waivers& waivers) {
   entry.allow_only(
       {"pattern", "reason", "expires", "failure", "message", "max_error", "max_share", "cases"});
   const std::vector<TomlNode> patterns = entry.at("pattern").items();
@@ -88,8 +84,8 @@ void read_waiver(const TomlNode& entry, toml::node_view<const toml::node> fields
   if (const TomlNode* message = entry.find("message")) {
     waiver.message = read_words(*message);
   }
-  waiver.max_error = read_cap(entry, fields, "max_error", std::numeric_limits<double>::infinity());
-  waiver.max_share = read_cap(entry, fields, "max_share", 1);
+  waiver.max_error = read_cap(entry, "max_error", std::numeric_limits<double>::infinity());
+  waiver.max_share = read_cap(entry, "max_share", 1);
   if (waiver.max_error || waiver.max_share) {
     waiver.failure = "mismatch";
   }
@@ -105,15 +101,13 @@ void read_waiver(const TomlNode& entry, toml::node_view<const toml::node> fields
 }  // namespace
 
 Waivers read_waiver_file(const std::string& file) {
-  const std::string text = TomlNode::read_text(file);
-  const TomlNode root = TomlNode::parse(text, file);
+  const TomlNode root = TomlNode::parse(TomlNode::read_text(file), file);
   root.allow_only({"waiver"});
-  const toml::table table = toml::parse(text);
   Waivers waivers;
   if (const TomlNode* list = root.find("waiver")) {
     const std::vector<TomlNode> entries = list->items();
     for (size_t i = 0; i < entries.size(); ++i) {
-      read_waiver(entries[i], list->is_array() ? table["waiver"][i] : table["waiver"], i, waivers);
+      read_waiver(entries[i], i, waivers);
     }
   }
   return waivers;

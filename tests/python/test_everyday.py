@@ -99,7 +99,7 @@ def test_every_harvested_convolution_keeps_its_attributes():
 
 def test_every_harvested_operator_has_layers_at_smoke():
     harvested = {json.loads(line)["op"] for line in LAYERS.read_text().splitlines()}
-    cases = opsweep.cases("onnx", filter="*/random")
+    cases = opsweep.cases("onnx")
     listed = {case.op for case in cases}
     assert harvested & listed <= {case.op for case in cases if case.everyday}
 

@@ -58,7 +58,7 @@ def test_types_are_the_schemas():
 @pytest.fixture(scope="module")
 def cases():
     """Other data sets repeat these graphs."""
-    return opsweep.cases("onnx", filter="*/random")
+    return [case for case in opsweep.cases("onnx") if case.params["data"] in ("random", "contrast")]
 
 
 def test_every_version_has_valid_cases_with_the_shapes_that_onnx_infers(cases):

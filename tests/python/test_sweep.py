@@ -1,5 +1,6 @@
 import json
 import xml.etree.ElementTree as ET
+from pathlib import Path
 
 import pytest
 
@@ -17,6 +18,12 @@ def test_x5_passes_and_covers_every_rule(x5_run):
     rules = x5_run.summary["rules"]
     assert [(r["op"], r["rule"]) for r in rules["list"] if r["status"] == "uncovered"] == []
     assert rules["covered"] == rules["total"] > 200
+
+
+def test_released_cases_keep_their_bytes(x5_run):
+    released = json.loads((Path(__file__).parents[1] / "fixtures/x5-digests-1.json").read_text())
+    digests = {result["id"]: result["digest"] for result in x5_run.results}
+    assert {case: digests.get(case) for case in released} == released
 
 
 def test_every_bpu_result_is_exact_and_timed(x5_run):
