@@ -50,6 +50,15 @@ class Resampler {
     }
   }
 
+  /// Moves every weight along an axis away from zero.
+  void enlarge_weights(size_t axis, double amount) {
+    for (std::vector<Sample>& samples : samples_[axis]) {
+      for (Sample& sample : samples) {
+        sample.weight += std::copysign(amount, sample.weight);
+      }
+    }
+  }
+
   double at(const std::vector<int64_t>& index) const {
     for (size_t axis = 0; axis < index.size(); ++axis) {
       if (samples_[axis][index[axis]].empty()) {
@@ -112,6 +121,25 @@ void open_beside_non_finite(const NodeView& node, const Tensor& expected,
   }
 }
 
+/// A cubic weight is a difference of terms of up to 6, however small it is. In float32 the
+/// standard's polynomial is off by up to 10 ULPs of 1, unless the coordinate has only a few bits.
+void allow_for_cubic_weights(const NodeView& node, const Resampler& magnitudes,
+                             const Tensor& expected, std::vector<double>& bounds) {
+  const Resizing resizing = resizing_of(node);
+  Resampler enlarged = magnitudes;
+  for (size_t axis = 0; axis < resizing.axes.size(); ++axis) {
+    if (!has_exact_coordinates(resizing, resizing.axes[axis])) {
+      enlarged.enlarge_weights(axis, 10 * format_of(DType::float32).ulp(1));
+    }
+  }
+  std::vector<int64_t> index(node.rank(0));
+  for (int64_t i = 0; i < expected.size(); ++i, advance(index, expected.shape())) {
+    if (const double change = enlarged.at(index) - magnitudes.at(index); std::isfinite(change)) {
+      bounds[i] += change;
+    }
+  }
+}
+
 /// Runtimes compute coordinates in float32. The bound is the change that an error of four such
 /// ULPs of the axis's length can make, plus the rounding of a blend.
 std::vector<double> resize_tolerance(const NodeView& node, const Tensor& expected) {
@@ -139,6 +167,9 @@ std::vector<double> resize_tolerance(const NodeView& node, const Tensor& expecte
   const double roundings = resizing.mode == "cubic" ? 32 : 8;
   for (int64_t i = 0; i < expected.size() && blends; ++i, advance(index, expected.shape())) {
     bounds[i] += roundings * format.ulp(magnitudes.at(index));
+  }
+  if (resizing.mode == "cubic") {
+    allow_for_cubic_weights(node, magnitudes, expected, bounds);
   }
   if (blends) {
     open_beside_non_finite(node, expected, bounds);

@@ -99,6 +99,28 @@ def test_a_nan_may_not_spread_further_than_a_blend_reads():
     assert not accepts(nearest, np.isfinite(nearest.expected[0]), np.nan)
 
 
+def cubic_matrix(size, scale, a):
+    """Half-pixel weights by the standard's polynomials, evaluated in the type of `a`."""
+    matrix = np.zeros((size * scale, size))
+    for row in range(size * scale):
+        point = type(a)(row + 0.5) / scale - 0.5
+        for pixel in range(int(np.floor(point)) - 1, int(np.floor(point)) + 3):
+            d = abs(point - pixel)
+            near = ((a + 2) * d - (a + 3)) * d * d + 1
+            far = ((a * d - 5 * a) * d + 8 * a) * d - 4 * a
+            matrix[row, np.clip(pixel, 0, size - 1)] += near if d <= 1 else far
+    return matrix
+
+
+@pytest.mark.parametrize(("a", "passes"), [(-0.75, True), (-0.7501, False)])
+def test_cubic_weights_may_be_computed_in_float32(a, passes):
+    knobs = {"scale_h": 4, "scale_w": 3, "mode": "cubic", "coordinates": "pytorch_half_pixel"}
+    case = case_of("Resize", "float32", "random", **knobs)
+    x, a = case.inputs["x"], np.float32(a)
+    y = cubic_matrix(x.shape[2], 4, a) @ x @ cubic_matrix(x.shape[3], 3, a).T
+    assert (case.mismatch([y.astype(np.float32)]) is None) == passes
+
+
 def test_a_regions_point_outside_the_image_may_read_the_first_pixel():
     case = case_of("RoiAlign", "float32", "special", channels=16, regions=7, overhanging=1)
     theirs = by_onnx(case)
