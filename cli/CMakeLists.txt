@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(opsweep ${sources})
-target_link_libraries(opsweep PRIVATE opsweep::reports opsweep::vectors CLI11::CLI11)
+target_link_libraries(opsweep PRIVATE opsweep::debugging opsweep::reports opsweep::vectors
+                      CLI11::CLI11)
 opsweep_precompile(opsweep)
 install(TARGETS opsweep RUNTIME DESTINATION bin)

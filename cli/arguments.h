@@ -4,10 +4,10 @@
 
 #include "command.h"
 #include "conformance/cases/plan.h"
-#include "conformance/devices/device.h"
-#include "conformance/json.h"
-#include "conformance/run/case_source.h"
-#include "conformance/run/expectations.h"
+#include "conformance/runs/case_source.h"
+#include "conformance/runs/expectations.h"
+#include "core/json.h"
+#include "devices/device.h"
 
 namespace opsweep {
 

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "arguments.h"
-#include "conformance/run/result.h"
+#include "conformance/runs/result.h"
 #include "reports/table.h"
 
 namespace opsweep {

@@ -1,4 +1,4 @@
-#include "conformance/check.h"
+#include "networks/check.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "arguments.h"
 #include "conformance/debugging/fault_hunt.h"
-#include "conformance/run/stored_run.h"
+#include "conformance/runs/stored_run.h"
 #include "reports/table.h"
 
 namespace opsweep {

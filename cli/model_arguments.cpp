@@ -1,6 +1,7 @@
 #include "model_arguments.h"
 
 #include "core/formats/model_file.h"
+#include "networks/user_options.h"
 
 namespace opsweep {
 

@@ -3,7 +3,7 @@
 // The arguments of the commands that take a whole model.
 
 #include "command.h"
-#include "conformance/network/model_options.h"
+#include "compiler/model_options.h"
 
 namespace opsweep {
 

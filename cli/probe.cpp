@@ -1,4 +1,4 @@
-#include "conformance/probe/probe.h"
+#include "conformance/debugging/probe/probe.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include <csignal>
 
 #include "arguments.h"
-#include "conformance/run/sweep.h"
+#include "conformance/runs/sweep.h"
 #include "reports/progress_bar.h"
 
 namespace opsweep {

@@ -1,6 +1,6 @@
 #include "command.h"
-#include "conformance/devices/device.h"
-#include "conformance/devices/installers.h"
+#include "devices/device.h"
+#include "devices/installers.h"
 
 namespace opsweep {
 namespace {

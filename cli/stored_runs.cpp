@@ -1,8 +1,8 @@
 // The commands that only read finished runs.
 
 #include "arguments.h"
-#include "conformance/run/merge.h"
-#include "conformance/run/review.h"
+#include "conformance/runs/merge.h"
+#include "conformance/runs/review.h"
 #include "reports/reports.h"
 
 namespace opsweep {

@@ -4,8 +4,8 @@
 
 #include "arguments.h"
 #include "conformance/cases/row_plan.h"
-#include "conformance/listing.h"
-#include "conformance/target_file.h"
+#include "conformance/targets/listing.h"
+#include "conformance/targets/target_file.h"
 #include "reports/support_table.h"
 #include "reports/table.h"
 

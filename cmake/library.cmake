@@ -46,7 +46,9 @@ function(opsweep_library name)
   set_property(GLOBAL APPEND PROPERTY OPSWEEP_LIBRARIES opsweep::${name})
 
   # These never loop over a tensor's elements, and -O1 compiles them a quarter faster.
+  list(TRANSFORM sources PREPEND "${folder}/")
   list(FILTER sources INCLUDE REGEX "(^|/)(ops|formats|builders|layers|devices)/")
+  list(TRANSFORM sources PREPEND "${PROJECT_SOURCE_DIR}/")
   set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS ${OPSWEEP_LIGHT_OPTIMISATION})
   opsweep_include_fragments(opsweep_${name})
 endfunction()

@@ -1,1 +1,1 @@
-opsweep_library(compiler USES opsweep::reference_ops)
+opsweep_library(compiler USES opsweep::targets)

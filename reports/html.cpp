@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "conformance/run/excerpt.h"
+#include "conformance/runs/excerpt.h"
 #include "reports/writers.h"
 
 namespace opsweep {

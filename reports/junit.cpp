@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <pugixml.hpp>
 
-#include "conformance/run/excerpt.h"
+#include "conformance/runs/excerpt.h"
 #include "reports/table.h"
 #include "reports/writers.h"
 

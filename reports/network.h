@@ -4,8 +4,8 @@
 
 #include <span>
 
-#include "conformance/check.h"
-#include "conformance/network/simulation.h"
+#include "networks/check.h"
+#include "networks/simulation.h"
 
 namespace opsweep {
 

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "conformance/run/sweep_options.h"
+#include "conformance/runs/sweep_options.h"
 
 namespace opsweep {
 

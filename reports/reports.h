@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "conformance/run/changes.h"
+#include "conformance/runs/changes.h"
 
 namespace opsweep {
 

@@ -3,8 +3,8 @@
 
 #include <fmt/format.h>
 
-#include "conformance/run/excerpt.h"
-#include "conformance/run/headline.h"
+#include "conformance/runs/excerpt.h"
+#include "conformance/runs/headline.h"
 #include "reports/reports.h"
 #include "reports/table.h"
 #include "reports/writers.h"

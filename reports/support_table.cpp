@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "conformance/listing.h"
+#include "conformance/targets/listing.h"
 #include "reports/table.h"
 
 namespace opsweep {

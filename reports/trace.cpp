@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "conformance/json.h"
+#include "core/json.h"
 
 namespace opsweep {
 

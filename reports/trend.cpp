@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "conformance/run/baseline.h"
-#include "conformance/run/stored_run.h"
+#include "conformance/runs/baseline.h"
+#include "conformance/runs/stored_run.h"
 
 namespace opsweep {
 

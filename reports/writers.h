@@ -2,7 +2,7 @@
 
 #include <ostream>
 
-#include "conformance/run/conclusion.h"
+#include "conformance/runs/conclusion.h"
 #include "reports/trend.h"
 
 namespace opsweep {

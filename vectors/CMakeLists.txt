@@ -1,1 +1,1 @@
-opsweep_library(vectors USES opsweep::conformance)
+opsweep_library(vectors USES opsweep::runs)

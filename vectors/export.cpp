@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "conformance/run/result.h"
+#include "conformance/runs/result.h"
 #include "core/digest.h"
 #include "core/files.h"
 #include "core/formats/caffe_writer.h"

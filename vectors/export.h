@@ -1,6 +1,6 @@
 #pragma once
 
-#include "conformance/run/sweep_options.h"
+#include "conformance/runs/sweep_options.h"
 #include "vectors/manifest.h"
 
 namespace opsweep {

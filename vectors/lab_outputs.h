@@ -1,6 +1,6 @@
 #pragma once
 
-#include "conformance/devices/device.h"
+#include "devices/device.h"
 #include "vectors/manifest.h"
 
 namespace opsweep {

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "conformance/cases/plan.h"
-#include "conformance/json.h"
+#include "core/json.h"
 #include "vectors/memory_image.h"
 
 namespace opsweep {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "conformance/json.h"
 #include "core/graph.h"
+#include "core/json.h"
 
 namespace opsweep {
 

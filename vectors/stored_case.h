@@ -4,7 +4,7 @@
 // it has no vendor's layers and no quantised tensors.
 
 #include "conformance/cases/case.h"
-#include "conformance/json.h"
+#include "core/json.h"
 
 namespace opsweep {
 

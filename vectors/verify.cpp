@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "conformance/cases/case_space.h"
+#include "conformance/runs/planning.h"
 #include "core/files.h"
 #include "vectors/lab_outputs.h"
 #include "vectors/stored_case.h"

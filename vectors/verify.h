@@ -1,6 +1,6 @@
 #pragma once
 
-#include "conformance/run/sweep.h"
+#include "conformance/runs/sweep.h"
 
 namespace opsweep {
 

@@ -41,7 +41,12 @@ Knobs knobs_of(const Target& target, const Row& row) {
   for (const std::string& option : row.options()) {
     knobs.push_back(Knob::flag(option));
   }
-  knobs = knobs + builders().find(row.builder)->knobs(op);
+  const Builder* builder = builders().find(row.builder);
+  if (builder == nullptr) {
+    throw InputError("{}: unknown builder '{}'{}", row.place, row.builder,
+                     suggestion(row.builder, builders().names()));
+  }
+  knobs = knobs + builder->knobs(op);
   std::ranges::stable_partition(knobs, std::not_fn(&Knob::is_unlisted));
   return knobs;
 }

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "conformance/cases/knob.h"
-#include "conformance/target.h"
+#include "conformance/targets/target.h"
 #include "core/random.h"
 
 namespace opsweep {
@@ -146,7 +146,8 @@ struct Builder {
 
 Registry<Builder>& builders();
 
-/// The common knobs, then the builder's, of which the unlisted ones come last.
+/// The common knobs, then the builder's, of which the unlisted ones come last. Throws InputError
+/// for a row that names an unknown builder.
 Knobs knobs_of(const Target& target, const Row& row);
 
 }  // namespace opsweep

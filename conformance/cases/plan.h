@@ -50,12 +50,4 @@ struct Plan {
 /// The rows with these names or keys; all if there are none. Throws InputError for another name.
 std::vector<const Row*> selected_rows(const Target& target, const std::vector<std::string>& ops);
 
-/// Derives the cases from the target's rules. The plan refers to the target. Throws InputError for
-/// an operator that the target does not list.
-Plan make_plan(const Target& target, const Selection& selection);
-
-/// The same, but hands over each row's plan in the rows' order, and keeps none.
-void plan_rows(const Target& target, const Selection& selection,
-               const std::function<void(Plan)>& take);
-
 }  // namespace opsweep

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "conformance/target.h"
+#include "conformance/targets/target.h"
 
 namespace opsweep {
 

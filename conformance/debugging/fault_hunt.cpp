@@ -1,8 +1,8 @@
 #include "conformance/debugging/fault_hunt.h"
 
-#include "conformance/json.h"
-#include "conformance/run/case_runner.h"
-#include "conformance/run/stored_run.h"
+#include "conformance/runs/case_runner.h"
+#include "conformance/runs/stored_run.h"
+#include "core/json.h"
 #include "sim/faults.h"
 
 namespace opsweep {

@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "conformance/cases/row_plan.h"
-#include "conformance/json.h"
-#include "conformance/run/case_runner.h"
+#include "conformance/runs/case_runner.h"
+#include "core/json.h"
 
 namespace opsweep {
 namespace {

@@ -3,8 +3,8 @@
 #include "bindings.h"
 #include "choice.h"
 #include "conformance/cases/plan.h"
-#include "conformance/run/case_runner.h"
-#include "conformance/run/result.h"
+#include "conformance/runs/case_runner.h"
+#include "conformance/runs/result.h"
 #include "core/formats/onnx_writer.h"
 #include "reference_ops/fixed/kernel.h"
 

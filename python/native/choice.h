@@ -1,6 +1,6 @@
 #pragma once
 
-#include "conformance/run/case_source.h"
+#include "conformance/runs/case_source.h"
 
 namespace opsweep {
 

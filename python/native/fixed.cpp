@@ -2,7 +2,7 @@
 
 #include "bindings.h"
 #include "compiler/folding.h"
-#include "conformance/arithmetic_reader.h"
+#include "conformance/targets/arithmetic_reader.h"
 #include "core/formats/model_file.h"
 #include "reference_ops/fixed/affine/codes.h"
 #include "reference_ops/fixed/encoding.h"

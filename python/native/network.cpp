@@ -5,6 +5,7 @@
 #include "bindings.h"
 #include "core/files.h"
 #include "core/formats/model_file.h"
+#include "networks/user_options.h"
 #include "reports/trace.h"
 
 namespace opsweep {

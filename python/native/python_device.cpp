@@ -1,7 +1,7 @@
 #include "python_device.h"
 
-#include "conformance/devices/protocol/endpoint.h"
-#include "conformance/devices/python_devices.h"
+#include "devices/protocol/endpoint.h"
+#include "devices/python_devices.h"
 
 namespace opsweep {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bindings.h"
-#include "conformance/devices/device.h"
+#include "devices/device.h"
 
 namespace opsweep {
 

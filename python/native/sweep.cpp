@@ -1,13 +1,13 @@
-#include "conformance/run/sweep.h"
+#include "conformance/runs/sweep.h"
 
 #include <nlohmann/json.hpp>
 #include <unistd.h>
 
 #include "bindings.h"
 #include "choice.h"
-#include "conformance/run/case_runner.h"
-#include "conformance/run/review.h"
-#include "conformance/run/run_description.h"
+#include "conformance/runs/case_runner.h"
+#include "conformance/runs/review.h"
+#include "conformance/runs/run_description.h"
 #include "python_device.h"
 #include "reports/progress_bar.h"
 #include "reports/reports.h"

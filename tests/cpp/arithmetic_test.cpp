@@ -6,7 +6,7 @@
 #include <gtest/gtest.h>
 
 #include "conformance/cases/plan.h"
-#include "conformance/comparison/compare.h"
+#include "conformance/verdicts/compare.h"
 #include "core/float_format.h"
 #include "core/random.h"
 #include "reference_ops/fixed/kernel.h"

@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "conformance/cases/plan.h"
-#include "conformance/comparison/compare.h"
+#include "conformance/runs/planning.h"
+#include "conformance/verdicts/compare.h"
 #include "models/bpu/driver/tables.h"
 #include "reference_ops/fixed/kernel.h"
 #include "reference_ops/float/kernel.h"

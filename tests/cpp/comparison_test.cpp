@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "cases.h"
-#include "conformance/comparison/pattern.h"
+#include "conformance/verdicts/pattern.h"
 #include "core/float_format.h"
 #include "core/random.h"
 #include "reference_ops/quantisation.h"

@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 
 #include "cases.h"
-#include "conformance/comparison/envelope.h"
-#include "conformance/devices/hosted_model.h"
+#include "conformance/verdicts/envelope.h"
 #include "core/random.h"
+#include "devices/hosted_model.h"
 #include "models/npu/hw/rounding.h"
 
 namespace opsweep {

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "conformance/cases/plan.h"
+#include "conformance/runs/planning.h"
 #include "scratch.h"
 
 namespace opsweep {

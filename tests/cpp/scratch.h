@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include "conformance/target.h"
+#include "conformance/targets/target.h"
 #include "core/files.h"
 
 namespace opsweep {

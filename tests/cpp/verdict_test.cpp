@@ -3,8 +3,8 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
-#include "conformance/run/stored_run.h"
-#include "conformance/run/sweep.h"
+#include "conformance/runs/stored_run.h"
+#include "conformance/runs/sweep.h"
 #include "scratch.h"
 
 namespace opsweep {

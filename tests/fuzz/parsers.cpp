@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "conformance/rules/expression.h"
+#include "conformance/targets/rules/expression.h"
 #include "core/error.h"
 #include "core/formats/caffe_reader.h"
 #include "core/formats/npy.h"

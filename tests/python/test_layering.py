@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-MODELS = ["sim", *(f"models/{path.name}" for path in (ROOT / "models").glob("*pu"))]
+MODELS = ["sim", *(f"models/{path.name}" for path in (ROOT / "models").iterdir() if path.is_dir())]
 
 
 @pytest.mark.parametrize("folder", MODELS)

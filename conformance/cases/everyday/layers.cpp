@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "conformance/json.h"
+#include "core/json.h"
 #include "core/ops/operator.h"
 
 namespace opsweep {

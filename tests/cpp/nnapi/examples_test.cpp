@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "conformance/devices/device.h"
+#include "devices/device.h"
 #include "example.h"
 
 namespace opsweep {

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "conformance/cases/plan.h"
-#include "conformance/comparison/compare.h"
+#include "conformance/runs/planning.h"
+#include "conformance/verdicts/compare.h"
 #include "core/digest.h"
 #include "core/formats/tflite/reader.h"
 #include "core/formats/tflite/writer.h"

@@ -1,0 +1,1 @@
+opsweep_library(debugging USES opsweep::runs)

@@ -1,2 +1,0 @@
-find_package(yaml-cpp REQUIRED)
-target_link_libraries(${library} PRIVATE yaml-cpp)

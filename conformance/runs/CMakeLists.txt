@@ -1,0 +1,1 @@
+opsweep_library(runs USES opsweep::verdicts opsweep::devices PRIVATE Threads::Threads)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "conformance/runs/sweep_options.h"
+#include "conformance/runs/worker_pool.h"
+
+namespace opsweep {
+
+/// A case as one line of text, for a worker in any process that has the same target.
+Task task_of(const CaseSpec& spec);
+CaseSpec case_of_task(const Target& target, const std::string& text);
+
+/// Runs cases on a device in worker processes, which keep it open from one call to the next. A
+/// result is a line of results.jsonl; a crash or a hang is a result like any other.
+class CaseRunner {
+ public:
+  /// The tensors of mismatches go below `folder`, if there is one. `on_tick` is called several
+  /// times a second, and may throw to stop.
+  CaseRunner(
+      const Target& target, const SweepOptions& options, std::filesystem::path folder = {},
+      std::function<void()> on_tick = [] {});
+
+  std::string run(const CaseSpec& spec);
+  /// Results come in any order.
+  void run(const std::function<std::optional<Task>()>& next,
+           const std::function<void(const Task&, const std::string& line)>& on_result);
+
+  /// Closes every copy of the device, and returns what went wrong in that.
+  std::vector<std::string> close() { return pool_.close(); }
+
+  /// Known once a case has run.
+  std::optional<int> max_copies() const { return pool_.service().value_or(Service()).max_copies; }
+
+ private:
+  Service start_worker(bool after_loss) const;
+
+  const Target& target_;
+  SweepOptions options_;
+  std::filesystem::path folder_;
+  WorkerPool pool_;
+};
+
+}  // namespace opsweep

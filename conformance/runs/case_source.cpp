@@ -1,0 +1,252 @@
+#include "conformance/runs/case_source.h"
+
+#include <algorithm>
+#include <charconv>
+#include <utility>
+
+#include <fnmatch.h>
+
+#include "conformance/cases/row_plan.h"
+#include "conformance/runs/planning.h"
+#include "conformance/runs/stored_run.h"
+
+namespace opsweep {
+namespace {
+
+using Take = std::function<void(Plan)>;
+using Point = std::map<std::string, std::string>;
+
+constexpr int64_t largest_grid = 10'000'000;
+constexpr size_t cases_in_a_part = 1000;
+
+std::optional<int64_t> integer_in(std::string_view text) {
+  int64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
+int64_t value_of(const Knob& knob, const std::string& text, const Row& row) {
+  const std::optional<int64_t> value = knob.parse(text);
+  if (!value) {
+    throw InputError("{} of {} is '{}', not {}", knob.name, row.key, text, knob.describe_values());
+  }
+  return *value;
+}
+
+size_t knob_named(const std::string& name, const CaseSpace& space) {
+  std::vector<std::string> names;
+  std::ranges::transform(space.knobs(), std::back_inserter(names), &Knob::name);
+  const size_t index = std::ranges::find(names, name) - names.begin();
+  if (index == names.size()) {
+    throw InputError("{} has no parameter '{}' (it has {}, data){}", space.row().key, name,
+                     fmt::join(names, ", "), suggestion(name, names));
+  }
+  return index;
+}
+
+/// Nothing if the data set means nothing for this type.
+std::optional<DataSet> data_set_named(const std::string& name, const Row& row,
+                                      const CaseType& type) {
+  if (name == name_of(DataSet::contrast)) {
+    return DataSet::contrast;
+  }
+  const Operator& op = find_operator(row.op);
+  std::set<std::string> known{std::string(name_of(DataSet::contrast))};
+  for (const CaseType& other : row.types) {
+    for (const DataSet data : data_sets_for(op, other)) {
+      if (&other == &type && name_of(data) == name) {
+        return data;
+      }
+      known.emplace(name_of(data));
+    }
+  }
+  if (!known.contains(name)) {
+    throw InputError("data of {} is '{}', not one of {}", row.key, name, fmt::join(known, ", "));
+  }
+  return std::nullopt;
+}
+
+/// Adds the case with exactly these values, and the others from `params`. False if there is none.
+bool add_point(RowPlan& plan, Params params, const Point& point, const std::string& rule) {
+  CaseSpace& space = plan.space();
+  std::vector<size_t> given;
+  for (const auto& [name, text] : point) {
+    if (name != "data") {
+      const size_t index = given.emplace_back(knob_named(name, space));
+      params[index] = value_of(space.knobs()[index], text, plan.row());
+    }
+  }
+  const std::optional<DataSet> data =
+      point.contains("data") ? data_set_named(point.at("data"), plan.row(), space.type_of(params))
+                             : DataSet::random;
+  const ProbePtr probe = space.probe(params);
+  if (!data || probe == nullptr || !probe->matches ||
+      std::ranges::any_of(given, [&](size_t i) { return probe->params[i] != params[i]; })) {
+    return false;
+  }
+  plan.add(*probe, *data, rule);
+  return true;
+}
+
+/// Spells out the ranges and drops repeated values. Returns the number of points.
+int64_t expand(Grid& grid) {
+  double points = 1;
+  const auto check_size = [&](double values) {
+    if (points * values > largest_grid) {
+      throw InputError("the grid has more than {} points", largest_grid);
+    }
+  };
+  for (auto& [name, values] : grid) {
+    std::set<std::string> seen;
+    const auto add = [&, &kept = values](const std::string& value) {
+      if (seen.insert(value).second) {
+        kept.push_back(value);
+      }
+    };
+    for (const std::string& value : std::exchange(values, {})) {
+      const size_t dots = std::min(value.find(".."), value.size());
+      const auto first = integer_in(value.substr(0, dots));
+      const auto last = dots < value.size() ? integer_in(value.substr(dots + 2)) : first;
+      if (!first || !last) {
+        add(value);
+      } else if (*first <= *last) {
+        check_size(static_cast<double>(*last) - static_cast<double>(*first));
+        for (int64_t step = 0; step <= *last - *first; ++step) {
+          add(std::to_string(*first + step));
+        }
+      }
+    }
+    if (values.empty()) {
+      throw InputError("the grid has no value for '{}'", name);
+    }
+    check_size(static_cast<double>(values.size()));
+    points *= static_cast<double>(values.size());
+  }
+  return static_cast<int64_t>(points);
+}
+
+Point point_of(const Grid& grid, int64_t number) {
+  Point point;
+  for (auto axis = grid.rbegin(); axis != grid.rend(); ++axis) {
+    point[axis->first] = axis->second[number % std::ssize(axis->second)];
+    number /= std::ssize(axis->second);
+  }
+  return point;
+}
+
+bool passes_filter(const Selection& selection, const std::string& id) {
+  return selection.filter.empty() || fnmatch(selection.filter.c_str(), id.c_str(), 0) == 0;
+}
+
+int64_t plan_grid(const Target& target, const Selection& selection, Grid grid, const Take& take) {
+  const int64_t points = expand(grid);
+  int64_t invalid = 0;
+  for (const Row* row : selected_rows(target, selection.ops)) {
+    for (int64_t number = 0; number < points;) {
+      RowPlan plan(target, *row, selection);
+      for (size_t tried = 0; tried < cases_in_a_part && number < points; ++tried) {
+        invalid += add_point(plan, plan.base().params, point_of(grid, number++), "") ? 0 : 1;
+      }
+      Plan part = std::move(plan).finish();
+      std::erase_if(part.cases, [&](auto& spec) { return !passes_filter(selection, spec.id); });
+      take(std::move(part));
+    }
+  }
+  return invalid;
+}
+
+/// The row whose key begins the id; the longest, should one key begin another.
+const Row* row_of(const Target& target, const std::string& id) {
+  const Row* found = nullptr;
+  for (const Row& row : target.rows) {
+    if (id.starts_with(row.key + "/") && (found == nullptr || row.key.size() > found->key.size())) {
+      found = &row;
+    }
+  }
+  return found;
+}
+
+void add_result(RowPlan& plan, const Json& result) {
+  Point point;
+  for (const auto& [name, value] : result["params"].items()) {
+    point[name] = value.is_string() ? value.get<std::string>() : value.dump();
+  }
+  if (!add_point(plan, plan.space().initial(), point, text_of(result["rule"]))) {
+    throw InputError("this version of the target has no case {}", text_of(result["id"]));
+  }
+}
+
+void plan_failures(const Target& target, const Selection& selection, const StoredRun& run,
+                   const Take& take) {
+  const std::vector<const Row*> rows = selected_rows(target, selection.ops);
+  std::optional<RowPlan> plan;
+  size_t added = 0;
+  const auto hand_over = [&] {
+    if (plan) {
+      take(std::move(*plan).finish());
+    }
+  };
+  run.for_each_failure([&](const Json& result) {
+    const Row* row = row_of(target, result["id"]);
+    if (!passes_filter(selection, result["id"]) ||
+        (!selection.ops.empty() && std::ranges::count(rows, row) == 0)) {
+      return;
+    }
+    if (row == nullptr) {
+      throw InputError("target {} has no case {}", target.name, text_of(result["id"]));
+    }
+    if (!plan || &plan->row() != row || ++added % cases_in_a_part == 0) {
+      hand_over();
+      plan.emplace(target, *row, selection);
+    }
+    add_result(*plan, result);
+  });
+  hand_over();
+}
+
+}  // namespace
+
+int64_t CaseSource::plan_in_parts(const Target& target, const Selection& selection,
+                                  const Take& take) const {
+  if (!grid.empty() && !failed_in.empty()) {
+    throw InputError("cases come from a grid or from an earlier run's failures, not from both");
+  }
+  if (!grid.empty()) {
+    return plan_grid(target, selection, grid, take);
+  }
+  if (failed_in.empty()) {
+    plan_rows(target, selection, take);
+  } else {
+    plan_failures(target, selection, StoredRun(failed_in), take);
+  }
+  return 0;
+}
+
+Plan CaseSource::plan(const Target& target, const Selection& selection) const {
+  Plan whole;
+  plan_in_parts(target, selection, [&](Plan part) {
+    std::ranges::move(part.cases, std::back_inserter(whole.cases));
+    std::ranges::move(part.rules, std::back_inserter(whole.rules));
+  });
+  return whole;
+}
+
+Selection CaseSource::default_selection() const {
+  if (failed_in.empty()) {
+    return {};
+  }
+  const StoredRun run(failed_in);
+  return {.level = parse_level(text_of(run.summary["level"])), .seed = run.summary["seed"]};
+}
+
+CaseSpec case_of_result(const Target& target, const Selection& selection, const Json& result) {
+  const Row* row = row_of(target, result["id"]);
+  if (row == nullptr) {
+    throw InputError("target {} has no case {}", target.name, text_of(result["id"]));
+  }
+  RowPlan plan(target, *row, selection);
+  add_result(plan, result);
+  return std::move(plan).finish().cases.at(0);
+}
+
+}  // namespace opsweep

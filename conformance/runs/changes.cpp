@@ -1,0 +1,161 @@
+#include "conformance/runs/changes.h"
+
+#include <algorithm>
+#include <sstream>
+
+#include "conformance/runs/stored_run.h"
+#include "core/error.h"
+#include "core/files.h"
+#include "core/streamed_file.h"
+
+namespace opsweep {
+namespace {
+
+// What "much worse" is. A device's own noise stays well below these.
+constexpr double worse_size_factor = 8;
+constexpr double worse_share_factor = 10;
+/// A share that was already large cannot grow tenfold, so doubling counts if it gains this much.
+constexpr double worse_share_gain = 0.1;
+
+bool has_worsened(const CaseState& before, const CaseState& after, bool same_data) {
+  if (!before.error || !after.error) {
+    return false;
+  }
+  const auto [old_size, old_share] = *before.error;
+  const auto [size, share] = *after.error;
+  const bool has_spread = share > worse_share_factor * old_share;
+  // Other data alone can double the share in a small output.
+  const bool has_doubled =
+      same_data && share >= 2 * old_share && share - old_share >= worse_share_gain;
+  return size > worse_size_factor * old_size || has_spread || has_doubled;
+}
+
+bool is_slower(const CaseState& before, const CaseState& after, double threshold) {
+  const bool ran_alike = before.verdict == after.verdict || before.is_weak() || after.is_weak();
+  return ran_alike && before.cycles && after.cycles &&
+         100 * static_cast<double>(*after.cycles) >
+             (100 + threshold) * static_cast<double>(*before.cycles);
+}
+
+bool is_new_failure(const CaseState& before, const CaseState& after) {
+  return after.failed() && (!before.failed() || before.reason != after.reason);
+}
+
+bool is_new_skip(const CaseState& before, const CaseState& after) {
+  return after.is_skipped_by_device() && !before.is_skipped_by_device();
+}
+
+/// For a case that both runs have. Other data may bring out a failure or hide one, so those are
+/// only `changed`. They do not explain a skip, a fallback or more cycles.
+std::optional<Change::Kind> classify(const StoredResult& before, const StoredResult& after,
+                                     double cycle_threshold) {
+  const bool same_data = before.digest == after.digest;
+  const auto unless_changed = [&](std::optional<Change::Kind> kind) {
+    return same_data ? kind : Change::changed;
+  };
+  if (is_new_failure(before, after)) {
+    return unless_changed(Change::new_failure);
+  }
+  if (after.failed()) {
+    return has_worsened(before, after, same_data) ? Change::worsened : unless_changed({});
+  }
+  // A case that is no longer run is not fixed. A weak one is, since it did notice that fault.
+  if (is_new_skip(before, after)) {
+    return Change::vanished;
+  }
+  if (before.failed()) {
+    return unless_changed(Change::fix);
+  }
+  if (after.verdict == Verdict::fallback && before.verdict == Verdict::pass) {
+    return Change::new_fallback;
+  }
+  if (after.verdict == Verdict::unsupported &&
+      (before.verdict == Verdict::pass || before.verdict == Verdict::fallback)) {
+    return Change::vanished;
+  }
+  return is_slower(before, after, cycle_threshold) ? Change::cycle_regression : unless_changed({});
+}
+
+std::optional<CaseState> read_state(const Json& fields) {
+  return fields.is_null() ? std::nullopt : std::optional(CaseState::read(fields));
+}
+
+}  // namespace
+
+bool Change::fails_anew() const {
+  return after && (before ? is_new_failure(*before, *after) : after->failed());
+}
+
+bool Change::is_newly_skipped() const { return before && after && is_new_skip(*before, *after); }
+
+Changes changes_between(const StoredRun& before, const StoredRun& after, double cycle_threshold) {
+  Changes changes;
+  ResultIndex earlier(before.folder);
+  after.for_each_result([&](const Json& line) {
+    const StoredResult result(line);
+    const auto entry = earlier.find(result.id);
+    if (!entry) {
+      const Change::Kind kind = result.failed() ? Change::new_failure : Change::added;
+      changes.push_back({kind, result.id, std::nullopt, CaseState::read(line)});
+    } else if (const auto kind = classify(StoredResult(entry->result), result, cycle_threshold)) {
+      changes.push_back({*kind, result.id, CaseState::read(entry->result), CaseState::read(line)});
+    }
+  });
+  // What one shard lacks, another may have.
+  if (after.summary["shard"]["count"] == 1 || after.summary["shard"] == before.summary["shard"]) {
+    ResultIndex later(after.folder);
+    before.for_each_result([&](const Json& result) {
+      if (!later.find(result["id"])) {
+        changes.push_back({Change::vanished, result["id"], CaseState::read(result)});
+      }
+    });
+  }
+  std::ranges::stable_sort(changes, {}, &Change::kind);
+  return changes;
+}
+
+Json describe_change(const Change& change) {
+  return {{"kind", Change::list_names.at(change.kind)},
+          {"id", change.id},
+          {"before", change.before ? change.before->describe() : Json()},
+          {"after", change.after ? change.after->describe() : Json()}};
+}
+
+Json count_changes(const Changes& changes) {
+  Json counts;
+  for (size_t kind = 0; kind < Change::list_names.size(); ++kind) {
+    counts[Change::list_names.at(kind)] =
+        std::ranges::count(changes, static_cast<Change::Kind>(kind), &Change::kind);
+  }
+  return counts;
+}
+
+void save_changes(const std::filesystem::path& folder, const Changes& changes) {
+  stream_file(folder / "changes.jsonl", [&](std::ostream& file) {
+    for (const Change& change : changes) {
+      file << to_text(describe_change(change)) << '\n';
+    }
+  });
+}
+
+Changes load_changes(const std::filesystem::path& folder) {
+  const std::filesystem::path path = folder / "changes.jsonl";
+  std::istringstream lines(read_file(path));
+  Changes changes;
+  for (std::string line; std::getline(lines, line);) {
+    try {
+      const Json entry = Json::parse(line);
+      const auto& names = Change::list_names;
+      const size_t kind =
+          std::ranges::find(names, entry.at("kind").get<std::string>()) - names.begin();
+      changes.push_back({static_cast<Change::Kind>(std::min<size_t>(kind, Change::added)),
+                         entry.at("id"), read_state(entry.at("before")),
+                         read_state(entry.at("after"))});
+    } catch (const std::exception& error) {
+      throw InputError("{}:{}: {}", path.string(), changes.size() + 1, error.what());
+    }
+  }
+  return changes;
+}
+
+}  // namespace opsweep

@@ -1,0 +1,37 @@
+#include "conformance/runs/conclusion.h"
+
+#include "conformance/runs/headline.h"
+
+namespace opsweep {
+
+Json concluded_summary(const Review& review, const Causes& causes) {
+  Json summary = review.run.summary;
+  const Tally& tally = review.tally();
+  summary["failed"] = review.failed();
+  summary["headline"] = headline_of(review);
+  summary["skipped_by_device"] = tally.skipped_by_device;
+  summary["weak"] = tally.weak;
+  summary["everyday"] = {{"planned", tally.everyday}, {"compared", tally.everyday_compared}};
+  if (review.baseline) {
+    summary["baseline"] = review.baseline->describe();
+  }
+  if (!review.waivers.empty()) {
+    summary["waivers"] = {{"waived", review.count(Standing::waived)},
+                          {"list", describe_waivers(review.waivers)}};
+  }
+  summary["causes"] = causes.describe();
+  return summary;
+}
+
+bool conclude_run(const StoredRun& run, const Expectations& expected) {
+  std::optional<Baseline> baseline;
+  if (!expected.baseline.empty()) {
+    baseline = Baseline::compare(StoredRun(expected.baseline), run, expected.cycle_threshold);
+    save_changes(run.folder, baseline->changes);
+  }
+  const Review review(run, expected.waivers, std::move(baseline));
+  StoredRun(run.folder, concluded_summary(review, Causes(review))).save();
+  return review.failed();
+}
+
+}  // namespace opsweep

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+
+#include "conformance/runs/waivers.h"
+
+namespace opsweep {
+
+constexpr double default_cycle_threshold = 5;
+
+/// What a run is held against.
+struct Expectations {
+  std::filesystem::path baseline;
+  Waivers waivers;
+  double cycle_threshold = default_cycle_threshold;
+
+  /// Either path may be empty.
+  static Expectations read(const std::filesystem::path& baseline,
+                           const std::filesystem::path& waivers,
+                           std::optional<double> cycle_threshold);
+
+  /// Throws InputError unless the baseline is a whole run of that target, and none of the run's
+  /// own folders. Call it before a sweep, so that a bad one does not waste the night.
+  void check_baseline(const std::string& target,
+                      const std::vector<std::filesystem::path>& own_folders) const;
+};
+
+}  // namespace opsweep

@@ -1,0 +1,85 @@
+#include "conformance/runs/headline.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "conformance/runs/review.h"
+
+namespace opsweep {
+namespace {
+
+using Parts = std::vector<std::string>;
+
+/// From this share of the cases up, what went untested is part of the result.
+constexpr double large_share = 0.1;
+
+void add_standings(const Review& review, Parts& parts) {
+  const auto add = [&](Standing standing, std::string_view thing, std::string_view rest = "") {
+    if (const int64_t count = review.count(standing); count > 0) {
+      parts.push_back(fmt::format("{} {}{}{}", count, thing, count == 1 ? "" : "s", rest));
+    }
+  };
+  add(Standing::fresh, review.baseline ? "new failure" : "failure");
+  add(Standing::worsened, "worsened failure");
+  add(Standing::waiver_expired, "failure", " whose waiver has expired");
+  add(Standing::waiver_exceeded, "failure", " whose waiver is exceeded");
+  add(Standing::changed, "failing changed case");
+  add(Standing::newly_skipped, "newly skipped case");
+  add(Standing::required, "skipped case", " under --require all");
+  add(Standing::new_fallback, "new fallback");
+  add(Standing::cycle_regression, "slower case");
+  add(Standing::known, "known failure");
+  add(Standing::waived, "waived failure");
+}
+
+void add_large_shares(const Review& review, Parts& parts) {
+  const auto add = [&](int64_t count, int64_t all, std::string_view what) {
+    if (count > 0 && static_cast<double>(count) / static_cast<double>(all) >= large_share) {
+      parts.push_back(fmt::format("{} of {} {}", count, all, what));
+    }
+  };
+  const Tally& tally = review.tally();
+  add(tally.skipped_by_device, tally.cases, "cases skipped by the device");
+  add(tally.beyond_limits, tally.cases, "cases beyond the documented limits");
+  add(tally.weak, tally.cases, "cases too weak to tell");
+  if (review.baseline) {
+    const auto is_gone = [](const Change& change) {
+      return change.kind == Change::vanished && !change.is_newly_skipped();
+    };
+    add(std::ranges::count_if(review.baseline->changes, is_gone), review.baseline->cases,
+        "cases of the baseline vanished");
+  }
+}
+
+void add_circumstances(const Review& review, Parts& parts) {
+  if (review.baseline && !review.baseline->differences.empty()) {
+    Parts subjects;
+    for (const Baseline::Difference& difference : review.baseline->differences) {
+      subjects.push_back(difference.subject);
+    }
+    parts.push_back(fmt::format("the baseline has another {}", fmt::join(subjects, " and ")));
+  }
+  if (review.run.summary.contains("mixed")) {
+    parts.emplace_back("results of mixed devices or labels");
+  }
+  if (review.run.summary.contains("close_errors")) {
+    parts.emplace_back("the device did not close cleanly");
+  }
+}
+
+}  // namespace
+
+std::string headline_of(const Review& review) {
+  Parts parts;
+  if (review.compared_nothing()) {
+    parts.emplace_back("the run compared nothing");
+  }
+  add_standings(review, parts);
+  add_large_shares(review, parts);
+  add_circumstances(review, parts);
+  const std::string status = review.failed() ? "failed" : "passed";
+  return parts.empty() ? status : fmt::format("{}: {}", status, fmt::join(parts, ", "));
+}
+
+}  // namespace opsweep

@@ -1,0 +1,64 @@
+#include "conformance/runs/planning.h"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <thread>
+
+#include <fnmatch.h>
+
+#include "conformance/cases/row_plan.h"
+#include "conformance/runs/worker_pool.h"
+#include "conformance/verdicts/strengthening.h"
+
+namespace opsweep {
+namespace {
+
+Plan plan_row(const Target& target, const Row& row, const Selection& selection) {
+  RowPlan row_plan(target, row, selection);
+  add_limit_cases(row_plan);
+  add_interior_cases(row_plan);
+  add_everyday_cases(row_plan);
+  add_mode_cases(row_plan);
+  Plan plan = std::move(row_plan).finish();
+  strengthen(target, selection, plan);
+  std::erase_if(plan.cases, [&](const CaseSpec& spec) {
+    return !selection.filter.empty() && fnmatch(selection.filter.c_str(), spec.id.c_str(), 0) != 0;
+  });
+  return plan;
+}
+
+}  // namespace
+
+void plan_rows(const Target& target, const Selection& selection,
+               const std::function<void(Plan)>& take) {
+  std::vector<std::packaged_task<Plan()>> tasks;
+  std::vector<std::future<Plan>> plans;
+  for (const Row* row : selected_rows(target, selection.ops)) {
+    tasks.emplace_back([&, row] { return plan_row(target, *row, selection); });
+    plans.push_back(tasks.back().get_future());
+  }
+  std::atomic<size_t> next = 0;
+  std::vector<std::jthread> planners(std::min<size_t>(available_cores(), tasks.size()));
+  for (std::jthread& planner : planners) {
+    planner = std::jthread([&](const std::stop_token& stop) {
+      for (size_t i = next++; i < tasks.size() && !stop.stop_requested(); i = next++) {
+        tasks[i]();
+      }
+    });
+  }
+  for (std::future<Plan>& plan : plans) {
+    take(plan.get());
+  }
+}
+
+Plan make_plan(const Target& target, const Selection& selection) {
+  Plan plan;
+  plan_rows(target, selection, [&](Plan part) {
+    std::ranges::move(part.cases, std::back_inserter(plan.cases));
+    std::ranges::move(part.rules, std::back_inserter(plan.rules));
+  });
+  return plan;
+}
+
+}  // namespace opsweep

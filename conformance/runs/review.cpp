@@ -1,0 +1,122 @@
+#include "conformance/runs/review.h"
+
+#include <algorithm>
+
+namespace opsweep {
+
+Standing standing_alone(const CaseState& state, const Requirements& required) {
+  if (state.failed()) {
+    return Standing::fresh;
+  }
+  return required.all && state.is_skipped_by_device() ? Standing::required : Standing::clear;
+}
+
+void Tally::add(const StoredResult& result) {
+  ++cases;
+  compared += result.compared ? 1 : 0;
+  skipped_by_device += result.is_skipped_by_device() ? 1 : 0;
+  weak += result.is_weak() ? 1 : 0;
+  beyond_limits += result.is_beyond_limits() && !result.failed() ? 1 : 0;
+  everyday += result.everyday ? 1 : 0;
+  everyday_compared += result.everyday && result.compared ? 1 : 0;
+}
+
+Review::Review(StoredRun stored, Waivers known, std::optional<Baseline> earlier)
+    : run(std::move(stored)),
+      waivers(used_in(run, std::move(known))),
+      baseline(std::move(earlier)),
+      required_(Requirements::parse(run.summary["require"])) {
+  if (baseline) {
+    for (size_t i = 0; i < baseline->changes.size(); ++i) {
+      change_indices_[baseline->changes[i].id] = i;
+    }
+  }
+  run.for_each_result([&](const Json& line) {
+    const StoredResult result(line);
+    tally_.add(result);
+    ++counts_[standing_of(result)];
+  });
+}
+
+Review Review::of(const StoredRun& run) { return {run, waivers_of(run), Baseline::of(run)}; }
+
+int64_t Review::failing_cases() const {
+  int64_t failing = 0;
+  for (const auto& [standing, cases] : counts_) {
+    failing += fails_run(standing) ? cases : 0;
+  }
+  return failing;
+}
+
+Standing Review::standing_of(const StoredResult& result) const {
+  if (result.failed()) {
+    return standing_of_failure(result);
+  }
+  if (const Change* change = change_of(result.id)) {
+    if (change->is_newly_skipped()) {
+      return Standing::newly_skipped;
+    }
+    if (change->kind == Change::new_fallback) {
+      return Standing::new_fallback;
+    }
+    if (change->kind == Change::cycle_regression) {
+      return Standing::cycle_regression;
+    }
+  }
+  return standing_alone(result, required_);
+}
+
+Standing Review::standing_of_failure(const StoredResult& failure) const {
+  const Change* change = change_of(failure.id);
+  if (change != nullptr && change->kind == Change::worsened) {
+    // Only a waiver that says how large the error may be has foreseen this.
+    const auto foresees = [&](const Waiver& one) { return one.max_error && one.excuses(failure); };
+    return std::ranges::any_of(waivers, foresees) ? Standing::waived : Standing::worsened;
+  }
+  // A waiver has the last word on its failures: the baseline has them only because it let them by.
+  if (const Waiver* waiver = waiver_of(failure)) {
+    if (waiver->excuses(failure)) {
+      return Standing::waived;
+    }
+    return waiver->expired ? Standing::waiver_expired : Standing::waiver_exceeded;
+  }
+  if (change != nullptr && change->fails_anew()) {
+    return change->kind == Change::changed ? Standing::changed : Standing::fresh;
+  }
+  return baseline ? Standing::known : Standing::fresh;
+}
+
+int64_t Review::count(Standing standing) const {
+  return counts_.contains(standing) ? counts_.at(standing) : 0;
+}
+
+std::string_view Review::name_of(Standing standing) const {
+  const std::array names{baseline ? "new" : "failing",
+                         "worsened",
+                         "waiver_expired",
+                         "waiver_exceeded",
+                         "changed",
+                         "newly_skipped",
+                         "required",
+                         "new_fallback",
+                         "cycle_regression",
+                         "known",
+                         "waived",
+                         "clear"};
+  return names.at(static_cast<size_t>(standing));
+}
+
+const Change* Review::change_of(const std::string& id) const {
+  const auto found = change_indices_.find(id);
+  return baseline && found != change_indices_.end() ? &baseline->changes[found->second] : nullptr;
+}
+
+const Waiver* Review::waiver_of(const StoredResult& failure) const {
+  auto found = std::ranges::find_if(waivers, [&](auto& one) { return one.excuses(failure); });
+  if (found == waivers.end()) {
+    found = std::ranges::find_if(waivers, [&](auto& one) { return one.fits(failure); });
+  }
+  return found == waivers.end() ? nullptr : &*found;
+}
+
+}  // namespace opsweep

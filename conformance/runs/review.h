@@ -1,0 +1,89 @@
+#pragma once
+
+// The one place where a run's status is decided. The exit status, summary.json and every report
+// show what a Review says.
+
+#include <map>
+
+#include "conformance/runs/baseline.h"
+#include "conformance/runs/stored_run.h"
+#include "conformance/runs/waivers.h"
+
+namespace opsweep {
+
+/// What a case means for its run, the most urgent first. Those before `known` fail the run.
+enum class Standing {
+  /// A failure that nothing excuses.
+  fresh,
+  worsened,
+  waiver_expired,
+  /// Its error is above its waiver's cap, or the waiver has more cases than it expects.
+  waiver_exceeded,
+  /// A new failure of a case whose bytes changed, so the baseline cannot say that the device did.
+  changed,
+  newly_skipped,
+  /// Skipped by the device under --require all.
+  required,
+  new_fallback,
+  cycle_regression,
+  known,
+  waived,
+  clear,
+};
+
+constexpr bool fails_run(Standing standing) { return standing < Standing::known; }
+
+/// Of a case that is held against no baseline and no waiver.
+Standing standing_alone(const CaseState& state, const Requirements& required);
+
+/// How much of a run is evidence.
+struct Tally {
+  int64_t cases = 0;
+  int64_t compared = 0;
+  int64_t skipped_by_device = 0;
+  int64_t weak = 0;
+  /// Those that did better than documented, and did not fail for it.
+  int64_t beyond_limits = 0;
+  int64_t everyday = 0;
+  int64_t everyday_compared = 0;
+
+  void add(const StoredResult& result);
+};
+
+/// A run in the light of its baseline and waivers.
+class Review {
+ public:
+  Review(StoredRun stored, Waivers known, std::optional<Baseline> earlier);
+  /// With the baseline and waivers that the run was concluded with.
+  static Review of(const StoredRun& run);
+
+  const StoredRun run;
+  const Waivers waivers;
+  const std::optional<Baseline> baseline;
+
+  /// The run's status.
+  bool failed() const { return failing_cases() > 0 || compared_nothing(); }
+  int64_t failing_cases() const;
+  bool compared_nothing() const { return tally_.compared == 0; }
+
+  Standing standing_of(const StoredResult& result) const;
+  int64_t count(Standing standing) const;
+  /// As the enumerator, but `fresh` is "new", or "failing" where there is no baseline.
+  std::string_view name_of(Standing standing) const;
+  const Tally& tally() const { return tally_; }
+
+  /// How the case differs from the baseline's, or null.
+  const Change* change_of(const std::string& id) const;
+  /// The first that excuses the failure, or else the first that fits it, or null.
+  const Waiver* waiver_of(const StoredResult& failure) const;
+
+ private:
+  Standing standing_of_failure(const StoredResult& failure) const;
+
+  Requirements required_;
+  std::map<std::string, size_t> change_indices_;
+  std::map<Standing, int64_t> counts_;
+  Tally tally_;
+};
+
+}  // namespace opsweep

@@ -1,0 +1,233 @@
+#include "conformance/runs/sweep.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "conformance/runs/case_runner.h"
+#include "conformance/runs/conclusion.h"
+#include "conformance/runs/run_description.h"
+#include "conformance/runs/stored_run.h"
+#include "conformance/runs/summary.h"
+#include "core/digest.h"
+#include "core/files.h"
+
+namespace opsweep {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int64_t no_result = -1;
+/// On a cluster, every batch closes a device of its own.
+constexpr size_t most_close_errors = 8;
+
+fs::path folder_for(const SweepOptions& options) {
+  if (options.resume && options.out.empty()) {
+    throw InputError("--resume needs the run's folder, as --out");
+  }
+  return options.out;
+}
+
+std::string why_no_case(const SweepOptions& options, int64_t invalid_points) {
+  if (!options.selection.filter.empty()) {
+    return fmt::format("no case matches the filter '{}'", options.selection.filter);
+  }
+  if (invalid_points > 0) {
+    return "no point of the grid gives a valid case";
+  }
+  return options.source.failed_in.empty()
+             ? "there is no case to run"
+             : fmt::format("no selected case failed in {}", options.source.failed_in.string());
+}
+
+void tell(const SweepOptions& options, const Progress& progress) {
+  if (options.on_progress) {
+    options.on_progress(progress);
+  }
+}
+
+}  // namespace
+
+OpenRun::OpenRun(const Target& target, const SweepOptions& options)
+    : folder_(folder_for(options), options.resume, target.name),
+      allow_mixed_(options.allow_mixed),
+      expected_(options.expected),
+      rules_(std::make_unique<Json>(Json::array())) {
+  expected_.check_baseline(target.name, {folder()});
+  plan(target, with_defaults(target, options));
+  origin_.labels = Origin::of(*description_).labels;
+  if (folder_.held_a_run()) {
+    take_over_results(target, options.labels);
+  }
+  save_description();
+}
+
+OpenRun::~OpenRun() = default;
+
+void OpenRun::plan(const Target& target, const SweepOptions& options) {
+  const fs::path spool = folder() / ".tasks";
+  tasks_.open(spool, std::ios::in | std::ios::out | std::ios::trunc | std::ios::binary);
+  fs::remove(spool);
+  size_t cases = 0;
+  uint64_t digest = 0;
+  const auto take = [&](const Plan& part) {
+    for (const CaseSpec& spec : part.cases) {
+      digest = hash_of(spec.id, digest);
+      if (static_cast<int64_t>(cases++) % options.shard.count == options.shard.number - 1) {
+        const Task task = task_of(spec);
+        tasks_ << (task.huge ? '!' : ' ') << task.text << '\n';
+        ++progress_.total;
+      }
+    }
+    if (!tasks_.flush()) {
+      throw Error("cannot write in {}: {}", folder().string(), std::strerror(errno));
+    }
+    std::ranges::transform(part.rules, std::back_inserter(*rules_), describe_rule_plan);
+    tell(options, {.total = progress_.total, .planning = true});
+  };
+  int64_t invalid_points = 0;
+  if (options.plan) {
+    take(options.plan());
+  } else {
+    invalid_points = options.source.plan_in_parts(target, options.selection, take);
+  }
+  if (cases == 0) {
+    throw InputError("{}", why_no_case(options, invalid_points));
+  }
+  tasks_.seekg(0);
+  offsets_.assign(progress_.total, no_result);
+  description_ = std::make_unique<Json>(describe_run(target, options, cases, digest));
+  (*description_)["plan"]["invalid_grid_points"] = invalid_points;
+}
+
+void OpenRun::take_over_results(const Target& target, const Settings& labels) {
+  Json& description = *description_;
+  const Json earlier = read_run_description(folder());
+  std::string difference = difference_between(earlier, description);
+  if (difference.empty() && earlier["shard"] != description["shard"]) {
+    difference = fmt::format("it is shard {}", earlier["shard"]["number"].dump());
+  }
+  if (!difference.empty()) {
+    throw InputError("{} holds another run, which cannot be resumed as this one: {}",
+                     folder().string(), difference);
+  }
+  description["started"] = earlier["started"];
+  folder_.drop_torn_line();
+  ResultIndex index(folder());
+  while (const std::optional<Task> task = next()) {
+    if (const auto entry = index.find(case_of_task(target, task->text).id)) {
+      offsets_[task->number] = entry->offset;
+      ++progress_.done;
+      progress_.failures += entry->result["verdict"] == "fail" ? 1 : 0;
+    }
+  }
+  tasks_.seekg(0);
+  next_ = 0;
+  resumed_results_ = progress_.done;
+  take_over_origin(earlier, labels);
+  if (progress_.done < progress_.total) {
+    save_description();
+    fs::remove(folder() / "summary.json");
+  }
+}
+
+void OpenRun::take_over_origin(const Json& earlier, const Settings& labels) {
+  // A label that is not given again stays as it was.
+  Origin part{.labels = Origin::of(earlier).labels};
+  for (const auto& [name, value] : labels) {
+    part.labels[name] = {value};
+  }
+  origin_ = resumed_results_ > 0 ? Origin::of(earlier) : part;
+  add_origin(part);
+  if (earlier.contains("close_errors")) {
+    (*description_)["close_errors"] = earlier["close_errors"];
+  }
+}
+
+void OpenRun::add_origin(const Origin& part) {
+  Origin joined = origin_;
+  const std::string difference = joined.add(part);
+  if (!difference.empty() && resumed_results_ > 0 && !allow_mixed_) {
+    throw InputError(
+        "{} cannot be resumed with its {} results: now {}; choose another folder, or give "
+        "--allow-mixed to record both",
+        folder().string(), resumed_results_, difference);
+  }
+  origin_ = std::move(joined);
+}
+
+void OpenRun::save_description() {
+  origin_.record_in(*description_);
+  write_file(folder() / "run.json", to_text(*description_, 1) + "\n");
+}
+
+std::optional<Task> OpenRun::next() {
+  while (next_ < offsets_.size()) {
+    std::string line;
+    if (!std::getline(tasks_, line)) {
+      throw Error("cannot read the cases back from {}", folder().string());
+    }
+    if (const size_t number = next_++; offsets_[number] == no_result) {
+      return Task{number, line.substr(1), line[0] == '!'};
+    }
+  }
+  return std::nullopt;
+}
+
+void OpenRun::add(size_t task_number, const std::string& line) {
+  offsets_.at(task_number) = folder_.append(line);
+  ++progress_.done;
+  progress_.failures += is_failure_line(line) ? 1 : 0;
+}
+
+void OpenRun::describe_device(const std::string& text) {
+  if (std::ranges::count(origin_.descriptions, text) == 0) {
+    add_origin({.descriptions = {text}, .labels = origin_.labels});
+    save_description();
+  }
+}
+
+void OpenRun::add_close_errors(const std::vector<std::string>& errors) {
+  for (const std::string& error : errors) {
+    Json& known = (*description_)["close_errors"];
+    if (known.size() < most_close_errors && std::ranges::count(known, Json(error)) == 0) {
+      known.push_back(error);
+      save_description();
+    }
+  }
+}
+
+SweepOutcome OpenRun::finish() {
+  if (const auto missing = std::ranges::count(offsets_, no_result); missing > 0) {
+    throw Error("{} cases of {} have no result", missing, folder().string());
+  }
+  folder_.arrange(offsets_);
+  StoredRun run(folder(), *description_);
+  summarise(run, std::move(*rules_));
+  return {folder(), conclude_run(run, expected_),
+          resumed_results_ == progress_.total && folder_.held_a_run()};
+}
+
+SweepOutcome sweep(const Target& target, const SweepOptions& options) {
+  OpenRun run(target, options);
+  SweepOptions local = options;
+  local.jobs = std::min<size_t>(options.jobs.value_or(available_cores()),
+                                run.progress().total - run.progress().done);
+  local.on_device = [&](const std::string& description) { run.describe_device(description); };
+  try {
+    CaseRunner runner(target, local, run.folder(), [&] { tell(options, run.progress()); });
+    runner.run([&] { return run.next(); },
+               [&](const Task& task, const std::string& line) { run.add(task.number, line); });
+    run.add_close_errors(runner.close());
+  } catch (const InputError&) {
+    throw;
+  } catch (const Error& error) {
+    if (run.progress().done == 0) {
+      throw;
+    }
+    throw Error("{}\n{} of {} results are kept; the same command with --resume --out {} finishes",
+                error.what(), run.progress().done, run.progress().total, run.folder().string());
+  }
+  return run.finish();
+}
+
+}  // namespace opsweep

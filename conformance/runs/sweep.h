@@ -1,0 +1,71 @@
+#pragma once
+
+#include <fstream>
+#include <memory>
+
+#include "conformance/runs/origin.h"
+#include "conformance/runs/run_folder.h"
+#include "conformance/runs/sweep_options.h"
+#include "conformance/runs/worker_pool.h"
+
+namespace opsweep {
+
+struct SweepOutcome {
+  std::filesystem::path folder;
+  bool failed;
+  /// It was resumed, and had no case left to run.
+  bool was_finished = false;
+};
+
+/// A run that hands out its cases and takes their results, in any order and from anywhere. The
+/// cases wait on disk, so it keeps eight bytes for each.
+class OpenRun {
+ public:
+  /// Plans the cases and claims the folder. It never writes into one that holds another run.
+  OpenRun(const Target& target, const SweepOptions& options);
+  OpenRun(const OpenRun&) = delete;
+  OpenRun& operator=(const OpenRun&) = delete;
+  ~OpenRun();
+
+  const std::filesystem::path& folder() const { return folder_.path(); }
+  const Json& description() const { return *description_; }
+  const Progress& progress() const { return progress_; }
+
+  /// The next case that has no result.
+  std::optional<Task> next();
+  void add(size_t task_number, const std::string& line);
+  /// Call it before adding that device's results. Throws InputError if they may not be mixed with
+  /// those of the run that is resumed.
+  void describe_device(const std::string& text);
+  void add_close_errors(const std::vector<std::string>& errors);
+
+  /// Puts results.jsonl in the plan's order, and writes summary.json with the run's status.
+  SweepOutcome finish();
+
+ private:
+  void plan(const Target& target, const SweepOptions& options);
+  void take_over_results(const Target& target, const Settings& labels);
+  void take_over_origin(const Json& earlier, const Settings& labels);
+  void add_origin(const Origin& part);
+  void save_description();
+
+  RunFolder folder_;
+  /// A line for each case of this shard.
+  std::fstream tasks_;
+  size_t next_ = 0;
+  /// Where each case's result begins in results.jsonl, or −1.
+  std::vector<int64_t> offsets_;
+  Progress progress_;
+  /// How many results the folder already held.
+  size_t resumed_results_ = 0;
+  bool allow_mixed_;
+  Expectations expected_;
+  Origin origin_;
+  std::unique_ptr<Json> description_;
+  std::unique_ptr<Json> rules_;
+};
+
+/// Runs the selected cases on this machine, and writes results.jsonl and summary.json.
+SweepOutcome sweep(const Target& target, const SweepOptions& options);
+
+}  // namespace opsweep

@@ -1,0 +1,33 @@
+#include "conformance/runs/sweep_options.h"
+
+#include <sstream>
+
+namespace opsweep {
+
+Shard Shard::parse(const std::string& text) {
+  constexpr int64_t most_shards = 100'000;
+  std::istringstream stream(text);
+  Shard shard;
+  char slash = 0;
+  stream >> shard.number >> slash >> shard.count;
+  if (stream.fail() || !stream.eof() || slash != '/' || shard.number < 1 ||
+      shard.number > shard.count || shard.count > most_shards) {
+    throw InputError("the shard is '{}', not I/N with 1 <= I <= N <= {}", text, most_shards);
+  }
+  return shard;
+}
+
+SweepOptions with_defaults(const Target& target, SweepOptions options) {
+  DeviceChoice& device = options.device;
+  if (device.name.empty()) {
+    device.name = target.default_device;
+  }
+  const bool built_in = kind_of(device).built_in;
+  if (!built_in && !device.fault.empty()) {
+    throw InputError("--fault needs a built-in model, which {} is not", device.name);
+  }
+  options.required.limits = options.required.limits || built_in;
+  return options;
+}
+
+}  // namespace opsweep

@@ -1,0 +1,332 @@
+#include "conformance/runs/worker_pool.h"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <csignal>
+#include <cstring>
+#include <memory>
+#include <mutex>
+#include <utility>
+
+#include <poll.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "conformance/runs/output_tail.h"
+#include "core/error.h"
+
+namespace opsweep {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+enum Kind : char { ready, assigned, entered, left, done, closed, bad_input, failed, hung };
+
+constexpr int most_losses_in_a_row = 25;
+constexpr int seconds_to_close = 5;
+
+Clock::time_point after(double seconds) {
+  constexpr double a_year = 3e7;
+  return Clock::now() + std::chrono::duration_cast<Clock::duration>(
+                            std::chrono::duration<double>(std::min(seconds, a_year)));
+}
+
+/// The text of a message that begins with a number and a space.
+std::string after_number(const std::string& body) { return body.substr(body.find(' ') + 1); }
+
+/// Has the worker's whole process group killed when the runner dies, however that dies. SIGKILL as
+/// the death signal would end the worker alone, and leave a hung device's program behind.
+void end_group_with(pid_t runner) {
+  const int death_signal = SIGRTMAX - 1;  // No runtime is known to claim this one.
+  std::signal(death_signal, [](int) { kill(0, SIGKILL); });
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, death_signal);
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+  prctl(PR_SET_PDEATHSIG, death_signal);
+  if (getppid() != runner) {
+    _exit(1);
+  }
+}
+
+[[noreturn]] void serve(const PoolOptions& options, bool replaces_lost_worker, int socket) {
+  try {
+    {
+      const Service service = options.start(replaces_lost_worker);
+      send_message(socket, {ready, fmt::format("{} {}", service.max_copies.value_or(0),
+                                               service.description)});
+      for (auto next = receive_message(socket); next && next->kind == assigned;
+           next = receive_message(socket)) {
+        send_message(socket, {done, service.run(next->body, Guard(socket))});
+      }
+      if (service.close) {
+        service.close();
+      }
+    }
+    send_message(socket, {closed});
+    _exit(0);
+  } catch (const InputError& error) {
+    send_message(socket, {bad_input, error.what()});
+  } catch (const Hang& error) {
+    send_message(socket, {hung, error.what()});
+  } catch (const std::exception& error) {
+    send_message(socket, {failed, error.what()});
+  } catch (...) {
+    send_message(socket, {failed, "an unknown exception"});
+  }
+  _exit(1);
+}
+
+}  // namespace
+
+/// A forked process, with the end of its output kept.
+class WorkerPool::Worker {
+ public:
+  Worker(const PoolOptions& options, bool replaces_lost_worker)
+      : deadline(after(options.start_timeout_seconds)) {
+    // Another thread's worker must not inherit the far end, or this one's death would go unseen.
+    static std::mutex forking;
+    std::unique_lock lock(forking);
+    std::array<int, 2> ends{-1, -1};
+    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+    socket_.emplace(ends[0]);
+    const FileDescriptor far_end(ends[1]);
+    const pid_t runner = getpid();
+    std::fflush(nullptr);
+    process_ = options.fork ? options.fork() : fork();
+    if (process_ < 0) {
+      throw Error("cannot start a worker: {}", std::strerror(errno));
+    }
+    if (process_ == 0) {
+      lock.unlock();
+      socket_.reset();
+      // A group of its own keeps Ctrl-C from looking like a crash, and lets us end its children.
+      if (setpgid(0, 0) != 0) {
+        _exit(1);
+      }
+      end_group_with(runner);
+      std::signal(SIGINT, SIG_DFL);
+      std::signal(SIGTERM, SIG_DFL);
+      dup2(output.write_end(), STDOUT_FILENO);
+      dup2(output.write_end(), STDERR_FILENO);
+      serve(options, replaces_lost_worker, far_end.get());
+    }
+  }
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker() { end(); }
+
+  int socket() const { return socket_.value().get(); }
+
+  void assign(Task task) {
+    output.take();
+    send_message(socket(), {assigned, task.text});
+    current = std::move(task);
+  }
+
+  /// Returns how the process ended.
+  std::string end() {
+    int status = 0;
+    if (process_ > 0) {
+      kill(-process_, SIGKILL);
+      kill(process_, SIGKILL);
+      waitpid(std::exchange(process_, 0), &status, 0);
+    }
+    return WIFSIGNALED(status) ? fmt::format("ended by signal {} ({})", WTERMSIG(status),
+                                             strsignal(WTERMSIG(status)))
+                               : fmt::format("exited with status {}", WEXITSTATUS(status));
+  }
+
+  std::string with_output(const std::string& cause) {
+    const std::string tail = output.take();
+    return tail.empty() ? cause : cause + "\n" + tail;
+  }
+
+  bool started = false;
+  std::optional<Task> current;
+  /// Set while the worker starts, and while it is inside its guard.
+  std::optional<Clock::time_point> deadline;
+  std::string note;
+  OutputTail output;
+
+ private:
+  std::optional<FileDescriptor> socket_;
+  pid_t process_ = 0;
+};
+
+WorkerPool::WorkerPool(PoolOptions options) : options_(std::move(options)) {}
+
+WorkerPool::~WorkerPool() {
+  try {
+    for (const std::string& error : close()) {
+      fmt::print(stderr, "opsweep: the device did not close cleanly: {}\n", error);
+    }
+  } catch (const std::exception&) {
+    workers_.clear();  // kills those that could not be asked to leave
+  }
+}
+
+std::vector<std::string> WorkerPool::close() {
+  for (const auto& worker : workers_) {
+    worker->output.take();
+    send_message(worker->socket(), {done});
+  }
+  std::vector<std::string> errors;
+  const auto let_go = [&](std::unique_ptr<Worker>& worker, const std::string& error) {
+    if (worker->started && !error.empty()) {
+      errors.push_back(worker->with_output(error));
+    }
+    worker.reset();
+  };
+  const Clock::time_point until = after(seconds_to_close);
+  while (!workers_.empty()) {
+    const std::vector<bool> spoke = listen();
+    for (size_t i = 0; i < workers_.size(); ++i) {
+      std::unique_ptr<Worker>& worker = workers_[i];
+      if (!spoke[i]) {
+        if (Clock::now() > until) {
+          let_go(worker, fmt::format("it was killed after {} seconds", seconds_to_close));
+        }
+      } else if (const std::optional<Message> message = receive_message(worker->socket());
+                 !message) {
+        let_go(worker, "the worker " + worker->end());
+      } else if (message->kind != ready) {
+        let_go(worker, message->kind == closed ? "" : message->body);
+      }
+    }
+    std::erase(workers_, nullptr);
+  }
+  return errors;
+}
+
+std::vector<bool> WorkerPool::listen() {
+  std::vector<pollfd> events;
+  for (const auto& worker : workers_) {
+    events.push_back({worker->socket(), POLLIN, 0});
+    events.push_back({worker->output.read_end(), POLLIN, 0});
+  }
+  poll(events.data(), events.size(), 50);
+  std::vector<bool> spoke;
+  for (size_t i = 0; i < workers_.size(); ++i) {
+    spoke.push_back(events[2 * i].revents != 0);
+    if (events[2 * i + 1].revents != 0) {
+      workers_[i]->output.drain();
+    }
+  }
+  return spoke;
+}
+
+void WorkerPool::run(const TaskStream& tasks) {
+  try {
+    dispatch(tasks);
+  } catch (...) {
+    std::erase_if(workers_, [](const auto& worker) {
+      return !worker || !worker->started || worker->current;
+    });
+    throw;
+  }
+}
+
+void WorkerPool::dispatch(const TaskStream& tasks) {
+  waiting_ = tasks.next();
+  feed(tasks);
+  while (waiting_ || std::ranges::any_of(workers_, [](auto& one) { return !!one->current; })) {
+    const std::vector<bool> spoke = listen();
+    for (size_t i = 0; i < workers_.size(); ++i) {
+      if (spoke[i]) {
+        hear(workers_[i], tasks);
+      } else if (workers_[i]->deadline && Clock::now() > *workers_[i]->deadline) {
+        lose(workers_[i], tasks, true, "no answer in time");
+      }
+    }
+    std::erase(workers_, nullptr);
+    feed(tasks);
+    options_.on_tick();
+  }
+}
+
+void WorkerPool::feed(const TaskStream& tasks) {
+  const auto has_huge_task = [](auto& one) { return one->current && one->current->huge; };
+  for (const auto& worker : workers_) {
+    if (!waiting_ || (waiting_->huge && std::ranges::any_of(workers_, has_huge_task))) {
+      return;
+    }
+    if (worker->started && !worker->current) {
+      worker->assign(std::move(*waiting_));
+      waiting_ = tasks.next();
+    }
+  }
+  const int allowed =
+      service_ ? std::min(options_.jobs, service_->max_copies.value_or(options_.jobs)) : 1;
+  while (waiting_ && std::ssize(workers_) < allowed) {
+    workers_.push_back(std::make_unique<Worker>(options_, unreplaced_losses_ > 0));
+    unreplaced_losses_ = std::max(unreplaced_losses_ - 1, 0);
+  }
+}
+
+void WorkerPool::hear(std::unique_ptr<Worker>& worker, const TaskStream& tasks) {
+  const std::optional<Message> message = receive_message(worker->socket());
+  if (!message) {
+    lose(worker, tasks, false, "the worker " + worker->end());
+  } else if (message->kind == ready) {
+    worker->started = true;
+    worker->deadline.reset();
+    if (const int copies = std::stoi(message->body); !service_) {
+      service_ = {
+          {}, copies > 0 ? std::optional(copies) : std::nullopt, after_number(message->body)};
+    }
+    if (options_.on_ready) {
+      options_.on_ready(after_number(message->body));
+    }
+  } else if (message->kind == entered) {
+    worker->deadline = after(std::stod(message->body));
+    worker->note = after_number(message->body);
+  } else if (message->kind == left) {
+    worker->deadline.reset();
+  } else if (message->kind == done) {
+    losses_in_a_row_ = 0;
+    tasks.on_result(std::exchange(worker->current, std::nullopt).value(), message->body);
+  } else if (message->kind == bad_input && !worker->started) {
+    throw InputError("{}", message->body);
+  } else {
+    lose(worker, tasks, message->kind == hung, message->body);
+  }
+}
+
+void WorkerPool::lose(std::unique_ptr<Worker>& worker, const TaskStream& tasks, bool timed_out,
+                      const std::string& cause) {
+  const std::unique_ptr<Worker> lost = std::move(worker);
+  const std::string message = lost->with_output(cause);
+  ++unreplaced_losses_;
+  if (!lost->started) {
+    throw Error("the device could not start: {}", message);
+  }
+  if (!lost->current) {
+    return;
+  }
+  if (!lost->deadline) {
+    throw TaskFailure(*lost->current, message);
+  }
+  tasks.on_loss(*lost->current, {timed_out, lost->note, message});
+  if (++losses_in_a_row_ >= most_losses_in_a_row) {
+    throw Error("the device was lost on {} cases in a row; the last: {}", most_losses_in_a_row,
+                message);
+  }
+}
+
+int available_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+void Guard::enter(double timeout_seconds, const std::string& note) const {
+  send_message(socket_, {entered, fmt::format("{} {}", timeout_seconds, note)});
+}
+
+void Guard::leave() const { send_message(socket_, {left}); }
+
+}  // namespace opsweep

@@ -1,0 +1,79 @@
+#include "conformance/targets/listing.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+#include "conformance/targets/row_reader.h"
+
+namespace opsweep {
+
+std::vector<const Rule*> rules_of(const Row& row) {
+  std::vector<const Rule*> rules;
+  for (const std::optional<Column>* column : {&row.backend, &row.fallback}) {
+    for (size_t i = 0; column->has_value() && i < (*column)->rules.size(); ++i) {
+      rules.push_back(&(*column)->rules[i]);
+    }
+  }
+  return rules;
+}
+
+Json describe_value(const FeatureValue& value) {
+  if (const double* number = value.number()) {
+    const bool whole = *number == std::floor(*number) && std::abs(*number) < 0x1p62;
+    return whole ? Json(static_cast<int64_t>(*number)) : Json(*number);
+  }
+  if (const auto* list = std::get_if<std::vector<int64_t>>(&value)) {
+    return *list;
+  }
+  return value.missing() ? Json() : Json(std::get<std::string>(value));
+}
+
+Json describe_rule(const Rule& rule) {
+  return {{"rule", rule.name}, {"text", rule.text()}, {"note", rule.note}};
+}
+
+Json describe_provenance(const Target& target) {
+  Json notes = Json::object();
+  for (const Row& row : target.rows) {
+    if (!row.note.empty()) {
+      notes[row.key] = row.note;
+    }
+  }
+  return {{"title", target.title},   {"source", target.source},   {"version", target.version},
+          {"digest", target.digest}, {"caveats", target.caveats}, {"notes", notes}};
+}
+
+Json describe_target(const Target& target) {
+  Json operators = Json::array();
+  std::map<std::string, std::pair<size_t, Placement>> seen;
+  for (const Row& row : target.rows) {
+    const auto [entry, is_new] = seen.try_emplace(row.name, operators.size(), row.best());
+    auto& [position, best] = entry->second;
+    if (is_new) {
+      operators.push_back({{"name", row.name}, {"documented", nullptr}, {"rules", Json::array()}});
+    }
+    best = std::min(best, row.best());
+    operators[position]["documented"] = documented_name(best);
+    for (const Rule* rule : rules_of(row)) {
+      Json described = describe_rule(*rule);
+      described["entry"] = row.key;
+      operators[position]["rules"].push_back(std::move(described));
+    }
+  }
+  return {{"name", target.name},
+          {"device", target.default_device},
+          {"provenance", describe_provenance(target)},
+          {"operators", operators}};
+}
+
+Json describe_features(const Target& target, const Row& row) {
+  Json features = Json::array();
+  for (const Feature& feature : features_of(row, target)) {
+    features.push_back({{"name", feature.name}, {"meaning", feature.meaning}});
+  }
+  return features;
+}
+
+}  // namespace opsweep

@@ -1,0 +1,26 @@
+#pragma once
+
+// Targets as JSON, for the command line, Python and reports.
+
+#include "conformance/targets/target.h"
+#include "core/json.h"
+
+namespace opsweep {
+
+/// The backend's rules, then the fallback's.
+std::vector<const Rule*> rules_of(const Row& row);
+
+/// A whole number stays an integer.
+Json describe_value(const FeatureValue& value);
+Json describe_rule(const Rule& rule);
+
+/// Where a target's limits come from, and its caveats.
+Json describe_provenance(const Target& target);
+
+/// Its provenance, and each row with the best that the list promises and its rules.
+Json describe_target(const Target& target);
+
+/// What a row's rules may name, each with its meaning.
+Json describe_features(const Target& target, const Row& row);
+
+}  // namespace opsweep

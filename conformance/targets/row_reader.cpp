@@ -1,0 +1,312 @@
+#include "conformance/targets/row_reader.h"
+
+#include <algorithm>
+
+#include "conformance/targets/rules/context_features.h"
+
+namespace opsweep {
+namespace {
+
+using Kind = Expression::Kind;
+
+/// A group that uses another twice doubles the work at each level.
+constexpr int most_groups = 256;
+
+template <class Items, class Item>
+bool contains(const Items& items, const Item& item) {
+  return std::ranges::find(items, item) != items.end();
+}
+
+std::string type_name(DType dtype, bool quantised, const std::vector<DType>& quantised_types) {
+  return fmt::format("{}{}", !quantised && contains(quantised_types, dtype) ? "plain_" : "",
+                     name_of(dtype));
+}
+
+std::vector<CaseType> case_types(const Row& row, const Target& target) {
+  const Operator& op = find_operator(row.op);
+  const TypeSet allowed = op.types_at(std::ranges::max(row.opsets));
+  std::vector<CaseType> types;
+  if (allowed.contains(DType::float32) && op.effect != Effect::constant && !op.declared_only &&
+      !op.random) {
+    for (const DType dtype : target.quantised_types) {
+      types.push_back({dtype, true, std::string(name_of(dtype))});
+    }
+  }
+  for (const DType dtype : allowed.members()) {
+    types.push_back({dtype, false, type_name(dtype, false, target.quantised_types)});
+  }
+  return types;
+}
+
+/// The tensor whose type is the node's: its first data operand, or failing that its output.
+const TensorType& typed_tensor(const NodeView& node) {
+  for (size_t i = 0; i < node.input_count(); ++i) {
+    if (node.has_input(i) && node.op().operand(i).kind == OperandKind::data) {
+      return node.input(i);
+    }
+  }
+  return node.output();
+}
+
+/// The row with its features read from another operator. Those that it lacks are missing, so that
+/// comparisons with them do not apply.
+Row as_row_of(const std::string& op, Row row, const Target& target) {
+  row.op = op;
+  row.equivalents.clear();
+  const std::vector<Feature> available = features_of(row, target);
+  for (Feature& feature : row.features) {
+    const auto found = std::ranges::find(available, feature.name, &Feature::name);
+    feature.read =
+        found != available.end() ? found->read : [](const NodeView&) { return FeatureValue(); };
+  }
+  return row;
+}
+
+class RowReader {
+ public:
+  RowReader(const TomlNode& entry, const TomlNode& file, const Target& target)
+      : entry_(entry), file_(file), target_(target) {}
+
+  Row read() && {
+    std::vector<std::string> keys = file_.at("columns").texts();
+    keys.insert(keys.end(),
+                {"row", "operator", "builder", "note", "opsets", "matches", "equivalents"});
+    entry_.allow_only(keys);
+    row_.key = entry_.key();
+    row_.name = entry_.text_or("row", row_.key);
+    row_.op = entry_.text_or("operator", row_.key);
+    row_.note = entry_.text_or("note", "");
+    const Operator& op = at_line(entry_, [&] { return std::cref(find_operator(row_.op)); });
+    row_.builder = entry_.text_or("builder", op.family);
+    row_.place = entry_.place();
+    read_row_opsets(op);
+    row_.types = case_types(row_, target_);
+    available_ = features_of(row_, target_);
+    if (const TomlNode* matches = entry_.find("matches")) {
+      row_.matches = {"matches", parse(*matches, matches->text())};
+    }
+    row_.backend = read_column(target_.backend, "");
+    row_.fallback = read_column(target_.fallback, target_.fallback + ".");
+    for (const std::string& name : entry_.texts_at("equivalents")) {
+      row_.equivalents.push_back(
+          at_line(entry_.at("equivalents"), [&] { return as_row_of(name, row_, target_); }));
+    }
+    return std::move(row_);
+  }
+
+ private:
+  /// Adds the file and line to any InputError.
+  template <class Action>
+  static std::invoke_result_t<Action> at_line(const TomlNode& node, Action action) {
+    try {
+      return action();
+    } catch (const InputError& error) {
+      node.fail(error.what());
+    }
+  }
+
+  void read_row_opsets(const Operator& op) {
+    const TomlNode* own = entry_.find("opsets");
+    row_.opsets = own != nullptr ? read_opsets(*own) : target_.opsets;
+    std::erase_if(row_.opsets, [&](int opset) { return opset < op.versions.front(); });
+    if (row_.opsets.empty()) {
+      row_.opsets = {op.versions.front()};
+    }
+  }
+
+  size_t slot_of(const std::string& name) {
+    const auto used = std::ranges::find(row_.features, name, &Feature::name);
+    if (used != row_.features.end()) {
+      return used - row_.features.begin();
+    }
+    const auto found = std::ranges::find(available_, name, &Feature::name);
+    if (found == available_.end()) {
+      std::vector<std::string> names;
+      std::ranges::transform(available_, std::back_inserter(names), &Feature::name);
+      throw InputError("{} has no feature '{}'{}", row_.op, name, suggestion(name, names));
+    }
+    row_.features.push_back(*found);
+    return row_.features.size() - 1;
+  }
+
+  /// A misspelt word would make its comparison always false, and the rule silently wrong.
+  void check_words(const Expression& atom) const {
+    if (atom.kind < Kind::equal || atom.is_logical() || atom.operands[0].kind != Kind::feature) {
+      return;
+    }
+    const Feature& feature = row_.features[atom.operands[0].slot];
+    std::vector<std::string> known = feature.words;
+    if (feature.name.ends_with("type")) {
+      for (const DType dtype : types::all.members()) {
+        known.emplace_back(name_of(dtype));
+        known.push_back(type_name(dtype, false, target_.quantised_types));
+      }
+    }
+    walk(atom.operands[1], [&](const Expression& part) {
+      const auto* word =
+          part.kind == Kind::literal ? std::get_if<std::string>(&part.value) : nullptr;
+      if (word != nullptr && !known.empty() && !contains(known, *word)) {
+        throw InputError("{} is never '{}'{}", feature.name, *word, suggestion(*word, known));
+      }
+    });
+  }
+
+  Expression parse(const TomlNode& where, const std::string& text) {
+    return at_line(where, [&] {
+      Expression parsed = parse_rule(text, [&](const std::string& name) { return slot_of(name); });
+      walk(parsed, [&](const Expression& part) { check_words(part); });
+      if (parsed.kind == Kind::literal || parsed.kind == Kind::list ||
+          (Kind::add <= parsed.kind && parsed.kind < Kind::less)) {
+        throw InputError("\"{}\" is a value, not a condition", text);
+      }
+      return parsed;
+    });
+  }
+
+  Rule read_rule(const TomlNode& node, const std::string& prefix, const TomlNode* group_guard) {
+    Rule rule{prefix + node.key()};
+    const TomlNode* holds = &node;
+    std::vector<std::string> guards;
+    if (group_guard != nullptr) {
+      guards.push_back(group_guard->text());
+    }
+    if (node.is_table()) {
+      node.allow_only({"holds", "when", "note", "implied_by", "always_met"});
+      holds = &node.at("holds");
+      rule.note = node.text_or("note", "");
+      rule.always_met = node.text_or("always_met", "");
+      for (const std::string& name : node.texts_at("implied_by")) {
+        rule.implied_by.push_back(prefix + name);
+      }
+      if (const TomlNode* when = node.find("when")) {
+        guards.push_back(when->text());
+      }
+    }
+    // The CPU sees a quantised tensor as the floats that it stands for.
+    rule.holds =
+        parse(*holds, node.key() != "types"
+                          ? holds->text()
+                          : fmt::format("{} in ['{}']", prefix.empty() ? "type" : "real_type",
+                                        fmt::join(holds->texts(), "', '")));
+    if (!guards.empty()) {
+      rule.when = parse(
+          node, guards.size() == 1 ? guards[0] : fmt::format("({})", fmt::join(guards, ") and (")));
+    }
+    return rule;
+  }
+
+  /// A table's own rules replace those of the same name in the groups that it uses.
+  void read_rules(const TomlNode& table, const std::string& prefix, Column& column, int depth) {
+    if (depth > 8) {
+      table.fail("rule groups use each other in a circle, or more than 8 deep");
+    }
+    if (++groups_read_ > most_groups) {
+      table.fail(
+          fmt::format("the row {} uses rule groups more than {} times", row_.key, most_groups));
+    }
+    for (const std::string& name : table.texts_at("use")) {
+      read_rules(group(table.at("use"), name), prefix, column, depth + 1);
+    }
+    for (const std::string& name : table.texts_at("omit")) {
+      if (std::erase_if(column.rules,
+                        [&](const Rule& rule) { return rule.name == prefix + name; }) == 0) {
+        table.at("omit").fail(fmt::format("there is no rule '{}' to omit", name));
+      }
+    }
+    for (const TomlNode& node : table.entries()) {
+      if (node.key() == "folded") {
+        column.folded = node.boolean();
+      } else if (node.key() != "use" && node.key() != "omit" && node.key() != "when") {
+        Rule rule = read_rule(node, prefix, table.find("when"));
+        std::erase_if(column.rules, [&](const Rule& old) { return old.name == rule.name; });
+        column.rules.push_back(std::move(rule));
+      }
+    }
+  }
+
+  const TomlNode& group(const TomlNode& where, const std::string& name) const {
+    std::vector<std::string> names;
+    if (const TomlNode* groups = file_.find("rules")) {
+      if (const TomlNode* found = groups->find(name)) {
+        return *found;
+      }
+      std::ranges::transform(groups->entries(), std::back_inserter(names), &TomlNode::key);
+    }
+    where.fail(fmt::format("unknown rule group '{}'{}", name, suggestion(name, names)));
+  }
+
+  std::optional<Column> read_column(const std::string& name, const std::string& prefix) {
+    const TomlNode* table = entry_.find(name);
+    if (table == nullptr) {
+      return std::nullopt;
+    }
+    Column column;
+    read_rules(*table, prefix, column, 0);
+    for (const Rule& rule : column.rules) {
+      for (const std::string& other : rule.implied_by) {
+        if (other == rule.name || std::ranges::count(column.rules, other, &Rule::name) == 0) {
+          table->fail(fmt::format("'{}' is implied by '{}', which is not another rule here",
+                                  rule.name, other));
+        }
+      }
+    }
+    return column;
+  }
+
+  const TomlNode& entry_;
+  const TomlNode& file_;
+  const Target& target_;
+  Row row_;
+  std::vector<Feature> available_;
+  int groups_read_ = 0;
+};
+
+}  // namespace
+
+std::vector<Feature> features_of(const Row& row, const Target& target) {
+  std::vector<Feature> features = features_of(find_operator(row.op));
+  Feature type{"type", "the type of the node's data, as the backend sees it",
+               [quantised_types = target.quantised_types](const NodeView& node) {
+                 const TensorType& data = typed_tensor(node);
+                 return type_name(data.dtype, data.quantisation.has_value(), quantised_types);
+               }};
+  Feature real_type{
+      "real_type", "the same as the CPU sees it: float32 if quantised",
+      [](auto& node) { return std::string(name_of(typed_tensor(node).real_dtype())); }};
+  for (const CaseType& each : row.types) {
+    type.words.push_back(each.name);
+    real_type.words.emplace_back(name_of(each.quantised ? DType::float32 : each.dtype));
+  }
+  features.push_back(std::move(type));
+  features.push_back(std::move(real_type));
+  std::ranges::move(context_features(), std::back_inserter(features));
+  for (const std::string& option : target.options) {
+    features.push_back({"option." + option, "whether the user turned this on for the node"});
+  }
+  return features;
+}
+
+std::vector<int> read_opsets(const TomlNode& node) {
+  std::vector<int> opsets;
+  for (const TomlNode& item : node.items()) {
+    opsets.push_back(static_cast<int>(item.integer(oldest_opset, newest_opset)));
+  }
+  if (opsets.empty()) {
+    node.fail("'opsets' is empty");
+  }
+  return opsets;
+}
+
+DType read_dtype(const TomlNode& node) {
+  const std::optional<DType> dtype = parse_dtype(node.text());
+  if (!dtype) {
+    node.fail(fmt::format("unknown type '{}'", node.text()));
+  }
+  return *dtype;
+}
+
+Row read_row(const TomlNode& entry, const TomlNode& file, const Target& target) {
+  return RowReader(entry, file, target).read();
+}
+
+}  // namespace opsweep

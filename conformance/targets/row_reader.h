@@ -1,0 +1,17 @@
+#pragma once
+
+#include "conformance/targets/target.h"
+#include "conformance/targets/toml_node.h"
+
+namespace opsweep {
+
+/// Reads one [op.NAME] entry of a target file, whose other settings are already in `target`.
+Row read_row(const TomlNode& entry, const TomlNode& file, const Target& target);
+
+/// Every feature that a row's rules may name.
+std::vector<Feature> features_of(const Row& row, const Target& target);
+
+std::vector<int> read_opsets(const TomlNode& node);
+DType read_dtype(const TomlNode& node);
+
+}  // namespace opsweep

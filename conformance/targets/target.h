@@ -1,0 +1,139 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "conformance/targets/placement.h"
+#include "conformance/targets/rules/expression.h"
+#include "core/ops/operator.h"
+#include "reference_ops/fixed/arithmetic.h"
+
+namespace opsweep {
+
+/// The switches that a user has turned on for a node, such as run_on_bpu.
+using Options = std::set<std::string>;
+
+struct Rule {
+  /// A rule of the fallback column carries that column's name in front: "cpu.types".
+  std::string name;
+  Expression holds;
+  /// The rule applies only where this is true.
+  std::optional<Expression> when;
+  /// How the list's wording was read.
+  std::string note;
+  /// Rules that the target says imply this one. The sweep tries to refute that.
+  std::vector<std::string> implied_by;
+  /// Why the target says that no valid node breaks this rule. The sweep tries to refute that too.
+  std::string always_met;
+
+  /// 0 if the rule gives that outcome; see opsweep::distance.
+  double distance(bool wanted, const Facts& facts, Override override = {}) const;
+  bool is_met(const Facts& facts) const { return distance(true, facts) == 0; }
+  std::string text() const;
+};
+
+/// What one backend promises for a row.
+struct Column {
+  std::vector<Rule> rules;
+  /// The node is removed before execution.
+  bool folded = false;
+
+  bool accepts(const Facts& facts) const;
+};
+
+/// The type of a case's data: an element type, as quantised codes or as plain values.
+struct CaseType {
+  DType dtype;
+  bool quantised = false;
+  /// "int8"; or "plain_int8" for unquantised values under a target that quantises to that type.
+  std::string name;
+};
+
+struct Violation {
+  std::string rule;
+  /// The part of the rule that is broken.
+  std::string limit;
+  /// The offending value, and the expression that has it.
+  FeatureValue actual;
+  std::string subject;
+};
+
+struct Judgement {
+  Placement documented;
+  std::vector<Violation> violations;
+};
+
+/// One entry of a vendor's list.
+struct Row {
+  /// The entry's key in the file, which begins its cases' ids.
+  std::string key;
+  /// As the vendor writes it. Several entries may share one.
+  std::string name;
+  std::string op;
+  std::string builder;
+  /// Its file and line, to begin an error's message.
+  std::string place;
+  std::string note;
+  std::vector<int> opsets;
+  std::vector<CaseType> types;
+  /// Which nodes of the operator belong to this row; all if unset.
+  std::optional<Rule> matches;
+  /// The backend under test and the CPU behind it. One that lacks the operator has no column.
+  std::optional<Column> backend;
+  std::optional<Column> fallback;
+  /// What the rules name, by slot. An option is a feature without a reader.
+  std::vector<Feature> features;
+  /// The same entry for each other operator that it stands for in a model. These are never swept.
+  std::vector<Row> equivalents;
+
+  Facts facts(const NodeView& node, const Options& options) const;
+  Placement documented(const Facts& facts) const;
+  Judgement judge(const Facts& facts) const;
+  /// The best that the list promises.
+  Placement best() const;
+  /// The options that its rules name.
+  std::vector<std::string> options() const;
+};
+
+struct Target {
+  std::string name;
+  std::string title;
+  std::string source;
+  std::string version;
+  std::vector<std::string> caveats;
+  /// Of the text of its files.
+  std::string digest;
+  std::string default_device;
+  /// The columns' names. The second is empty if nothing falls back.
+  std::string backend;
+  std::string fallback;
+  std::vector<int> opsets;
+  /// The switches that a user may turn on for a node.
+  std::vector<std::string> options;
+  /// The types that the backend holds as quantised codes, its default first.
+  std::vector<DType> quantised_types;
+  /// The type of constant weights, if it is not that of the data.
+  std::optional<DType> weight_type;
+  Arithmetic arithmetic;
+  std::vector<Row> rows;
+  /// What load_target was given, and the text of each file that it read from disk, by path.
+  std::string origin;
+  std::map<std::string, std::string> files;
+
+  /// Null if the list has no entry for the node, nor one that it is equivalent to.
+  const Row* row_for(const NodeView& node) const;
+  /// A composite that the list lacks fares as its worst part does.
+  Judgement judge(const NodeView& node, const Options& options = {}) const;
+};
+
+/// A built-in target's name, or a path. Throws InputError with the file, line and cause.
+Target load_target(const std::string& name_or_path);
+/// Loads a target again from its `origin` and `files`, without the disk.
+Target load_target(const std::string& origin, const std::map<std::string, std::string>& files);
+
+std::vector<std::string> built_in_targets();
+
+}  // namespace opsweep

@@ -1,0 +1,158 @@
+#include "conformance/targets/target_file.h"
+
+#include <algorithm>
+
+#include "conformance/targets/arithmetic_reader.h"
+#include "conformance/targets/row_reader.h"
+#include "core/digest.h"
+
+namespace opsweep {
+
+std::map<std::string, std::string_view> built_in_target_files();
+
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int64_t target_format = 1;
+constexpr int longest_extends_chain = 8;
+constexpr int most_layers = 64;
+
+/// What has been read of one target.
+struct Reading {
+  /// By path. A file that is here already is not read from disk.
+  std::map<std::string, std::string> files;
+  int layers = 0;
+};
+
+/// A file laid over those that it extends. A path is relative to the file that names it.
+TomlNode read_merged(const std::string& name, const fs::path& folder, int depth, Reading& reading) {
+  static const auto built_in = built_in_target_files();
+  const auto embedded = built_in.find(name + ".toml");
+  const fs::path path = folder / name;
+  const bool is_file = embedded == built_in.end();
+  if (is_file && !reading.files.contains(path)) {
+    if (!fs::exists(path) && !path.has_extension()) {
+      throw InputError("unknown target '{}' (built in: {}){}", name,
+                       fmt::join(built_in_targets(), ", "), suggestion(name, built_in_targets()));
+    }
+    reading.files[path] = TomlNode::read_text(path);
+  }
+  const std::string text = is_file ? reading.files[path] : std::string(embedded->second);
+  const TomlNode file = TomlNode::parse(text, is_file ? path.string() : embedded->first);
+  if (const TomlNode* format = file.find("format");
+      format != nullptr && format->integer(1, INT64_MAX) > target_format) {
+    format->fail(fmt::format("this target needs a newer opsweep, which reads formats above {}",
+                             target_format));
+  }
+  if (depth > longest_extends_chain) {
+    file.fail("targets extend each other in a circle, or more than 8 deep");
+  }
+  if (++reading.layers > most_layers) {
+    file.fail(fmt::format("the target extends more than {} files", most_layers));
+  }
+  std::optional<TomlNode> merged;
+  const auto lay = [&](const TomlNode& layer) {
+    if (merged) {
+      merged->overlay(layer);
+    } else {
+      merged = layer;
+    }
+  };
+  for (const std::string& base : file.texts_at("extends")) {
+    lay(read_merged(base, path.parent_path(), depth + 1, reading));
+  }
+  lay(file);
+  if (is_file && file.find("name") == nullptr) {
+    lay(TomlNode::parse("name = ''", path.string()));  // never the name of the target it extends
+  }
+  return std::move(merged.value());
+}
+
+void read_quantised_types(const TomlNode& table, Target& target) {
+  if (table.find("types") != nullptr && target.arithmetic.profile.empty()) {
+    table.fail("quantised types need a 'profile'");
+  }
+  if (target.arithmetic.profile.empty()) {
+    return;
+  }
+  for (const TomlNode& item : table.at("types").items()) {
+    target.quantised_types.push_back(read_dtype(item));
+    if (!types::narrow_integers.contains(target.quantised_types.back())) {
+      item.fail("quantised types are integers of 8 or 16 bits");
+    }
+  }
+  if (const TomlNode* weights = table.find("weights")) {
+    target.weight_type = read_dtype(*weights);
+  }
+}
+
+TargetHeading heading_of(const TomlNode& file) {
+  return {file.text_or("title", ""), file.text_or("device", "reference")};
+}
+
+std::string read_column_name(const TomlNode& file, std::string_view key) {
+  std::string name = file.at(key).text();
+  const std::vector<std::string> columns = file.at("columns").texts();
+  if (std::ranges::find(columns, name) == columns.end()) {
+    file.at(key).fail(
+        fmt::format("'{}' is not among the columns{}", name, suggestion(name, columns)));
+  }
+  return name;
+}
+
+}  // namespace
+
+std::vector<std::string> built_in_targets() {
+  std::vector<std::string> names;
+  for (const auto& [file, text] : built_in_target_files()) {
+    // Files in folders are parts that targets extend.
+    if (!fs::path(file).has_parent_path()) {
+      names.push_back(fs::path(file).stem());
+    }
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+TargetHeading heading_of_target(const std::string& name_or_path) {
+  Reading reading;
+  return heading_of(read_merged(name_or_path, {}, 0, reading));
+}
+
+Target load_target(const std::string& name_or_path) { return load_target(name_or_path, {}); }
+
+Target load_target(const std::string& origin, const std::map<std::string, std::string>& files) {
+  Reading reading{files};
+  const TomlNode file = read_merged(origin, {}, 0, reading);
+  file.allow_only({"format", "extends", "name", "title", "source", "version", "caveats", "device",
+                   "columns", "backend", "fallback", "opsets", "options", "arithmetic", "rules",
+                   "op"});
+  const std::string name = file.text_or("name", "");
+  const TargetHeading heading = heading_of(file);
+  Target target{
+      .name = name.empty() ? fs::path(origin).stem().string() : name,
+      .title = heading.title,
+      .source = file.text_or("source", ""),
+      .version = file.text_or("version", ""),
+      .caveats = file.texts_at("caveats"),
+      .digest = to_digest(file.hash()),
+      .default_device = heading.default_device,
+      .backend = read_column_name(file, "backend"),
+      .fallback = file.find("fallback") != nullptr ? read_column_name(file, "fallback") : "",
+      .opsets = read_opsets(file.at("opsets")),
+      .options = file.texts_at("options")};
+  target.origin = origin;
+  target.files = std::move(reading.files);
+  if (const TomlNode* arithmetic = file.find("arithmetic")) {
+    target.arithmetic = read_arithmetic(*arithmetic);
+    read_quantised_types(*arithmetic, target);
+  }
+  for (const TomlNode& entry : file.at("op").entries()) {
+    target.rows.push_back(read_row(entry, file, target));
+  }
+  std::ranges::sort(target.rows, {}, &Row::key);
+  return target;
+}
+
+}  // namespace opsweep

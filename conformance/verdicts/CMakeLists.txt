@@ -1,0 +1,1 @@
+opsweep_library(verdicts USES opsweep::cases)

@@ -1,0 +1,61 @@
+#include "devices/hosted_model.h"
+#include "devices/rtl_blocks.h"
+#include "models/bpu/bpu.h"
+
+namespace opsweep {
+namespace {
+
+class BpuDevice : public HostedModel {
+ public:
+  BpuDevice(const DeviceChoice& choice, const Target& target, const bpu::Cores& cores = {})
+      : HostedModel(target), bpu_(bpu::Config::from(choice.settings, choice.fault), cores) {}
+
+  std::string arithmetic() const override { return "bpu"; }
+
+ private:
+  std::optional<std::string> declines(const NodeView& node, const Options& options) override {
+    return bpu_.declines(node, options.contains("run_on_bpu"));
+  }
+
+  bool lowers(const NodeView& node) override { return bpu::Bpu::lowers(node.node().op); }
+
+  sim::Activity accelerate(Graph& graph, std::span<const Node* const> nodes) override {
+    return bpu_.run(graph, nodes);
+  }
+
+  sim::Ratings ratings() const override { return bpu_.ratings(); }
+
+  bpu::Bpu bpu_;
+};
+
+class RtlDevice : public BpuDevice {
+ public:
+  RtlDevice(const DeviceChoice& choice, const Target& target, const RtlBlocks& blocks)
+      : BpuDevice(choice, target, blocks.cores<bpu::Cores>()), blocks_(blocks) {}
+
+  std::optional<std::string> skips(const Case& test) override {
+    return blocks_.too_slow(busy_cycles(test, {"conv", "lut"}));
+  }
+
+ private:
+  RtlBlocks blocks_;
+};
+
+const std::string caveat =
+    "The host CPU folds and falls back with the reference kernels, by the target's own rules. A "
+    "fallback here proves the hand-over, not a CPU kernel.";
+
+const bool registered = device_kinds().add({
+    {"bpu",
+     {[](auto& choice, auto& target) { return std::make_unique<BpuDevice>(choice, target); }, true,
+      caveat}},
+    {"bpu-rtl",
+     {[](DeviceChoice choice, auto& target) {
+        const RtlBlocks blocks("bpu", choice);
+        return std::make_unique<RtlDevice>(choice, target, blocks);
+      },
+      true, "The MAC array, its requantiser and the lookup table are RTL. " + caveat}},
+});
+
+}  // namespace
+}  // namespace opsweep

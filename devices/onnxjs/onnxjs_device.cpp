@@ -1,0 +1,69 @@
+#include <cstdlib>
+
+#include "core/digest.h"
+#include "core/files.h"
+#include "devices/child_process.h"
+#include "devices/installers.h"
+#include "devices/protocol/endpoint.h"
+
+namespace opsweep {
+
+std::map<std::string, std::string_view> onnxjs_files();
+std::map<std::string, std::string_view> protocol_files();
+
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Named after the lock file, so that versions of opsweep with other packages do not collide.
+fs::path packages_folder() {
+  const char* cache = std::getenv("XDG_CACHE_HOME");
+  const char* home = std::getenv("HOME");
+  const bool has_cache = cache != nullptr && *cache != '\0';
+  if (!has_cache && home == nullptr) {
+    throw InputError("ONNX.js is kept in the user's cache: set HOME or XDG_CACHE_HOME");
+  }
+  return fs::absolute(has_cache ? fs::path(cache) : fs::path(home) / ".cache") / "opsweep" /
+         ("onnxjs-" + to_digest(hash_of(onnxjs_files().at("package-lock.json"))));
+}
+
+void install() {
+  const fs::path folder = packages_folder();
+  fs::create_directories(folder);
+  fs::remove(folder / "installed");
+  for (const char* name : {"package.json", "package-lock.json"}) {
+    write_file(folder / name, onnxjs_files().at(name));
+  }
+  run_to_completion({"npm", "ci", "--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund",
+                     "--no-update-notifier"});
+  write_file(folder / "installed", "");
+}
+
+std::unique_ptr<Device> open_onnxjs(const DeviceChoice& choice, const Target& target) {
+  const fs::path folder = packages_folder();
+  if (!fs::exists(folder / "installed")) {
+    throw InputError(
+        "ONNX.js is not installed: run `opsweep setup onnxjs`, which needs Node.js "
+        "and npm");
+  }
+  Settings settings = choice.settings;
+  if (!choice.argument().empty()) {
+    settings["backend"] = choice.argument();
+  }
+  return outside_device(
+      program_endpoint({"node", "-e", std::string(onnxjs_files().at("runner.js")), "--", folder,
+                        std::string(protocol_files().at("device.proto"))}),
+      settings, target);
+}
+
+const bool registered = device_kinds().add({
+    {"onnxjs",
+     {.open = open_onnxjs,
+      .caveat = "ONNX.js holds int64 as int32, so such inputs are narrowed for it and such outputs "
+                "widened. An exception from it counts as a refusal."}},
+});
+
+const bool installable = installers().add({{"onnxjs", install}});
+
+}  // namespace
+}  // namespace opsweep

@@ -1,0 +1,117 @@
+#include "networks/execution.h"
+
+#include "compiler/folding.h"
+#include "core/ops/composite.h"
+#include "reference_ops/fixed/kernel.h"
+
+namespace opsweep {
+
+Executable::Executable(Graph graph, std::map<std::string, NodeRole> roles, HostedModel& device)
+    : graph_(std::move(graph)), roles_(std::move(roles)), device_(device) {
+  expand_for_driver();
+  stretches_ = partition(graph_, [&](const Node& node) { return role(node.name).accelerated; });
+}
+
+void Executable::expand_for_driver() {
+  std::vector<Node> pending(graph_.nodes.rbegin(), graph_.nodes.rend());
+  std::vector<Node> nodes;
+  while (!pending.empty()) {
+    Node node = std::move(pending.back());
+    pending.pop_back();
+    const NodeView view(graph_, node);
+    const NodeRole whole = role(node.name);
+    if (!whole.accelerated || !is_composite(view) || device_.lowers(view)) {
+      nodes.push_back(std::move(node));
+      continue;
+    }
+    Graph parts = parts_of(view);
+    for (auto part = parts.nodes.rbegin(); part != parts.nodes.rend(); ++part) {
+      while (!roles_.emplace(part->name, whole).second) {
+        part->name += '\'';
+      }
+      pending.push_back(*part);
+    }
+    graph_.values.merge(parts.values);
+  }
+  graph_.nodes = std::move(nodes);
+}
+
+std::vector<const Node*> Executable::nodes_of(const Graph& graph, size_t stretch) const {
+  std::vector<const Node*> nodes;
+  for (size_t i = stretches_[stretch].begin; i < stretches_[stretch].end; ++i) {
+    nodes.push_back(&graph.nodes[i]);
+  }
+  return nodes;
+}
+
+sim::Activity Executable::launch(Graph& graph, const std::vector<const Node*>& nodes) {
+  sim::Activity job = device_.accelerate(graph, nodes);
+  const Cycles delay = device_.ratings().launch_cycles;
+  job.cycles += delay;
+  job.nodes.at(0).cycles += delay;
+  for (auto& [name, unit] : job.units) {
+    for (sim::CommandSpan& span : unit.spans) {
+      span.start += delay;
+      span.end += delay;
+    }
+  }
+  return job;
+}
+
+std::vector<sim::Activity> Executable::time() {
+  std::vector<sim::Activity> jobs;
+  for (size_t i = 0; i < stretches_.size(); ++i) {
+    if (stretches_[i].accelerated) {
+      jobs.push_back(launch(graph_, nodes_of(graph_, i)));
+    }
+  }
+  return jobs;
+}
+
+Executable::Result Executable::run(std::span<const Tensor> inputs) {
+  Graph graph = graph_;
+  graph.bind_inputs(inputs);
+  Result result;
+  for (size_t i = 0; i < stretches_.size(); ++i) {
+    const std::vector<const Node*> nodes = nodes_of(graph, i);
+    if (stretches_[i].accelerated) {
+      result.jobs.push_back(launch(graph, nodes));
+    }
+    for (const Node* node : nodes) {
+      if (!stretches_[i].accelerated) {
+        run_on_host(graph, *node);
+        continue;
+      }
+      for (const std::string& name : node->outputs) {
+        if (!name.empty() && graph.value(name).data) {
+          result.tensors.emplace(name, graph.value(name).data.value());
+        }
+      }
+    }
+  }
+  for (const std::string& name : graph.outputs) {
+    result.tensors.emplace(name, graph.value(name).data.value());
+  }
+  return result;
+}
+
+void Executable::run_reference(
+    std::span<const Tensor> inputs, const Arithmetic& arithmetic,
+    const std::function<void(const std::string&, const Tensor&)>& observe) const {
+  Graph graph = graph_;
+  graph.bind_inputs(inputs);
+  for (const Node& node : graph.nodes) {
+    if (role(node.name).accelerated) {
+      evaluate_node_fixed(graph, node, arithmetic);
+    } else {
+      run_on_host(graph, node);
+    }
+    for (const std::string& name : node.outputs) {
+      if (!name.empty()) {
+        observe(name, graph.value(name).data.value());
+      }
+    }
+  }
+}
+
+}  // namespace opsweep

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "compiler/compilation.h"
+#include "compiler/partition.h"
+#include "devices/hosted_model.h"
+
+namespace opsweep {
+
+/// A compiled model with its scales, as the accelerator's driver and the host get it.
+class Executable {
+ public:
+  /// `graph` is the model's formatted graph after quantise_graph.
+  Executable(Graph graph, std::map<std::string, NodeRole> roles, HostedModel& device);
+
+  const Graph& graph() const { return graph_; }
+  const NodeRole& role(const std::string& node) const { return roles_.at(node); }
+
+  /// One job for each of the accelerator's subgraphs, without data.
+  std::vector<sim::Activity> time();
+
+  struct Result {
+    std::vector<sim::Activity> jobs;
+    /// The graph's outputs, and every tensor that the accelerator handed to the host.
+    std::map<std::string, Tensor> tensors;
+  };
+  Result run(std::span<const Tensor> inputs);
+
+  /// Runs the accelerator's nodes with the reference kernels instead, and shows `observe` every
+  /// result.
+  void run_reference(std::span<const Tensor> inputs, const Arithmetic& arithmetic,
+                     const std::function<void(const std::string&, const Tensor&)>& observe) const;
+
+ private:
+  void expand_for_driver();
+  /// Runs one job, and charges the runtime's time to its first node.
+  sim::Activity launch(Graph& graph, const std::vector<const Node*>& nodes);
+  std::vector<const Node*> nodes_of(const Graph& graph, size_t stretch) const;
+
+  Graph graph_;
+  std::map<std::string, NodeRole> roles_;
+  HostedModel& device_;
+  std::vector<Stretch> stretches_;
+};
+
+}  // namespace opsweep
