@@ -69,12 +69,12 @@ void record(const Given& given, const Target& target, const SweepOptions& option
             const CaseSpec& spec) {
   DeviceChoice choice = options.device;
   choice.reference.clear();
-  const bool dumps_itself = given.has("--vcd") && choice.name.ends_with("-rtl");
+  const bool dumps_itself = given.has("--vcd") && kind_of(choice).writes_waveform;
   if (dumps_itself) {
     choice.settings["vcd"] = given.text("--vcd");
   }
   const std::unique_ptr<Device> device = open_device(choice, target);
-  auto& model = dynamic_cast<HostedModel&>(*device);
+  HostedModel& model = *device->model();  // every built-in kind opens one
   std::vector<sim::Activity> jobs;
   if (!spec.placement_only) {
     model.run(build_case(target, spec, options.selection.seed), jobs);

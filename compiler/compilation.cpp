@@ -7,8 +7,8 @@
 #include "compiler/links.h"
 #include "compiler/partition.h"
 #include "compiler/rewrites.h"
+#include "compiler/vendor_passes.h"
 #include "compiler/wishes.h"
-#include "compiler/x5_passes.h"
 #include "core/ops/composite.h"
 #include "reference_ops/fixed/kernel.h"
 
@@ -49,13 +49,16 @@ class Compiler {
     place_by_list();
     place_unknown_shapes();
     place_by_driver();
-    if (follows_x5_tool()) {
+    if (target_.passes.contains(Pass::passive_movement)) {
       spare_hand_overs();
+    }
+    if (target_.passes.contains(Pass::absorbed_transposes)) {
+      absorb_transposes();
     }
     fuse_tables();
     model_.rewritten = graph_;
     model_.formatted = formatted();
-    if (follows_x5_tool()) {
+    if (target_.passes.contains(Pass::wide_last_products)) {
       widen_last_products(model_.formatted, target_, accelerated(), wishes_.wide);
     }
     describe_nodes();
@@ -75,7 +78,6 @@ class Compiler {
     bool accelerated() const { return placement == Placement::native && !absorbed; }
   };
 
-  bool follows_x5_tool() const { return target_.arithmetic.profile == "bpu"; }
   NodePlan& plan_of(const std::string& name) { return model_.nodes[origins_.at(name)]; }
   bool is_accelerated(const Node* node) const {
     return node != nullptr && sites_.at(node->name).accelerated();
@@ -257,6 +259,9 @@ class Compiler {
     for (const Node* node : passive_nodes(graph_, accelerated(), wishes_.accelerated)) {
       send_to_cpu(*node, "passive: it only moves data, and no neighbour is on the accelerator");
     }
+  }
+
+  void absorb_transposes() {
     for (const auto& [transpose, conv] : absorbed_transposes(graph_, accelerated())) {
       sites_.at(transpose) = {Placement::native, {}, "absorbed by " + conv, true};
     }

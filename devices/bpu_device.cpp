@@ -50,11 +50,14 @@ const bool registered = device_kinds().add({
      {[](auto& choice, auto& target) { return std::make_unique<BpuDevice>(choice, target); }, true,
       caveat}},
     {"bpu-rtl",
-     {[](DeviceChoice choice, auto& target) {
-        const RtlBlocks blocks("bpu", choice);
-        return std::make_unique<RtlDevice>(choice, target, blocks);
-      },
-      true, "The MAC array, its requantiser and the lookup table are RTL. " + caveat}},
+     {.open =
+          [](DeviceChoice choice, auto& target) {
+            const RtlBlocks blocks("bpu", choice);
+            return std::make_unique<RtlDevice>(choice, target, blocks);
+          },
+      .built_in = true,
+      .caveat = "The MAC array, its requantiser and the lookup table are RTL. " + caveat,
+      .writes_waveform = true}},
 });
 
 }  // namespace

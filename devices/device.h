@@ -28,6 +28,8 @@ struct Outcome {
   }
 };
 
+class HostedModel;
+
 /// Something that runs cases. It lives in a worker process, so it may crash or hang. An exception
 /// from it counts as a crash, and Hang as a hang.
 class Device {
@@ -49,6 +51,8 @@ class Device {
   virtual void reset() {}
   /// Called after the last case. An exception from it is reported with the run.
   virtual void close() {}
+  /// Null unless it is a model of hardware, which can run whole networks and trace its units.
+  virtual HostedModel* model() { return nullptr; }
 };
 
 struct DeviceKind;
@@ -75,6 +79,8 @@ struct DeviceKind {
   bool built_in = false;
   /// What a reader of the report must know about its results.
   std::string caveat;
+  /// Given a path as its setting `vcd`, it writes the waveform of all its signals there.
+  bool writes_waveform = false;
 };
 
 Registry<DeviceKind>& device_kinds();

@@ -13,6 +13,7 @@ class HostedModel : public Device {
   /// The same, and what each of the accelerator's jobs did.
   Outcome run(const Case& test, std::vector<sim::Activity>& jobs);
   std::optional<Outcome> place(const Case& test) override;
+  HostedModel* model() override { return this; }
 
   /// Why the accelerator will not take the node, or nothing if it will.
   virtual std::optional<std::string> declines(const NodeView& node, const Options& options) = 0;

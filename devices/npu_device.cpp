@@ -95,11 +95,14 @@ const bool registered = device_kinds().add({
      {[](auto& choice, auto& target) { return std::make_unique<NpuDevice>(choice, target); }, true,
       caveat}},
     {"npu-rtl",
-     {[](DeviceChoice choice, auto& target) {
-        const RtlBlocks blocks("npu", choice);
-        return std::make_unique<RtlDevice>(choice, target, blocks);
-      },
-      true, "The integer array and its requantiser are RTL. " + caveat}},
+     {.open =
+          [](DeviceChoice choice, auto& target) {
+            const RtlBlocks blocks("npu", choice);
+            return std::make_unique<RtlDevice>(choice, target, blocks);
+          },
+      .built_in = true,
+      .caveat = "The integer array and its requantiser are RTL. " + caveat,
+      .writes_waveform = true}},
 });
 
 }  // namespace

@@ -50,8 +50,8 @@ class Simulator {
     choice.name = choice.name.empty() ? target.default_device : choice.name;
     if (kind_of(choice).built_in) {
       opened_ = open_device(choice, target);
+      device_ = opened_->model();
     }
-    device_ = dynamic_cast<HostedModel*>(opened_.get());
     if (device_ == nullptr) {
       throw InputError(
           "simulate needs a hardware model such as bpu or npu, and target {} runs on '{}'",

@@ -67,7 +67,9 @@ void Sequencer::enqueue(const Descriptor& descriptor) {
     wait(progressed_);
   }
   uint32_t& loads_awaited = queue.waiting.emplace_back(descriptor).after[load_queue];
-  loads_awaited -= memory_.fault(stale_buffer) && loads_awaited > 5 ? 1 : 0;
+  if (memory_.fault(stale_buffer) && loads_awaited > 5) {
+    --loads_awaited;
+  }
   queue.filled.notify();
 }
 

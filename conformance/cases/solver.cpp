@@ -1,3 +1,9 @@
+// Finds a setting of the knobs that puts one comparison of a rule at its edge, with every other
+// rule met. The builders are black boxes, so each setting that is tried becomes a *trial*: how far
+// it is from meeting each rule, and from the edge. The search expands the most promising trial by
+// changing one knob at a time, following secants for numbers. At the end it takes back the changes
+// that the goal did not need.
+
 #include "conformance/cases/solver.h"
 
 #include <algorithm>
@@ -76,8 +82,26 @@ struct Trial {
 
   /// The same, but the way to a divisor counts as nearer too.
   double off_divisors() const {
-    return stray_factor > 1 && !at_edge() ? 0.5 + grade(static_cast<double>(stray_factor))
-                                          : off_edge();
+    // Between a divisor, which scores under a half, and any other value, which scores over 1.
+    constexpr double on_the_way = 0.5;
+    if (stray_factor > 1 && !at_edge()) {
+      return on_the_way + grade(static_cast<double>(stray_factor));
+    }
+    return off_edge();
+  }
+
+  /// Its place in the queue that repairs broken rules first. Lower comes sooner.
+  double rules_first() const {
+    // One broken rule outweighs any distance from the edge, which scores less than 2.
+    constexpr double broken_weight = 4;
+    return broken_weight * broken() + off_divisors();
+  }
+
+  /// Its place in the queue that reaches the edge first.
+  double edge_first() const {
+    // Being at the edge is worth two broken rules, each of which scores a little over 1.
+    constexpr double off_edge_penalty = 2.5;
+    return at_edge() ? broken() : off_edge_penalty + off_edge() + broken();
   }
 };
 
@@ -189,10 +213,8 @@ class Search {
     if (auto& plateau = alike_[{trial.gap, trial.misses}];
         plateau.size() < kept_on_a_plateau &&
         plateau.insert(enlarged_extents(probe->params)).second) {
-      const double edge_first = (trial.at_edge() ? 0 : 2.5 + trial.off_edge()) + trial.broken();
-      queues_[0].emplace(
-          std::tuple(4 * trial.broken() + trial.off_divisors(), probe->cost, probe->params), trial);
-      queues_[1].emplace(std::tuple(edge_first, probe->cost, probe->params), trial);
+      queues_[0].emplace(std::tuple(trial.rules_first(), probe->cost, probe->params), trial);
+      queues_[1].emplace(std::tuple(trial.edge_first(), probe->cost, probe->params), trial);
     }
     return trial;
   }

@@ -98,6 +98,16 @@ struct Row {
   std::vector<std::string> options() const;
 };
 
+/// What a vendor's compiler does to a model's placement, beyond what its list says.
+enum class Pass {
+  /// A node that only moves data stays on the accelerator only beside one that computes there.
+  passive_movement,
+  /// A convolution writes a final Transpose's result itself.
+  absorbed_transposes,
+  /// A product that only the host reads hands over its 32-bit sums.
+  wide_last_products,
+};
+
 struct Target {
   std::string name;
   std::string title;
@@ -118,6 +128,7 @@ struct Target {
   /// The type of constant weights, if it is not that of the data.
   std::optional<DType> weight_type;
   Arithmetic arithmetic;
+  std::set<Pass> passes;
   std::vector<Row> rows;
   /// What load_target was given, and the text of each file that it read from disk, by path.
   std::string origin;

@@ -87,6 +87,29 @@ void read_quantised_types(const TomlNode& table, Target& target) {
   }
 }
 
+std::set<Pass> read_passes(const TomlNode& file, const Arithmetic& arithmetic) {
+  using enum Pass;
+  const TomlNode* listed = file.find("passes");
+  if (listed == nullptr) {
+    // Files that were written for the X5's arithmetic count on its compiler's passes.
+    return arithmetic.profile == "bpu"
+               ? std::set{passive_movement, absorbed_transposes, wide_last_products}
+               : std::set<Pass>();
+  }
+  // In the order of the enumerators.
+  const std::vector<std::string> names{"passive_movement", "absorbed_transposes",
+                                       "wide_last_products"};
+  std::set<Pass> passes;
+  for (const TomlNode& item : listed->items()) {
+    const auto found = std::ranges::find(names, item.text());
+    if (found == names.end()) {
+      item.fail(fmt::format("the pass '{}' is not one of {}", item.text(), fmt::join(names, ", ")));
+    }
+    passes.insert(static_cast<Pass>(found - names.begin()));
+  }
+  return passes;
+}
+
 TargetHeading heading_of(const TomlNode& file) {
   return {file.text_or("title", ""), file.text_or("device", "reference")};
 }
@@ -126,8 +149,8 @@ Target load_target(const std::string& origin, const std::map<std::string, std::s
   Reading reading{files};
   const TomlNode file = read_merged(origin, {}, 0, reading);
   file.allow_only({"format", "extends", "name", "title", "source", "version", "caveats", "device",
-                   "columns", "backend", "fallback", "opsets", "options", "arithmetic", "rules",
-                   "op"});
+                   "columns", "backend", "fallback", "opsets", "options", "arithmetic", "passes",
+                   "rules", "op"});
   const std::string name = file.text_or("name", "");
   const TargetHeading heading = heading_of(file);
   Target target{
@@ -148,6 +171,7 @@ Target load_target(const std::string& origin, const std::map<std::string, std::s
     target.arithmetic = read_arithmetic(*arithmetic);
     read_quantised_types(*arithmetic, target);
   }
+  target.passes = read_passes(file, target.arithmetic);
   for (const TomlNode& entry : file.at("op").entries()) {
     target.rows.push_back(read_row(entry, file, target));
   }

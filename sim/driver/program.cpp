@@ -1,3 +1,8 @@
+// A program is built in two stages. While a driver lowers its nodes, each array gets a *region* of
+// DRAM, and each command becomes a *step* that notes the ranges of SRAM and DRAM that it reads and
+// writes. `run` then works from those ranges alone: it drops stores that nothing reads, keeps the
+// regions that may move in SRAM, derives each command's dependencies, and starts the platform.
+
 #include "sim/driver/program.h"
 
 #include <algorithm>
@@ -113,6 +118,8 @@ void Program::store(const Buffer& buffer, const View& view) {
   transfer(store_queue, view, buffer.address);
 }
 
+/// A transfer copies runs of adjacent bytes under a few nested loops. A view with more axes than
+/// that is split along its outermost one.
 void Program::transfer(uint8_t queue, const View& view, uint32_t sram_address) {
   if (view.bytes() == 0) {
     return;
@@ -190,6 +197,8 @@ void Program::settle_host_arrays() {
   }
 }
 
+/// Nodes overlap in time, so each is charged from the end of those before it to its own end. A unit
+/// runs its queue in order, which tells whose command each of its spans is.
 void Program::charge_nodes(Activity& activity) const {
   activity.nodes = nodes_;
   std::array<std::vector<uint32_t>, max_queues> owners;

@@ -32,6 +32,8 @@ def test_bad_arguments(cli, tmp_path, arguments, cause):
     [
         ("op = [", "chip.toml:2"),
         ("caveat = 'x'", "chip.toml:2: unknown key 'caveat'; did you mean 'caveats'"),
+        ("passes = ['fuse']", "chip.toml:2: the pass 'fuse' is not one of passive_movement"),
+        ("op.Mish = { builder = 'unery', opsets = [18] }", "chip.toml:2: unknown builder 'unery'"),
         ("op.Frobnicate.cpu = {}", "unknown operator 'Frobnicate'"),
         ("op.Conv.bpu.x = 'kernal.h < 3'", "chip.toml:2: Conv has no feature 'kernal.h'"),
         ("op.Conv.bpu.x = 'kernel.h <'", "at column 11"),

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import onnx
 import pytest
+from models import model_of, node
 from onnx import TensorProto, helper, numpy_helper
 
 import opsweep
@@ -31,6 +32,18 @@ def test_a_fallback_names_the_limit_and_the_value(cli, tmp_path):
     assert (conv["predicted"], relu["documented"]) == ("fallback", "native")
     violation = {"rule": "kernel_height", "limit": "kernel.h <= 31", "actual": 33}
     assert conv["violations"] == [violation]
+
+
+@pytest.mark.parametrize(
+    ("passes", "predicted"),
+    [("", "fallback"), ("passes = ['passive_movement']", "fallback"), ("passes = []", "native")],
+)
+def test_a_target_names_its_passes(cli, tmp_path, target_file, passes, predicted):
+    lone = model_of([node("Transpose", "x", "y", perm=[0, 2, 3, 1])], {"x": [1, 3, 8, 8]})
+    onnx.save(lone, tmp_path / "model.onnx")
+    target = target_file(f'extends = "x5"\n{passes}')
+    report = json.loads(cli("check", tmp_path / "model.onnx", "--target", target, "--json").stdout)
+    assert [each["predicted"] for each in report["nodes"]] == [predicted]
 
 
 def test_reads_a_current_file_with_external_data_and_symbolic_dimensions(cli, tmp_path):

@@ -75,8 +75,10 @@ void Job::store(const Buffer& buffer, const View& view) {
       continue;
     }
     const std::optional<View> place = outlet.place_of(view);
-    (place ? outlet.used : outlet.broken) = true;
-    if (place) {
+    if (!place) {
+      outlet.broken = true;
+    } else {
+      outlet.used = true;
       const int64_t count = element_count(view.shape);
       const Buffer rescaled = allocate(view.width, count);
       PermuteCommand command{.input = {buffer.address, static_cast<uint8_t>(view.width)},

@@ -1,4 +1,4 @@
-#include "compiler/x5_passes.h"
+#include "compiler/vendor_passes.h"
 
 #include <algorithm>
 #include <utility>

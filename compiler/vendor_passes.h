@@ -3,7 +3,7 @@
 #include "compiler/formats.h"
 #include "conformance/targets/target.h"
 
-// What the X5's tool chain does to a placement beyond what its list says.
+// The passes that a target may name: what its vendor's compiler does beyond what the list says.
 
 namespace opsweep {
 
