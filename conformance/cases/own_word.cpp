@@ -32,7 +32,8 @@ std::optional<std::string> canonical_number(std::string_view text, double larges
   Number value{};
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   const double magnitude = std::abs(static_cast<double>(value));
-  if (error != std::errc() || end != text.end() || !(magnitude <= largest)) {
+  const bool is_subnormal = 0 < magnitude && magnitude < FLT_MIN;
+  if (error != std::errc() || end != text.end() || !(magnitude <= largest) || is_subnormal) {
     return std::nullopt;
   }
   return fmt::to_string(value);
@@ -81,7 +82,8 @@ std::optional<std::string> canonical_word(WordForm form, std::string_view word) 
 }
 
 std::string_view describe(WordForm form) {
-  constexpr std::array names{"", "a number", "two numbers such as -1:1", "a list such as 0:2:1",
+  constexpr std::array names{"", "a number in float32's normal range", "two numbers such as -1:1",
+                             "a list such as 0:2:1",
                              "each input's labels and the output's, such as ij:jk:ik"};
   return names.at(static_cast<size_t>(form));
 }

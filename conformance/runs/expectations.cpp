@@ -19,6 +19,23 @@ Expectations Expectations::read(const fs::path& baseline, const fs::path& waiver
           cycle_threshold.value_or(default_cycle_threshold)};
 }
 
+void Expectations::inherit_from(const StoredRun& run) {
+  if (waivers.empty()) {
+    waivers = waivers_of(run);
+  }
+  if (!baseline.empty() || !run.summary.contains("baseline")) {
+    return;
+  }
+  const Json& recorded = run.summary["baseline"];
+  baseline = text_of(recorded["folder"]);
+  cycle_threshold = recorded["cycle_threshold"];
+  if (!fs::exists(baseline / "summary.json") ||
+      StoredRun(baseline).summary["started"] != recorded["started"]) {
+    throw InputError("{} was held against the run of {}, which is not in {} now; give --baseline",
+                     run.folder.string(), text_of(recorded["started"]), baseline.string());
+  }
+}
+
 void Expectations::check_baseline(const std::string& target,
                                   const std::vector<fs::path>& own_folders) const {
   if (baseline.empty()) {

@@ -19,6 +19,11 @@ struct Expectations {
                            const std::filesystem::path& waivers,
                            std::optional<double> cycle_threshold);
 
+  /// Takes the baseline and the waivers that are not given from the summary of a run that is
+  /// concluded again, so that leaving them out cannot turn its status. Throws InputError if that
+  /// baseline is no longer where it was.
+  void inherit_from(const StoredRun& run);
+
   /// Throws InputError unless the baseline is a whole run of that target, and none of the run's
   /// own folders. Call it before a sweep, so that a bad one does not waste the night.
   void check_baseline(const std::string& target,

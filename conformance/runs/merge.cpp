@@ -99,11 +99,14 @@ void interleave(const std::vector<fs::path>& shards, const Json& plan,
 
 }  // namespace
 
-bool merge_shards(const std::vector<fs::path>& folders, const fs::path& out,
-                  const Expectations& expected, bool allow_mixed) {
+bool merge_shards(const std::vector<fs::path>& folders, const fs::path& out, Expectations expected,
+                  bool allow_mixed) {
   Json whole = StoredRun(folders.at(0)).summary;
   const std::vector<fs::path> shards = match_shards(folders, whole);
   join_origins(shards, whole, allow_mixed);
+  for (const fs::path& shard : shards) {
+    expected.inherit_from(StoredRun(shard));
+  }
   expected.check_baseline(whole["target"], shards);
   interleave(shards, whole["plan"], [](const std::string&) {});
   RunFolder folder(out, false);

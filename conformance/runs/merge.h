@@ -12,6 +12,6 @@ namespace opsweep {
 /// Their device descriptions and labels must match too, unless `allow_mixed`. Returns whether the
 /// whole run failed.
 bool merge_shards(const std::vector<std::filesystem::path>& folders,
-                  const std::filesystem::path& out, const Expectations& expected, bool allow_mixed);
+                  const std::filesystem::path& out, Expectations expected, bool allow_mixed);
 
 }  // namespace opsweep

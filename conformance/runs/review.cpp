@@ -48,6 +48,13 @@ int64_t Review::failing_cases() const {
   return failing;
 }
 
+bool Review::compared_nothing() const {
+  // Cases that were chosen for having failed have shown that they can, however weak they are.
+  const bool reruns_failures =
+      !run.summary.value(Json::json_pointer("/selection/failed_in"), Json()).is_null();
+  return tally_.compared == 0 && (tally_.weak == 0 || !reruns_failures);
+}
+
 Standing Review::standing_of(const StoredResult& result) const {
   if (result.failed()) {
     return standing_of_failure(result);

@@ -64,7 +64,7 @@ class Review {
   /// The run's status.
   bool failed() const { return failing_cases() > 0 || compared_nothing(); }
   int64_t failing_cases() const;
-  bool compared_nothing() const { return tally_.compared == 0; }
+  bool compared_nothing() const;
 
   Standing standing_of(const StoredResult& result) const;
   int64_t count(Standing standing) const;

@@ -52,6 +52,12 @@ OpenRun::OpenRun(const Target& target, const SweepOptions& options)
       allow_mixed_(options.allow_mixed),
       expected_(options.expected),
       rules_(std::make_unique<Json>(Json::array())) {
+  if (const fs::path summary = folder() / "summary.json"; fs::exists(summary)) {
+    // A summary that is damaged, or whose results have lost lines, is what --resume mends.
+    if (const Json earlier = Json::parse(read_file(summary), nullptr, false); earlier.is_object()) {
+      expected_.inherit_from({folder(), earlier});
+    }
+  }
   expected_.check_baseline(target.name, {folder()});
   plan(target, with_defaults(target, options));
   origin_.labels = Origin::of(*description_).labels;

@@ -56,17 +56,20 @@ bool has_long_lanes(const NodeView& node, const CaseSpec& spec) {
   return length >= (dtype == DType::bfloat16 || spec.cost <= large_cost ? 1000 : 100'000);
 }
 
-bool can_be_tried(const Graph& graph) {
+bool has_few_results(const Graph& graph) {
   int64_t results = 0;
   for (const std::string& name : graph.outputs) {
     results += graph.value(name).type.elements();
   }
-  const auto lacks_kernel = [](const Node& node) { return find_operator(node.op).declared_only; };
-  return results > few_results && !is_huge(graph) &&
-         std::ranges::none_of(graph.nodes, lacks_kernel);
+  return results <= few_results;
 }
 
-/// Whether a case is small, or of a kind whose many results can still be alike.
+bool can_be_tried(const Graph& graph) {
+  const auto lacks_kernel = [](const Node& node) { return find_operator(node.op).declared_only; };
+  return !is_huge(graph) && std::ranges::none_of(graph.nodes, lacks_kernel);
+}
+
+/// Whether a case is small, has few results, or is of a kind whose many results can still be alike.
 bool is_suspect(const CaseSpec& spec, const Draft& draft) {
   const Graph& graph = draft.graph();
   const auto decides_all = [&](const Source& source) {
@@ -75,7 +78,7 @@ bool is_suspect(const CaseSpec& spec, const Draft& draft) {
     return graph.value(source.name).type.elements() <= (source.fill ? 64 : 2) ||
            (spec.type().quantised && source.domain.low > source.domain.high / 2);
   };
-  if (spec.cost <= small_cost) {
+  if (spec.cost <= (has_few_results(graph) ? large_cost : small_cost)) {
     return true;
   }
   if (spec.cost <= moderate_cost && !draft.op().weight_axis &&
@@ -128,7 +131,7 @@ void strengthen(const Target& target, const Selection& selection, Plan& plan) {
   if (plan.cases.empty()) {
     return;
   }
-  // The others are tried only in a row where several small cases were weak.
+  // The others are tried only in a row where several small cases were weak, and not by chance.
   constexpr int several = 3;
   const CaseSpace space(target, *plan.cases[0].row);
   int replaced = 0;
@@ -144,7 +147,7 @@ void strengthen(const Target& target, const Selection& selection, Plan& plan) {
     if (!is_suspect(spec, draft)) {
       others.push_back(&spec);
     } else if (replace_if_weak(target, selection.seed, spec, plan.rules) &&
-               spec.cost <= small_cost) {
+               spec.cost <= small_cost && !has_few_results(draft.graph())) {
       ++replaced;
     }
   }

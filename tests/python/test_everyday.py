@@ -61,6 +61,7 @@ def test_the_stem_of_a_resnet_runs_in_each_type_and_at_its_real_size(target, op,
         ("onnx", "LayerNormalization", {"epsilon": "1e-12"}),
         ("onnx", "Softmax", {"rank": 2, "d1": 1000}),
         ("onnx", "Conv", {"depthwise": 1, **square(kernel=5, stride=2, pad=2, skew="end")}),
+        ("onnx", "Conv", square(kernel=11, stride=4, pad=2)),
         ("onnx", "Conv", square(kernel=3, dilation=18, pad=18)),
         ("onnx", "Conv", {"kernel_h": 1, "kernel_w": 7, "pad_h": 0, "pad_w": 3}),
         ("x5", "Resize", {"coordinates": "align_corners", **square(scale="0.5")}),
@@ -126,6 +127,11 @@ def test_a_value_of_a_networks_own_runs_and_replays(cli, tmp_path):
     assert "pass" in cli("replay", tmp_path, result["id"]).stdout
 
 
+def test_a_small_factor_of_a_users_own_leaves_a_pixel():
+    (case,) = opsweep.cases("x5", ops="Resize", grid={"scale_h": "0.2"})
+    assert case.expected[0].shape[2] == 1
+
+
 def test_a_listed_value_has_one_id_however_it_is_spelled():
     cases = opsweep.cases("onnx", ops="LayerNormalization", grid={"epsilon": ["0.010", "1e-2"]})
     assert [case.id for case in cases] == ["LayerNormalization/float32/epsilon=0.01/random"]
@@ -136,6 +142,7 @@ def test_a_listed_value_has_one_id_however_it_is_spelled():
     [
         ("LeakyRelu", "alpha=steep", "a number"),
         ("LeakyRelu", "alpha=nan", "a number"),
+        ("LayerNormalization", "epsilon=1e-40", "normal range"),
         ("Transpose", "perm=0:x", "a list such as 0:2:1"),
         ("Reshape", "change=1:99999999999999999999", "a list such as 0:2:1"),
     ],

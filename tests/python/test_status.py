@@ -20,6 +20,7 @@ Moody = runpy.run_path(str(HERE / "devices/moody.py"))["Moody"]
 MOODY = f"python:{HERE}/devices/moody.py:Moody"
 SELECTION = {"ops": "Tanh", "filter": "*/float32/*/random"}
 SLIGHTLY_OFF = {"factor": 1.001}
+SLOW = {"cycles": 1000}
 ALL_NAN = {"factor": float("nan")}
 
 
@@ -155,6 +156,31 @@ def test_weak_cases_and_everyday_layers_are_counted_and_fail_nothing(cli, night)
     text = cli("report", run.folder).stdout
     assert "1 of 2 everyday layers ran" in text
     assert "Cases skipped by the device: 0. Weak cases, which are no evidence: 1." in text
+
+
+def test_resuming_a_finished_run_keeps_its_baseline_and_waivers(night, waiver):
+    good = night()
+    slow = night(SLOW, baseline=good)
+    assert shown(night(SLOW, out=slow.folder, resume=True)) == shown(slow) != "passed"
+    waived = night(SLIGHTLY_OFF, waivers=waiver())
+    assert not night(SLIGHTLY_OFF, out=waived.folder, resume=True).failed
+
+
+def test_merging_keeps_the_shards_baseline(cli, night, tmp_path):
+    good = night()
+    shards = [night(SLOW, shard=f"{number}/2", baseline=good).folder for number in (1, 2)]
+    assert "slower cases" in cli("merge", *shards, "--out", tmp_path / "whole", status=1).stdout
+    shutil.rmtree(good.folder)
+    assert "give --baseline" in cli("merge", *shards, "--out", tmp_path / "no", status=2).stderr
+
+
+def test_a_weak_case_confirms_the_fix_of_its_own_failure(night):
+    weak = {"target": "onnx", "ops": "Relu", "filter": "Relu/float32/*/negative"}
+    broken = night(ALL_NAN, **weak)
+    fixed = night(**weak, failed_in=broken.folder, baseline=broken)
+    assert fixed.summary["weak"] == fixed.summary["baseline"]["counts"]["fixes"] > 0
+    assert not fixed.failed
+    assert night(**weak).failed
 
 
 def test_a_failure_whose_waiver_has_expired_fails_with_a_baseline_too(night, waiver):

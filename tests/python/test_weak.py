@@ -156,6 +156,14 @@ def test_only_a_few_random_results_are_ever_weak(tmp_path, target, ops):
     assert any(result["params"]["data"] == "contrast" for result in results)
 
 
+def test_a_limit_with_few_results_rests_on_a_case_that_can_fail(x5_run):
+    weak = {result["id"] for result in x5_run.results if result["reason"] == "weak"}
+    rules = [rule for rule in x5_run.summary["rules"]["list"] if rule["op"] == "GlobalMaxPool"]
+    inside = {side["case"] for rule in rules for side in rule["sides"] if side["inside"]}
+    assert "GlobalMaxPool/int8/d2=256/contrast" in inside
+    assert inside & weak == set()
+
+
 def test_a_replaced_case_is_still_there_for_its_id():
     released = "IsNaN/float32/base/random"
     assert released not in [case.id for case in opsweep.cases("onnx", ops="IsNaN")]

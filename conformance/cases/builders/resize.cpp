@@ -81,7 +81,7 @@ std::vector<double> read_scales(Draft& draft, size_t rank) {
   scales[1] = rank > 3 && draft.flag("scale_channels") ? 2 : 1;
   scales.end()[-2] = std::stod(draft.choice("scale_h"));
   scales.end()[-1] = std::stod(draft.choice("scale_w"));
-  Draft::require(std::ranges::min(scales) > 0 && std::ranges::max(scales) <= 1 << 16);
+  Draft::require(std::ranges::min(scales) >= 0x1p-16 && std::ranges::max(scales) <= 1 << 16);
   return scales;
 }
 
@@ -109,7 +109,8 @@ void build_resize(Draft& draft) {
   Shape sizes;
   bool whole = true;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    shape[axis] = draft.at_least(dimension_knob(axis), scales[axis] < 1 ? 2 : 1);
+    const auto leaving_one = static_cast<int64_t>(std::ceil(1 / scales[axis]));
+    shape[axis] = draft.at_least(dimension_knob(axis), leaving_one);
     const double size = static_cast<double>(shape[axis]) * scales[axis];
     sizes.push_back(static_cast<int64_t>(size));
     whole = whole && size == std::floor(size);
@@ -154,6 +155,7 @@ void build_resize(Draft& draft) {
   } else {
     draft.subject({input, roi, by_scales()}, attributes);
   }
+  Draft::require(draft.subject_view().output().elements() > 0);
 }
 
 const bool registered = builders().add({

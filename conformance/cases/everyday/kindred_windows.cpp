@@ -67,6 +67,10 @@ std::set<std::pair<int64_t, int64_t>> usual_pads(const WindowAxis& axis, size_t 
                                              {overlap / 2, overlap - overlap / 2},
                                              {overlap / 2, overlap / 2},
                                              {ceil_div(overlap, 2), ceil_div(overlap, 2)}};
+  // Stems are padded by whatever gave their authors a round size.
+  for (int64_t pad = 1; axis.stride > 1 && axis.dilation == 1 && 2 * pad < overlap; ++pad) {
+    pads.emplace(pad, pad);
+  }
   if (axes == 1) {
     pads.emplace(overlap, 0);
   }
