@@ -20,10 +20,14 @@ def test_x5_passes_and_covers_every_rule(x5_run):
     assert rules["covered"] == rules["total"] > 200
 
 
-def test_released_cases_keep_their_bytes(x5_run):
+def test_released_cases_keep_their_bytes(x5_run, tmp_path):
     released = json.loads((Path(__file__).parents[1] / "fixtures/x5-digests-1.json").read_text())
     digests = {result["id"]: result["digest"] for result in x5_run.results}
-    assert {case: digests.get(case) for case in released} == released
+    # One that stronger data have replaced in the plan still runs by its id.
+    for number, case in enumerate(released.keys() - digests.keys()):
+        run = opsweep.sweep("x5", ops=case.split("/")[0], filter=case, out=tmp_path / str(number))
+        digests[case] = run.results[0]["digest"]
+    assert {case: digests[case] for case in released} == released
 
 
 def test_every_bpu_result_is_exact_and_timed(x5_run):
