@@ -121,16 +121,22 @@ void open_beside_non_finite(const NodeView& node, const Tensor& expected,
   }
 }
 
-/// A cubic weight is a difference of terms of up to 6, however small it is. In float32 the
-/// standard's polynomial is off by up to 10 ULPs of 1, unless the coordinate has only a few bits.
-void allow_for_cubic_weights(const NodeView& node, const Resampler& magnitudes,
-                             const Tensor& expected, std::vector<double>& bounds) {
+/// The error of a weight, however small that is. A linear blend may be a + t·(b − a), which rounds
+/// the whole of a. A cubic weight is a difference of terms of up to 6: in float32 the standard's
+/// polynomial is off by up to 10 ULPs of 1, unless the coordinate has only a few bits.
+double weight_error(const Resizing& resizing, const ResizeAxis& axis, DType type) {
+  if (resizing.mode == "cubic") {
+    return has_exact_coordinates(resizing, axis) ? 0 : 10 * format_of(DType::float32).ulp(1);
+  }
+  return axis.unchanged() ? 0 : 2 * format_of(type).ulp(1);
+}
+
+void allow_for_weights(const NodeView& node, const Resampler& magnitudes, const Tensor& expected,
+                       std::vector<double>& bounds) {
   const Resizing resizing = resizing_of(node);
   Resampler enlarged = magnitudes;
   for (size_t axis = 0; axis < resizing.axes.size(); ++axis) {
-    if (!has_exact_coordinates(resizing, resizing.axes[axis])) {
-      enlarged.enlarge_weights(axis, 10 * format_of(DType::float32).ulp(1));
-    }
+    enlarged.enlarge_weights(axis, weight_error(resizing, resizing.axes[axis], expected.dtype()));
   }
   std::vector<int64_t> index(node.rank(0));
   for (int64_t i = 0; i < expected.size(); ++i, advance(index, expected.shape())) {
@@ -168,10 +174,8 @@ std::vector<double> resize_tolerance(const NodeView& node, const Tensor& expecte
   for (int64_t i = 0; i < expected.size() && blends; ++i, advance(index, expected.shape())) {
     bounds[i] += roundings * format.ulp(magnitudes.at(index));
   }
-  if (resizing.mode == "cubic") {
-    allow_for_cubic_weights(node, magnitudes, expected, bounds);
-  }
   if (blends) {
+    allow_for_weights(node, magnitudes, expected, bounds);
     open_beside_non_finite(node, expected, bounds);
   }
   return bounds;

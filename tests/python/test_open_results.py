@@ -121,6 +121,16 @@ def test_cubic_weights_may_be_computed_in_float32(a, passes):
     assert (case.mismatch([y.astype(np.float32)]) is None) == passes
 
 
+@pytest.mark.parametrize(("steps", "passes"), [(32, True), (32.001, False)])
+def test_a_linear_blend_may_add_a_share_of_the_difference(steps, passes):
+    case = case_of("Upsample", "float32", "random", d1=33, scale_h=32, scale_w=1, mode="linear")
+    x = case.inputs["x"]
+    above, step = np.divmod(np.arange(32 * x.shape[2]), 32)
+    a, b = x[:, :, above], x[:, :, np.minimum(above + 1, x.shape[2] - 1)]
+    y = a + (b - a) * np.float32(step)[:, None] / np.float32(steps)
+    assert (case.mismatch([y]) is None) == passes
+
+
 def test_a_regions_point_outside_the_image_may_read_the_first_pixel():
     case = case_of("RoiAlign", "float32", "special", channels=16, regions=7, overhanging=1)
     theirs = by_onnx(case)
