@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import tomllib
 from pathlib import Path
 
 import pytest
@@ -28,6 +27,21 @@ def test_onnx_runtime_fails_once_an_operator_breaks(tmp_path, op, fault, reason)
         f"{op}/float32/base/random",
         reason,
     )
+
+
+@pytest.mark.parametrize("target", ["onnxjs-cpu", "onnxjs-wasm"])
+def test_onnx_jss_wrong_lrn_does_not_excuse_one_that_is_wrong_throughout(tmp_path, target):
+    run = opsweep.sweep(
+        target,
+        ops="LRN",
+        filter="*/float32/base/random",
+        device=BROKEN,
+        settings={"garbles": "LRN"},
+        waivers=WAIVERS / f"{target}.toml",
+        out=tmp_path,
+    )
+    assert [result["reason"] for result in run.results] == ["mismatch"]
+    assert run.failed
 
 
 @pytest.fixture(
@@ -64,8 +78,8 @@ def is_plain_and_works(result):
 def failure_of(kind, waivers):
     if kind in ("refused", "crash"):
         # The worst case: it says all that any waiver listens for.
-        entries = tomllib.loads(waivers.read_text())["waiver"]
-        return {"reason": kind, "message": " ".join(entry.get("message", "") for entry in entries)}
+        texts = re.findall(r'^message = "(.*)"$', waivers.read_text(), re.MULTILINE)
+        return {"reason": kind, "message": " ".join(texts)}
     value, size, share = {
         "all wrong": ("42", 41, 1),
         "all NaN": ("nan", "inf", 1),
