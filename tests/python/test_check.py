@@ -3,10 +3,10 @@ import json
 import numpy as np
 import onnx
 import pytest
-from models import model_of, node
 from onnx import TensorProto, helper, numpy_helper
 
 import opsweep
+from models import model_of, node
 
 
 def conv_model(kernel=3, batch=1, opset=11, op="Conv"):
