@@ -1,7 +1,6 @@
 #include "conformance/cases/builders/settings.h"
 
 #include <algorithm>
-#include <sstream>
 
 namespace opsweep {
 namespace {
@@ -11,8 +10,7 @@ Attribute parsed(const std::string& text, const Attribute& like) {
     return text;
   }
   std::vector<float> reals;
-  std::istringstream items(text);
-  for (std::string item; std::getline(items, item, ':');) {
+  for (const std::string& item : items_of(text)) {
     reals.push_back(std::stof(item));
   }
   if (std::holds_alternative<float>(like)) {

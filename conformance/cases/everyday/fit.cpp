@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "conformance/cases/builders/shapes.h"
 #include "core/ops/defaults.h"
 
 namespace opsweep {
@@ -56,7 +57,7 @@ void Fit::set_shape(const Shape& shape, std::optional<size_t> telling_axis) {
   set("rank", std::ssize(shape));
   const size_t telling = telling_axis.value_or(shape.size() >= image_rank ? 1 : shape.size() - 1);
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    const std::string knob = fmt::format("d{}", axis);
+    const std::string knob = dimension_knob(axis);
     if (axis == telling) {
       set_telling(knob, shape[axis]);
     } else {
