@@ -3,8 +3,9 @@
 BIN := .venv/bin
 CXX_SOURCES = $(wildcard $(shell git ls-files -co --exclude-standard '*.cpp' '*.h'))
 JOBS := $(shell nproc)
+PYTEST = $(BIN)/pytest -q -n $(JOBS) --dist loadfile
 
-.PHONY: sweep wheel bench layers test sanitize fuzz lint format setup setup-dev build-dev
+.PHONY: sweep wheel bench layers test test-long sanitize fuzz lint format setup setup-dev setup-lint build-dev
 
 sweep: setup
 	cmake -S . -B build -G Ninja
@@ -12,8 +13,14 @@ sweep: setup
 	build/bin/opsweep run --target x5 $(ARGS)
 
 test: build-dev
-	build/bin/opsweep_tests --gtest_brief=1
-	$(BIN)/pytest -q $(ARGS)
+	ctest --test-dir build -j $(JOBS) --output-on-failure --progress
+	$(PYTEST) -m "not long" $(ARGS)
+
+# Whole sweeps, browsers and outside runtimes.
+test-long: build-dev
+	scripts/install-packages apt-packages-long.txt
+	command -v npm >/dev/null || scripts/install-packages apt-packages-node.txt
+	$(PYTEST) -m long $(ARGS)
 
 bench: build-dev
 	test -x build/peers/bin/pip || /usr/bin/python3 -m venv build/peers
@@ -43,14 +50,14 @@ wheel: setup-dev
 	$(BIN)/pip wheel --no-deps --wheel-dir build/wheel .
 	PATH="$(CURDIR)/$(BIN):$$PATH" auditwheel repair --wheel-dir dist build/wheel/*.whl
 
-lint: build-dev
+lint: build-dev setup-lint
 	clang-format-22 --dry-run --Werror $(CXX_SOURCES)
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
 	$(BIN)/python scripts/tidy.py
 
-format: setup-dev
+format: setup-dev setup-lint
 	clang-format-22 -i $(CXX_SOURCES)
 	$(BIN)/ruff check --fix-only -q
 	$(BIN)/ruff format -q
@@ -63,9 +70,11 @@ build-dev: setup-dev
 setup:
 	scripts/install-packages apt-packages.txt
 
+setup-lint:
+	scripts/install-packages apt-packages-lint.txt
+
 setup-dev:
 	scripts/install-packages apt-packages.txt apt-packages-dev.txt
-	command -v npm >/dev/null || scripts/install-packages apt-packages-node.txt
 	test -x $(BIN)/pip || /usr/bin/python3 -m venv .venv
 	cmp -s requirements-dev.txt .venv/installed || $(BIN)/pip install -q -r requirements-dev.txt
 	cp requirements-dev.txt .venv/installed

@@ -1,7 +1,8 @@
 find_package(CLI11 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(opsweep ${sources})
+add_executable(opsweep)
+opsweep_add_sources(opsweep ${sources})
 target_link_libraries(opsweep PRIVATE opsweep::debugging opsweep::reports opsweep::vectors
                       CLI11::CLI11)
 opsweep_precompile(opsweep)

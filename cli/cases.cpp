@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "arguments.h"
-#include "conformance/runs/result.h"
+#include "conformance/runs/result_format.h"
 #include "reports/table.h"
 
 namespace opsweep {
@@ -13,7 +13,7 @@ ExitStatus run_cases(const Given& given) {
   if (given.has("--json")) {
     Json list = Json::array();
     for (const CaseSpec& spec : plan.cases) {
-      list.push_back(describe_case(target, spec));
+      list.push_back(describe(label_of(target, spec)));
     }
     print_json(list);
     return nothing_failed;

@@ -1,6 +1,7 @@
+#include <nlohmann/json.hpp>
+
 #include "arguments.h"
 #include "conformance/debugging/fault_hunt.h"
-#include "conformance/runs/stored_run.h"
 #include "reports/table.h"
 
 namespace opsweep {
@@ -20,11 +21,12 @@ ExitStatus run_faults(const Given& given) {
     faults.push_back({{"name", fault.name},
                       {"description", fault.description},
                       {"caught_by", text_or_null(fault.caught_by)},
-                      {"reason", text_or_null(fault.reason)}});
+                      {"reason", text_or_null(name_of(fault.reason))}});
     if (!given.has("--json")) {
-      fmt::print(
-          "{}: {}\n    {}\n", fault.name, fault.description,
-          fault.caught_by.empty() ? "ESCAPED" : fault.reason + " in " + printable(fault.caught_by));
+      fmt::print("{}: {}\n    {}\n", fault.name, fault.description,
+                 fault.caught_by.empty()
+                     ? "ESCAPED"
+                     : fmt::format("{} in {}", name_of(fault.reason), printable(fault.caught_by)));
       std::fflush(stdout);
     }
   });

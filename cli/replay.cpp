@@ -1,10 +1,12 @@
 #include <sstream>
 
+#include <nlohmann/json.hpp>
+
 #include "arguments.h"
 #include "conformance/debugging/shrink.h"
 #include "conformance/runs/case_runner.h"
+#include "conformance/runs/result_format.h"
 #include "conformance/runs/review.h"
-#include "conformance/runs/run_description.h"
 #include "core/digest.h"
 #include "core/files.h"
 #include "devices/hosted_model.h"
@@ -35,14 +37,15 @@ SweepOptions with_device_given(SweepOptions options, const Given& given) {
   return options;
 }
 
-void print_result(const Json& result) {
-  const std::string reason = text_of(result["reason"]);
-  fmt::print("{}\n  {}{}", printable(result["id"]), text_of(result["verdict"]),
-             reason.empty() ? "" : ": " + reason);
-  fmt::print("; documented {}, placed {}", text_of(result["documented"]),
-             result["placed"].is_null() ? "unknown" : text_of(result["placed"]));
-  fmt::print("{}\n", result["cycles"].is_null() ? "" : "; " + result["cycles"].dump() + " cycles");
-  std::istringstream lines(text_of(result["message"]));
+void print_result(const Result& result) {
+  fmt::print("{}\n  {}", printable(result.id), name_of(result.verdict));
+  if (result.reason != Reason::none) {
+    fmt::print(": {}", name_of(result.reason));
+  }
+  fmt::print("; documented {}, placed {}", documented_name(result.documented),
+             result.placed ? placed_name(*result.placed) : "unknown");
+  fmt::print("{}\n", result.cycles ? fmt::format("; {} cycles", *result.cycles) : "");
+  std::istringstream lines(result.message);
   for (std::string line; std::getline(lines, line);) {
     fmt::print("  {}\n", printable(line));
   }
@@ -91,52 +94,50 @@ void record(const Given& given, const Target& target, const SweepOptions& option
 }
 
 ExitStatus run_replay(const Given& given) {
-  const Json description = read_run_description(given.text("run"));
+  const RunDescription description = read_run_description(given.text("run"));
   const auto stored = ResultIndex(given.text("run")).find(given.text("case"));
   if (!stored) {
     throw InputError("{} has no result for the case '{}'", given.text("run"), given.text("case"));
   }
-  const Target target = target_of_run(description);
+  const Target target = description.load_its_target();
   const SweepOptions options =
-      with_defaults(target, with_device_given(options_of_run(description), given));
+      with_defaults(target, with_device_given(description.options(), given));
   const bool records = given.has("--trace") || given.has("--vcd");
   if (records && !kind_of(options.device).built_in) {
     throw InputError("--trace and --vcd need a built-in model, not '{}'", options.device.name);
   }
   CaseSpec spec = case_of_result(target, options.selection, stored->result);
-  const std::string line = CaseRunner(target, options).run(spec);
-  Json result = Json::parse(line);
-  const CaseState state = CaseState::read(result);
+  const Result result = CaseRunner(target, options).run(spec);
+  const bool same_bytes = result.digest == stored->result.digest;
   const bool as_text = !given.has("--json");
-  result["same_bytes"] = result["digest"] == stored->result["digest"];
+  Json answer = describe(result);
+  answer["same_bytes"] = same_bytes;
   if (as_text) {
     print_result(result);
-    fmt::print("{}",
-               result["same_bytes"] ? "" : "The case's bytes differ from those in the run.\n");
+    fmt::print("{}", same_bytes ? "" : "The case's bytes differ from those in the run.\n");
     std::fflush(stdout);
   }
-  if (given.has("--shrink") && state.failed()) {
-    const Shrunk shrunk = shrink(target, options, spec, line);
+  if (given.has("--shrink") && result.failed()) {
+    const Shrunk shrunk = shrink(target, options, spec, result);
     spec = shrunk.spec;
-    Json& smallest = result["shrunk"] = Json::parse(shrunk.result);
-    smallest["cost"] = spec.cost;
-    smallest["folder"] =
-        spec.placement_only ? Json() : Json(export_shrunk(given, target, options, spec).string());
+    const std::string folder =
+        spec.placement_only ? "" : export_shrunk(given, target, options, spec).string();
+    answer["shrunk"] = describe(shrunk.result);
+    answer["shrunk"].update({{"cost", spec.cost}, {"folder", text_or_null(folder)}});
     if (as_text) {
       fmt::print("Shrunk in {} runs{} to\n", shrunk.runs,
                  spec.blanks.empty() ? "" : ", with the data that does not matter made zero,");
-      print_result(smallest);
-      fmt::print("{}",
-                 spec.placement_only ? "" : "Exported to " + text_of(smallest["folder"]) + "\n");
+      print_result(shrunk.result);
+      fmt::print("{}", folder.empty() ? "" : "Exported to " + folder + "\n");
     }
   }
   if (!as_text) {
-    print_json(result);
+    print_json(answer);
   }
   if (records) {
     record(given, target, options, spec);
   }
-  return fails_run(standing_alone(state, options.required)) ? something_failed : nothing_failed;
+  return fails_run(standing_alone(result, options.required)) ? something_failed : nothing_failed;
 }
 
 const bool registered = commands().add({

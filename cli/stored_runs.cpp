@@ -1,5 +1,7 @@
 // The commands that only read finished runs.
 
+#include <nlohmann/json.hpp>
+
 #include "arguments.h"
 #include "conformance/runs/merge.h"
 #include "conformance/runs/review.h"
@@ -25,8 +27,8 @@ ExitStatus run_merge(const Given& given) {
 ExitStatus run_diff(const Given& given) {
   const StoredRun before(given.text("old"));
   const StoredRun after(given.text("new"));
-  const Review review(after, waivers_of(after),
-                      Baseline::compare(before, after, read_expectations(given).cycle_threshold));
+  const Review review(after, waivers_of(after.summary),
+                      Baseline::compare(before, after, read_expectations(given).cycle_threshold()));
   const Changes& changes = review.baseline.value().changes;
   if (given.has("--json")) {
     Json lists;

@@ -1,3 +1,4 @@
+include("${CMAKE_CURRENT_LIST_DIR}/batches.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/package.cmake")
 
 # Gives a target the shared precompiled header.
@@ -20,12 +21,16 @@ endfunction()
 #
 # Each library gets an include root that holds its own folder alone, so a header of a library that
 # is not named under USES is not found. The libraries are shared so that operators, kernels and
-# devices can register themselves from their own files.
+# devices can register themselves from their own files. The sources in the folders under APART are
+# built in some other way.
 function(opsweep_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;PRIVATE;APART")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
-  list(FILTER sources EXCLUDE REGEX "^rtl/")
-  add_library(opsweep_${name} SHARED ${sources})
+  foreach(apart IN LISTS arg_APART)
+    list(FILTER sources EXCLUDE REGEX "^${apart}/")
+  endforeach()
+  list(TRANSFORM sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
+  add_library(opsweep_${name} SHARED)
   add_library(opsweep::${name} ALIAS opsweep_${name})
 
   file(RELATIVE_PATH folder "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}")
@@ -45,12 +50,8 @@ function(opsweep_library name)
           FILES_MATCHING PATTERN *.h PATTERN *.sv PATTERN transactors.cpp)
   set_property(GLOBAL APPEND PROPERTY OPSWEEP_LIBRARIES opsweep::${name})
 
-  # These never loop over a tensor's elements, and -O1 compiles them a quarter faster.
-  list(TRANSFORM sources PREPEND "${folder}/")
-  list(FILTER sources INCLUDE REGEX "(^|/)(ops|formats|builders|layers|devices)/")
-  list(TRANSFORM sources PREPEND "${PROJECT_SOURCE_DIR}/")
-  set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS ${OPSWEEP_LIGHT_OPTIMISATION})
   opsweep_include_fragments(opsweep_${name})
+  opsweep_add_sources(opsweep_${name} ${sources})
 endfunction()
 
 # Compiles files into a target, as `std::map<std::string, std::string_view> opsweep::<function>()`

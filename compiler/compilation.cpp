@@ -100,7 +100,8 @@ class Compiler {
     }
     // Only ONNX files have opsets.
     const bool is_onnx = std::ranges::none_of(graph_.nodes, [](auto& node) {
-      return node.op.starts_with("nnapi.") || node.op.starts_with("caffe.");
+      const Operator* op = operators().find(node.op);
+      return op != nullptr && (op->domain == domains::nnapi || op->domain == domains::caffe);
     });
     if (const auto [oldest, newest] = std::ranges::minmax(target_.opsets);
         is_onnx && (graph_.opset < oldest || graph_.opset > newest)) {

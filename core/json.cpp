@@ -8,4 +8,14 @@ std::string to_text(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
+std::string script_safe(const Json& json) {
+  std::string text;
+  for (const char letter : to_text(json)) {
+    text += letter == '<' ? std::string_view("\\u003c") : std::string_view(&letter, 1);
+  }
+  return text;
+}
+
+Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
+
 }  // namespace opsweep

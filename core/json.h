@@ -12,4 +12,9 @@ using Json = nlohmann::ordered_json;
 /// Bytes that are not UTF-8, as in a damaged node name, become U+FFFD.
 std::string to_text(const Json& json, int indent = -1);
 
+/// Text that cannot end the HTML script element that it stands in.
+std::string script_safe(const Json& json);
+
+Json text_or_null(std::string_view text);
+
 }  // namespace opsweep

@@ -28,9 +28,9 @@ class BpuDevice : public HostedModel {
   bpu::Bpu bpu_;
 };
 
-class RtlDevice : public BpuDevice {
+class BpuRtlDevice : public BpuDevice {
  public:
-  RtlDevice(const DeviceChoice& choice, const Target& target, const RtlBlocks& blocks)
+  BpuRtlDevice(const DeviceChoice& choice, const Target& target, const RtlBlocks& blocks)
       : BpuDevice(choice, target, blocks.cores<bpu::Cores>()), blocks_(blocks) {}
 
   std::optional<std::string> skips(const Case& test) override {
@@ -41,22 +41,22 @@ class RtlDevice : public BpuDevice {
   RtlBlocks blocks_;
 };
 
-const std::string caveat =
+const std::string bpu_caveat =
     "The host CPU folds and falls back with the reference kernels, by the target's own rules. A "
     "fallback here proves the hand-over, not a CPU kernel.";
 
 const bool registered = device_kinds().add({
     {"bpu",
      {[](auto& choice, auto& target) { return std::make_unique<BpuDevice>(choice, target); }, true,
-      caveat}},
+      bpu_caveat}},
     {"bpu-rtl",
      {.open =
           [](DeviceChoice choice, auto& target) {
             const RtlBlocks blocks("bpu", choice);
-            return std::make_unique<RtlDevice>(choice, target, blocks);
+            return std::make_unique<BpuRtlDevice>(choice, target, blocks);
           },
       .built_in = true,
-      .caveat = "The MAC array, its requantiser and the lookup table are RTL. " + caveat,
+      .caveat = "The MAC array, its requantiser and the lookup table are RTL. " + bpu_caveat,
       .writes_waveform = true}},
 });
 

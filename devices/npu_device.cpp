@@ -62,9 +62,9 @@ class NpuDevice : public HostedModel {
   npu::Npu npu_;
 };
 
-class RtlDevice : public NpuDevice {
+class NpuRtlDevice : public NpuDevice {
  public:
-  RtlDevice(const DeviceChoice& choice, const Target& target, const RtlBlocks& blocks)
+  NpuRtlDevice(const DeviceChoice& choice, const Target& target, const RtlBlocks& blocks)
       : NpuDevice(choice, target, blocks.cores<npu::IntegerCoreFactory>()), blocks_(blocks) {}
 
   std::optional<std::string> skips(const Case& test) override {
@@ -86,22 +86,22 @@ class RtlDevice : public NpuDevice {
   RtlBlocks blocks_;
 };
 
-const std::string caveat =
+const std::string npu_caveat =
     "The NPU takes its operator set and its arithmetic from the target, and the host falls back "
     "with the reference kernels. The values are under test, not the ticks.";
 
 const bool registered = device_kinds().add({
     {"npu",
      {[](auto& choice, auto& target) { return std::make_unique<NpuDevice>(choice, target); }, true,
-      caveat}},
+      npu_caveat}},
     {"npu-rtl",
      {.open =
           [](DeviceChoice choice, auto& target) {
             const RtlBlocks blocks("npu", choice);
-            return std::make_unique<RtlDevice>(choice, target, blocks);
+            return std::make_unique<NpuRtlDevice>(choice, target, blocks);
           },
       .built_in = true,
-      .caveat = "The integer array and its requantiser are RTL. " + caveat,
+      .caveat = "The integer array and its requantiser are RTL. " + npu_caveat,
       .writes_waveform = true}},
 });
 

@@ -6,7 +6,8 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m pybind11 --cmakedir
 find_package(pybind11 3 REQUIRED CONFIG)
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
-pybind11_add_module(_native NO_EXTRAS ${sources})
+pybind11_add_module(_native NO_EXTRAS)
+opsweep_add_sources(_native ${sources})
 target_link_libraries(_native PRIVATE opsweep::reports)
 target_compile_options(_native PRIVATE -Og)
 opsweep_precompile_headers(_native <pybind11/pybind11.h> <pybind11/numpy.h> <pybind11/stl.h>

@@ -5,7 +5,7 @@
 
 #include "core/ops/window.h"
 #include "core/vector_path.h"
-#include "reference_ops/row_products.h"
+#include "reference_ops/integer_products.h"
 
 namespace opsweep {
 

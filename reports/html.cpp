@@ -1,8 +1,11 @@
 #include <map>
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include "conformance/runs/excerpt.h"
+#include "conformance/runs/result_format.h"
+#include "conformance/runs/run_format.h"
 #include "reports/writers.h"
 
 namespace opsweep {
@@ -15,15 +18,6 @@ namespace {
 constexpr int64_t most_detailed_in_a_cause = 200;
 constexpr int64_t most_detailed = 5000;
 constexpr int64_t most_changes_of_a_kind = 2000;
-
-/// JSON that cannot end the script element it stands in.
-std::string script_safe(const Json& json) {
-  std::string text;
-  for (const char letter : to_text(json)) {
-    text += letter == '<' ? std::string_view("\\u003c") : std::string_view(&letter, 1);
-  }
-  return text;
-}
 
 Json describe_findings(const Findings& findings, bool beside_run) {
   const Review& review = findings.review;
@@ -44,22 +38,23 @@ Json describe_findings(const Findings& findings, bool beside_run) {
     nights.push_back({{"name", night.name()},
                       {"started", night.started},
                       {"labels", night.labels},
-                      {"counts", night.counts},
+                      {"counts", describe(night.counts)},
                       {"failed", night.failed},
                       {"new_failures", night.new_failures},
                       {"fixes", night.fixes}});
   }
-  Json summary = findings.summary;
+  Json summary = describe(findings.summary);
+  Json causes = std::move(summary["causes"]);
   summary.erase("target_files");
   summary.erase("causes");
   return {{"summary", std::move(summary)},
-          {"headline", findings.summary["headline"]},
+          {"headline", findings.summary.headline},
           // JavaScript's numbers would round it.
-          {"seed", review.run.summary["seed"].dump()},
+          {"seed", std::to_string(findings.summary.selection.seed)},
           {"failed", review.failed()},
           {"folder", std::filesystem::absolute(review.run.folder).lexically_normal().string()},
           {"beside_run", beside_run},
-          {"causes", findings.summary["causes"]},
+          {"causes", std::move(causes)},
           {"caveats", caveats_of(review)},
           {"newly_skipped", review.count(Standing::newly_skipped)},
           {"changes", std::move(changes)},
@@ -71,36 +66,37 @@ class Rows {
  public:
   explicit Rows(const Findings& findings) : findings_(findings) {}
 
-  Json operator()(const Json& result) {
+  Json operator()(const Result& result) {
+    const Json fields = describe(result);
     Json row = Json::array();
     for (const char* field : {"id", "op", "dtype", "verdict", "reason", "rule", "documented",
                               "placed", "comparison", "cycles"}) {
-      row.push_back(result[field]);
+      row.push_back(fields[field]);
     }
     Json& more = row.emplace_back(Json::object());
-    if (!result["message"].is_null()) {
-      more["message"] = shortened(result["message"], 200);
+    if (!result.message.empty()) {
+      more["message"] = shortened(result.message, 200);
     }
-    if (result["verdict"] == "fail") {
-      add_failure(result, more);
+    if (result.failed()) {
+      add_failure(result, fields, more);
     }
     return row;
   }
 
  private:
-  void add_failure(const Json& failure, Json& more) {
+  void add_failure(const Result& failure, const Json& fields, Json& more) {
     const size_t cause = findings_.causes.index_of(failure);
     more["cause"] = cause;
-    if (const Waiver* waiver = findings_.review.waiver_of(StoredResult(failure))) {
+    if (const Waiver* waiver = findings_.review.waiver_of(failure)) {
       more["waiver"] = waiver - findings_.review.waivers.data();
     }
     if (!findings_.trend.nights.empty()) {
-      more["since"] = findings_.trend.failing_since.at(failure["id"]);
+      more["since"] = findings_.trend.failing_since.at(failure.id);
     }
-    if (failure["id"] == findings_.causes.list()[cause].example ||
+    if (failure.id == findings_.causes.list()[cause].example ||
         (detailed_in_[cause]++ < most_detailed_in_a_cause && detailed_++ < most_detailed)) {
       for (const char* field : {"message", "params", "mismatch", "error", "tensors"}) {
-        more[field] = failure.value(field, Json());
+        more[field] = fields.value(field, Json());
       }
     }
   }
@@ -128,7 +124,7 @@ void write_html(std::ostream& page, const Findings& findings, bool beside_run) {
   page << fill(frame.substr(0, frame.find(slot))) << '['
        << script_safe(describe_findings(findings, beside_run));
   Rows row_of(findings);
-  findings.review.run.for_each_result([&](const Json& result) {
+  findings.review.run.for_each_result([&](const Result& result) {
     page << ",\n" << script_safe(row_of(result));
   });
   page << ']' << fill(frame.substr(frame.find(slot) + slot.size()));

@@ -25,8 +25,9 @@ std::string printable_lines(const std::string& text) {
 }
 
 /// The case's own message, after what the baseline or a waiver has to do with it.
-std::string explain(const Review& review, const StoredResult& result, Standing standing) {
-  std::string message = result.message.empty() ? result.reason : result.message;
+std::string explain(const Review& review, const Result& result, Standing standing) {
+  std::string reason(name_of(result.reason));
+  std::string message = result.message.empty() ? reason : result.message;
   switch (standing) {
     case Standing::worsened:
     case Standing::newly_skipped:
@@ -44,20 +45,20 @@ std::string explain(const Review& review, const StoredResult& result, Standing s
     case Standing::waived:
       return fmt::format("waived ({}): {}", review.waiver_of(result)->reason, message);
     case Standing::clear:
-      return result.reason;
+      return reason;
     default:
       return message;
   }
 }
 
 /// A test fails here exactly if it fails the run, so a known or waived failure shows as skipped.
-void add_outcome(pugi::xml_node test, const Review& review, const StoredResult& result) {
+void add_outcome(pugi::xml_node test, const Review& review, const Result& result) {
   const Standing standing = review.standing_of(result);
   const std::string message = explain(review, result, standing);
   if (fails_run(standing)) {
     const pugi::xml_node failure = test.append_child("failure");
     const bool is_plain = standing == Standing::fresh || standing == Standing::changed;
-    set(failure, "type", is_plain ? result.reason : std::string(review.name_of(standing)));
+    set(failure, "type", std::string(is_plain ? name_of(result.reason) : review.name_of(standing)));
     set(failure, "message", first_line(message));
     failure.text() =
         printable_lines(message + "\n" + replay_command(review.run, result.id)).c_str();
@@ -74,7 +75,7 @@ void add_properties(pugi::xml_node suite, const Findings& findings) {
     set(property, "value", value);
   };
   const Tally& tally = findings.review.tally();
-  add("headline", findings.summary["headline"]);
+  add("headline", findings.summary.headline);
   add("skipped_by_device", std::to_string(tally.skipped_by_device));
   add("weak", std::to_string(tally.weak));
   add("everyday_planned", std::to_string(tally.everyday));
@@ -85,16 +86,16 @@ void add_properties(pugi::xml_node suite, const Findings& findings) {
 
 void write_junit(std::ostream& file, const Findings& findings) {
   const Review& review = findings.review;
-  const Json& summary = findings.summary;
+  const Summary& summary = findings.summary;
   const int64_t empty = review.compared_nothing() ? 1 : 0;
   const int64_t failing_skips =
       review.count(Standing::newly_skipped) + review.count(Standing::required);
   pugi::xml_document document;
   pugi::xml_node suite = document.append_child("testsuites").append_child("testsuite");
-  set(suite, "name", text_of(summary["target"]) + " on " + text_of(summary["device"]));
+  set(suite, "name", summary.subject());
   suite.append_attribute("tests") = review.tally().cases + empty;
   suite.append_attribute("failures") = review.failing_cases() + empty;
-  suite.append_attribute("skipped") = summary["counts"]["skipped"].get<int64_t>() - failing_skips +
+  suite.append_attribute("skipped") = summary.counts[Verdict::skipped] - failing_skips +
                                       review.count(Standing::known) +
                                       review.count(Standing::waived);
   add_properties(suite, findings);
@@ -113,9 +114,9 @@ void write_junit(std::ostream& file, const Findings& findings) {
     suite.remove_child(test);
   };
   file << frame.substr(0, inside) << '\n';
-  review.run.for_each_result([&](const Json& result) {
-    print_test(result["op"], result["id"],
-               [&](pugi::xml_node test) { add_outcome(test, review, StoredResult(result)); });
+  review.run.for_each_result([&](const Result& result) {
+    print_test(result.op, result.id,
+               [&](pugi::xml_node test) { add_outcome(test, review, result); });
   });
   if (empty > 0) {
     print_test("opsweep", "compared something", [](pugi::xml_node test) {

@@ -12,14 +12,6 @@ std::map<std::string, std::string_view> report_page_files();
 
 namespace {
 
-std::string script_safe(const Json& json) {
-  std::string text;
-  for (const char letter : to_text(json)) {
-    text += letter == '<' ? std::string_view("\\u003c") : std::string_view(&letter, 1);
-  }
-  return text;
-}
-
 std::string count_placements(const std::vector<NodePlan>& nodes) {
   const auto count = [&](Placement placement) {
     return std::ranges::count(nodes, placement, &NodePlan::placement);
@@ -37,8 +29,7 @@ std::string count_subgraphs(size_t count) {
 std::string placement_cell(const NodePlan& node) {
   const std::string placement(documented_name(node.placement));
   const std::string& row = node.listed.row;
-  return row.empty() || row == node.op.substr(node.op.rfind('.') + 1) ||
-                 node.placement == Placement::folded
+  return row.empty() || row == OperatorName::of(node.op).type || node.placement == Placement::folded
              ? placement
              : fmt::format("{} ({})", placement, row);
 }

@@ -35,7 +35,7 @@ std::string write_reports(const fs::path& folder, const fs::path& out) {
   const bool beside_run = out.empty() || fs::equivalent(out, folder, absent);
   if (!beside_run) {
     make_report_folder(out);
-  } else if (review.run.summary["failed"] != review.failed()) {
+  } else if (review.run.summary.failed != review.failed()) {
     // An earlier version decided otherwise, and the folder's files must not disagree.
     StoredRun(folder, findings.summary).save();
   }

@@ -2,6 +2,7 @@
 #include <sstream>
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include "conformance/runs/excerpt.h"
 #include "conformance/runs/headline.h"
@@ -21,21 +22,21 @@ std::string spaced(std::string name) {
   return name;
 }
 
-Table verdict_table(const Json& summary) {
+Table verdict_table(const Summary& summary) {
   Table table{{{"operator"}}};
   for (const Verdict verdict : all_verdicts) {
     table.rows[0].emplace_back(name_of(verdict));
   }
-  const auto add_row = [&](const std::string& name, const Json& counts) {
+  const auto add_row = [&](const std::string& name, const VerdictCounts& counts) {
     table.rows.push_back({name});
     for (const Verdict verdict : all_verdicts) {
-      table.rows.back().push_back(counts[std::string(name_of(verdict))].dump());
+      table.rows.back().push_back(std::to_string(counts[verdict]));
     }
   };
-  for (const Json& op : summary["operators"]) {
-    add_row(op["name"], op["counts"]);
+  for (const auto& [name, counts] : summary.operators) {
+    add_row(name, counts);
   }
-  add_row("total", summary["counts"]);
+  add_row("total", summary.counts);
   return table;
 }
 
@@ -71,9 +72,8 @@ Table change_table(const Changes& changes, size_t most, Change::Kind from = Chan
 
 std::string change_counts(const Changes& changes) {
   std::vector<std::string> parts;
-  const Json counts = count_changes(changes);
-  for (const auto& [name, count] : counts.items()) {
-    parts.push_back(spaced(name) + ": " + count.dump());
+  for (const auto& [name, count] : count_changes(changes)) {
+    parts.push_back(fmt::format("{}: {}", spaced(name), count));
   }
   std::string text = fmt::format("{}.\n", fmt::join(parts, ", "));
   const auto unexcused = std::ranges::count_if(
@@ -112,16 +112,16 @@ std::string remarks(const Review& review, size_t most, std::string (Table::*spel
 }
 
 std::string totals(const Review& review) {
-  const Json& summary = review.run.summary;
-  const Json& compared = summary["comparisons"];
+  const Summary& summary = review.run.summary;
+  const ComparisonCounts& compared = summary.comparisons;
   const Tally& tally = review.tally();
   std::string text = fmt::format(
       "{} results were compared exactly and {} within a bound; {} had no known placement. "
       "{} of {} rules are covered.",
-      compared["exact"].dump(), compared["bound"].dump(), compared["placement_unknown"].dump(),
-      summary["rules"]["covered"].dump(), summary["rules"]["total"].dump());
-  if (const auto invalid = summary["plan"].value("invalid_grid_points", Json(0)); invalid != 0) {
-    text += fmt::format(" {} points of the grid gave no valid case.", invalid.dump());
+      compared.exact, compared.bound, compared.placement_unknown, summary.rules.covered,
+      summary.rules.total);
+  if (const int64_t invalid = summary.plan.invalid_grid_points; invalid != 0) {
+    text += fmt::format(" {} points of the grid gave no valid case.", invalid);
   }
   return text + fmt::format(
                     "\n{} of {} everyday layers ran. Cases skipped by the device: {}. "
@@ -148,10 +148,6 @@ std::string terminal_lines(const std::string& text) {
   return fmt::format("{}", fmt::join(lines, "\n  "));
 }
 
-std::string subject_of(const Json& summary) {
-  return text_of(summary["target"]) + " on " + text_of(summary["device"]);
-}
-
 }  // namespace
 
 std::string replay_command(const StoredRun& run, const std::string& id) {
@@ -166,34 +162,34 @@ std::string text_of_state(const std::optional<CaseState>& state) {
 }
 
 std::vector<std::string> caveats_of(const Review& review) {
-  const Json& summary = review.run.summary;
+  const Summary& summary = review.run.summary;
   std::vector<std::string> caveats;
-  if (!summary["device_caveat"].is_null()) {
-    caveats.push_back(summary["device_caveat"]);
+  if (!summary.device_caveat.empty()) {
+    caveats.push_back(summary.device_caveat);
   }
   if (review.baseline) {
-    for (const Baseline::Difference& difference : review.baseline->differences) {
+    for (const RunDifference& difference : review.baseline->differences) {
       caveats.push_back(fmt::format("The baseline differs: {}.", difference.text));
     }
   }
-  if (summary.contains("mixed")) {
+  if (summary.mixed) {
     caveats.push_back(fmt::format("The results are mixed. Devices: {}. Labels: {}.",
-                                  to_text(summary["mixed"]["device_descriptions"]),
-                                  to_text(summary["mixed"]["labels"])));
+                                  to_text(summary.mixed->descriptions),
+                                  to_text(summary.mixed->labels)));
   }
-  for (const Json& error : summary.value("close_errors", Json::array())) {
-    caveats.push_back("The device did not close cleanly: " + text_of(error));
+  for (const std::string& error : summary.close_errors) {
+    caveats.push_back("The device did not close cleanly: " + error);
   }
   return caveats;
 }
 
 std::string terminal_status(const Review& review) {
   return fmt::format("{}{} {}\n", caveat_lines(review, terminal_lines),
-                     printable(subject_of(review.run.summary)), headline_of(review));
+                     printable(review.run.summary.subject()), headline_of(review));
 }
 
 std::string terminal_summary(const Findings& findings) {
-  const Json& summary = findings.review.run.summary;
+  const Summary& summary = findings.review.run.summary;
   const auto write = [](auto heading, auto message, auto command) {
     return fmt::format("{}\n{}  {}\n\n", printable(heading),
                        message.empty() ? "" : "  " + printable(message) + "\n", command);
@@ -204,19 +200,19 @@ std::string terminal_summary(const Findings& findings) {
 }
 
 std::string markdown_summary(const Findings& findings) {
-  const Json& summary = findings.review.run.summary;
-  const Json& provenance = summary["provenance"];
+  const Summary& summary = findings.review.run.summary;
+  const Provenance& provenance = summary.provenance;
   const auto write = [](auto heading, auto message, auto command) {
     return fmt::format("### {}\n\n> {}\n\n    {}\n\n", escape_markdown(heading),
                        escape_markdown("For example: " + message), command);
   };
   std::string text = fmt::format(
-      "# {} {}\n\n{}{}\n{}{}{}\nSource: {} ({})\n\n", escape_markdown(subject_of(summary)),
+      "# {} {}\n\n{}{}\n{}{}{}\nSource: {} ({})\n\n", escape_markdown(summary.subject()),
       headline_of(findings.review), totals(findings.review),
       caveat_lines(findings.review, escape_markdown), list_causes(findings, 25, write),
       remarks(findings.review, 20, &Table::markdown), verdict_table(summary).markdown(),
-      escape_markdown(provenance["source"]), escape_markdown(provenance["version"]));
-  for (const Json& caveat : provenance["caveats"]) {
+      escape_markdown(provenance.source), escape_markdown(provenance.version));
+  for (const std::string& caveat : provenance.caveats) {
     text += fmt::format("- {}\n", escape_markdown(caveat));
   }
   return text;
@@ -233,14 +229,14 @@ std::string terminal_trend(const Findings& findings) {
   Table nights{{{"night", "status", "pass", "fallback", "fail", "new", "fixed"}}};
   for (const Night& night : trend.nights) {
     nights.rows.push_back({night.name(), night.failed ? "failed" : "passed"});
-    for (const int64_t count : {night.counts.at("pass"), night.counts.at("fallback"),
-                                night.counts.at("fail"), night.new_failures, night.fixes}) {
+    for (const int64_t count : {night.counts[Verdict::pass], night.counts[Verdict::fallback],
+                                night.counts[Verdict::fail], night.new_failures, night.fixes}) {
       nights.rows.back().push_back(std::to_string(count));
     }
   }
   std::multimap<size_t, std::string, std::greater<>> newest_first;
-  findings.review.run.for_each_failure([&](const Json& failure) {
-    newest_first.emplace(trend.failing_since.at(failure["id"]), failure["id"]);
+  findings.review.run.for_each_failure([&](const Result& failure) {
+    newest_first.emplace(trend.failing_since.at(failure.id), failure.id);
   });
   Table failures{{{"failure", "first appeared"}}};
   for (const auto& [night, id] : newest_first) {

@@ -16,18 +16,17 @@ std::string Night::name() const {
 Trend trend_of(const std::vector<std::filesystem::path>& folders) {
   Trend trend;
   for (const std::filesystem::path& folder : folders) {
-    const Json summary = StoredRun(folder).summary;
+    const Summary summary = StoredRun(folder).summary;
     trend.nights.push_back(
-        {folder, summary["started"], summary["labels"], summary["counts"], summary["failed"]});
+        {folder, summary.started, summary.labels, summary.counts, summary.failed});
   }
   std::ranges::stable_sort(trend.nights, {}, &Night::started);
-  const std::string target = StoredRun(trend.nights.back().folder).summary["target"];
+  const std::string target = StoredRun(trend.nights.back().folder).summary.target;
   for (size_t index = 0; index < trend.nights.size(); ++index) {
     Night& night = trend.nights[index];
     const StoredRun run(night.folder);
     require_target(run, target);
-    run.for_each_result([&](const Json& line) {
-      const StoredResult result(line);
+    run.for_each_result([&](const Result& result) {
       if (result.failed()) {
         night.new_failures += trend.failing_since.emplace(result.id, index).second ? 1 : 0;
       } else if (!result.is_skipped_by_device() && !result.is_weak()) {

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "conformance/runs/summary.h"
+
 namespace opsweep {
 
 /// One run among many.
@@ -12,7 +14,7 @@ struct Night {
   std::filesystem::path folder;
   std::string started;
   std::map<std::string, std::string> labels;
-  std::map<std::string, int64_t> counts;
+  VerdictCounts counts;
   /// As its own summary.json says.
   bool failed = false;
   int64_t new_failures = 0;

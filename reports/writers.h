@@ -14,7 +14,7 @@ struct Findings {
   /// The nights up to this run; none if it stands alone.
   const Trend trend;
   /// With the review's decision, whichever version stored the run.
-  const Json summary = concluded_summary(review, causes);
+  const Summary summary = concluded_summary(review, causes);
 };
 
 /// The command that runs the case again, for a POSIX shell.

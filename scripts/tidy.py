@@ -13,22 +13,36 @@ BUILD = ROOT / "build"
 # clang cannot read g++'s precompiled header, and its own does not go with these options.
 GCC_ONLY = re.compile(
     r"-include \S+cmake_pch\.hxx|-fpch-preprocess|-fvect-cost-model=\S+"
-    r"|-Wno-restrict|-Wno-maybe-uninitialized|-fno-math-errno|-fno-trapping-math| -O[012g]\b"
+    r"|-Wno-subobject-linkage|-Wno-restrict|-Wno-maybe-uninitialized"
+    r"|-fno-math-errno|-fno-trapping-math| -O[012g]\b"
 )
 HEADER = BUILD / "CMakeFiles/opsweep_headers.dir/cmake_pch.hxx"
 PRECOMPILED = BUILD / "tidy" / "headers.pch"
 
 
+def sources_of(file: Path) -> list[Path]:
+    """The project's own: a batch's members, or the file itself."""
+    if BUILD not in file.parents:
+        return [file] if ROOT in file.parents else []
+    if "batches" not in file.relative_to(BUILD).parts:
+        return []
+    return [(file.parent / name).resolve() for name in re.findall('"(.+)"', file.read_text())]
+
+
 def write_database() -> list[str]:
-    """Write a compilation database that clang accepts, and return its sources."""
-    entries = [
-        {**entry, "command": GCC_ONLY.sub("", entry["command"]) + " -std=c++20 -fPIC"}
-        for entry in json.loads((BUILD / "compile_commands.json").read_text())
-        if ROOT in (folders := Path(entry["file"]).parents) and BUILD not in folders
-    ]
+    """Write a compilation database that clang accepts, and return its sources.
+
+    Each stands alone in it, which also shows that it needs nothing from the rest of its batch.
+    """
+    entries: dict[str, dict[str, str]] = {}
+    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+        command = GCC_ONLY.sub("", entry["command"]) + " -std=c++20 -fPIC"
+        for source in map(str, sources_of(Path(entry["file"]))):
+            own = {"file": source, "command": command.replace(entry["file"], source)}
+            entries.setdefault(source, {**entry, **own})
     (BUILD / "tidy").mkdir(exist_ok=True)
-    (BUILD / "tidy" / "compile_commands.json").write_text(json.dumps(entries))
-    return sorted({entry["file"] for entry in entries})
+    (BUILD / "tidy" / "compile_commands.json").write_text(json.dumps([*entries.values()]))
+    return sorted(entries)
 
 
 def precompile() -> None:

@@ -10,13 +10,12 @@
 #include "sim/simulation.h"
 
 namespace opsweep::sim {
-namespace {
 
-const Fault short_run(
-    "bpu", "dma_run_is_16_bits",
+const Fault short_dma_run(
     "Each dimension fits its field, but their product, the length of a run, overflows 16 bits.");
-const Fault unsigned_stride("npu", "dma_stride_is_unsigned",
-                            "The DMA walks forwards where a stride is negative.");
+const Fault unsigned_dma_stride("The DMA walks forwards where a stride is negative.");
+
+namespace {
 
 StridedWalk run_addresses(const Transfer& transfer) {
   return {Shape(transfer.counts.begin(), transfer.counts.end()),
@@ -28,11 +27,11 @@ StridedWalk run_addresses(const Transfer& transfer) {
 
 void Dma::execute(const Descriptor& descriptor) {
   auto transfer = descriptor.as<Transfer>();
-  transfer.run_bytes &= memory_.fault(short_run) ? 0xffffU : ~0U;
-  if (memory_.fault(unsigned_stride)) {
+  memory_.fault.corrupt(short_dma_run, transfer.run_bytes, transfer.run_bytes & 0xffffU);
+  memory_.fault.inject(unsigned_dma_stride, [&] {
     std::ranges::transform(transfer.strides, transfer.strides.begin(),
                            [](int64_t stride) { return std::abs(stride); });
-  }
+  });
   if (transfer.dram_address >= sram_window) {
     move_within_sram(transfer);
   } else {

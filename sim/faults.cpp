@@ -4,20 +4,23 @@
 
 namespace opsweep::sim {
 
-Registry<const Fault*>& fault_catalogue() {
-  static Registry<const Fault*> registry;
+Registry<OfferedFault>& fault_catalogue() {
+  static Registry<OfferedFault> registry;
   return registry;
 }
 
-Fault::Fault(std::string model, const std::string& name, std::string description)
-    : model(std::move(model)), description(std::move(description)) {
-  fault_catalogue().add({{name, this}});
+bool offer_fault(const std::string& model, const std::string& name, const Fault& fault) {
+  return fault_catalogue().add({{name, {model, &fault}}});
+}
+
+Fault::Fault(const std::string& model, const std::string& name, std::string description)
+    : Fault(std::move(description)) {
+  offer_fault(model, name, *this);
 }
 
 ActiveFault::ActiveFault(std::string_view model, const std::string& name) {
-  if (const auto* entry = fault_catalogue().find(name);
-      entry != nullptr && (*entry)->model == model) {
-    fault_ = *entry;
+  if (const auto* entry = fault_catalogue().find(name); entry != nullptr && entry->model == model) {
+    fault_ = entry->fault;
   } else if (!name.empty()) {
     throw InputError("the {} model has no fault '{}'{}", model, name,
                      suggestion(name, fault_catalogue().names()));

@@ -9,22 +9,56 @@ namespace opsweep::sim {
 
 /// A planted bug, declared at namespace scope beside the code that it breaks.
 struct Fault {
-  Fault(std::string model, const std::string& name, std::string description);
+  Fault(const std::string& model, const std::string& name, std::string description);
+  /// For one in a part that models share. A model takes it on with `offer_fault`.
+  explicit Fault(std::string description) : description(std::move(description)) {}
 
-  std::string model;
   std::string description;
 };
 
-Registry<const Fault*>& fault_catalogue();
+struct OfferedFault {
+  std::string model;
+  const Fault* fault;
+};
 
-/// The bug, if any, that is switched on in one instance of a model.
+Registry<OfferedFault>& fault_catalogue();
+
+/// Returns true, so that a namespace-scope constant can hold the call.
+bool offer_fault(const std::string& model, const std::string& name, const Fault& fault);
+
+// The faults of the shared parts.
+extern const Fault short_dma_run;
+extern const Fault unsigned_dma_stride;
+extern const Fault lost_interrupt;
+extern const Fault stale_buffer;
+
+/// The bug, if any, that is switched on in one instance of a model. It acts through these hooks
+/// alone, so the code around them is the correct hardware.
 class ActiveFault {
  public:
   ActiveFault() = default;
   /// An empty name means none. Throws InputError for a fault that the model does not have.
   ActiveFault(std::string_view model, const std::string& name);
 
-  bool operator()(const Fault& fault) const { return fault_ == &fault; }
+  /// Calls `spoil` if that fault is on.
+  void inject(const Fault& fault, const auto& spoil) const {
+    if (fault_ == &fault) {
+      spoil();
+    }
+  }
+
+  /// Gives `variable` the wrong value if that fault is on.
+  template <class Value>
+  void corrupt(const Fault& fault, Value& variable, std::type_identity_t<Value> wrong) const {
+    inject(fault, [&] { variable = wrong; });
+  }
+
+  /// `correct`, or `wrong` if that fault is on.
+  template <class Value>
+  Value either(const Fault& fault, Value correct, std::type_identity_t<Value> wrong) const {
+    corrupt(fault, correct, wrong);
+    return correct;
+  }
 
  private:
   const Fault* fault_ = nullptr;

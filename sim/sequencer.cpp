@@ -6,15 +6,9 @@
 
 namespace opsweep::sim {
 
-namespace {
-
-const Fault lost_interrupt("bpu", "interrupt_is_lost",
-                           "No interrupt comes if the last fetch of descriptors is a full one.");
+const Fault lost_interrupt("No interrupt comes if the last fetch of descriptors is a full one.");
 const Fault stale_buffer(
-    "npu", "second_buffer_is_stale",
     "A command does not wait for its last load, once the tile buffers are in their second round.");
-
-}  // namespace
 
 Sequencer::Sequencer(const sc_core::sc_module_name& name, const std::map<uint8_t, Unit*>& units,
                      const MemorySystem& memory)
@@ -52,7 +46,9 @@ void Sequencer::serve() {
     while (unfinished_ > 0) {
       wait(progressed_);
     }
-    if (memory_.fault(lost_interrupt) && list_length_ % descriptors_per_fetch == 0) {
+    bool interrupts = true;
+    memory_.fault.corrupt(lost_interrupt, interrupts, list_length_ % descriptors_per_fetch != 0);
+    if (!interrupts) {
       continue;
     }
     interrupt.write(true);
@@ -66,10 +62,12 @@ void Sequencer::enqueue(const Descriptor& descriptor) {
   while (queue.waiting.size() == queue_depth) {
     wait(progressed_);
   }
-  uint32_t& loads_awaited = queue.waiting.emplace_back(descriptor).after[load_queue];
-  if (memory_.fault(stale_buffer) && loads_awaited > 5) {
-    --loads_awaited;
-  }
+  queue.waiting.push_back(descriptor);
+  memory_.fault.inject(stale_buffer, [&] {
+    if (uint32_t& loads_awaited = queue.waiting.back().after[load_queue]; loads_awaited > 5) {
+      --loads_awaited;
+    }
+  });
   queue.filled.notify();
 }
 

@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "conformance/runs/result.h"
+#include "conformance/runs/result_format.h"
 #include "core/digest.h"
 #include "core/files.h"
 #include "core/formats/caffe_writer.h"
@@ -66,7 +66,7 @@ class CaseWriter {
         spec_(spec),
         test_(test),
         folder_(options.out / folder_name(spec.id)),
-        json_(describe_case(target, spec)) {}
+        json_(opsweep::describe(label_of(target, spec))) {}
 
   /// `tflite` is the model's file, if that is the chosen form.
   Manifest::Entry write(std::string_view tflite) && {
@@ -225,7 +225,9 @@ class CaseWriter {
 }  // namespace
 
 std::string usual_model(const Target& target) {
-  const auto is_caffe = [](const Row& row) { return row.op.starts_with("caffe."); };
+  const auto is_caffe = [](const Row& row) {
+    return find_operator(row.op).domain == domains::caffe;
+  };
   return std::ranges::any_of(target.rows, is_caffe) ? "float" : "onnx";
 }
 

@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Outcome parse_result(const std::string& text) {
+Outcome parse_lab_result(const std::string& text) {
   const Json json = Json::parse(text);
   if (!json.is_object()) {
     throw InputError("it is not an object");
@@ -119,7 +119,7 @@ Outcome read_lab_outputs(const fs::path& folder, const Manifest& manifest, const
     check_untouched(folder, described);
     const fs::path result = folder / "result.json";
     Outcome outcome =
-        fs::exists(result) ? parse_file<std::exception>(result, parse_result) : Outcome();
+        fs::exists(result) ? parse_file<std::exception>(result, parse_lab_result) : Outcome();
     if (outcome.skipped || outcome.placed == Placement::refused) {
       return outcome;
     }

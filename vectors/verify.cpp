@@ -6,6 +6,7 @@
 
 #include "conformance/cases/case_space.h"
 #include "conformance/runs/planning.h"
+#include "conformance/runs/result_format.h"
 #include "core/files.h"
 #include "vectors/lab_outputs.h"
 #include "vectors/stored_case.h"
@@ -17,16 +18,15 @@ namespace fs = std::filesystem;
 
 /// The knobs as the stored case names them. They only label its result, so one that a later
 /// generator no longer has is passed over.
-Params params_of(const Target& target, const Row& row, const Json& described) {
+Params params_of(const Target& target, const Row& row, const CaseLabel& label) {
   CaseSpace space(target, row);
-  Json named = described.at("params");
-  named["type"] = described.at("dtype");
+  const Parameter type = label.dtype;
   Params params = space.initial();
   for (size_t i = 0; i < params.size(); ++i) {
     const Knob& knob = space.knobs()[i];
-    const Json value = named.value(knob.name, Json());
-    params[i] = knob.parse(value.is_string() ? value.get<std::string>() : to_text(value))
-                    .value_or(knob.initial);
+    if (const Parameter* value = knob.name == "type" ? &type : label.parameter(knob.name)) {
+      params[i] = knob.parse(to_string(*value)).value_or(knob.initial);
+    }
   }
   if (space.probe(params) == nullptr) {
     throw InputError("this version's {} has no case with these parameters", row.key);
@@ -95,18 +95,18 @@ class VectorFolder {
     if (row == target_.rows.end()) {
       throw InputError("target {} has no row {}", target_.name, key);
     }
-    CaseSpec spec{
+    const CaseLabel label = read_case_label(described);
+    const Parameter* data = label.parameter("data");
+    return {
         .row = &*row,
-        .params = params_of(target_, *row, described),
-        .id = described.at("id"),
-        .rule = described.at("rule").is_null() ? "" : described["rule"].get<std::string>(),
-        .documented = parse_placement(described.at("documented").get<std::string>()).value(),
+        .params = params_of(target_, *row, label),
+        .data = parse_data_set(data == nullptr ? "" : to_string(*data)).value_or(DataSet::random),
+        .id = label.id,
+        .rule = label.rule,
+        .documented = label.documented,
         .cost = described.at("cost"),
         .placement_only = described.at("placement_only"),
-        .everyday = described.value("everyday", false)};
-    const std::string data = described.at("params").at("data");
-    spec.data = parse_data_set(data).value_or(DataSet::random);
-    return spec;
+        .everyday = label.everyday};
   }
 
   fs::path path_;

@@ -26,7 +26,7 @@ constexpr int64_t least_spare = 7;
 /// So many of a row's commonest layers get every type and every change.
 constexpr size_t foremost = 3;
 
-struct Effort {
+struct EverydayEffort {
   /// For the row's usual type, and for the others.
   Room usual;
   Room other;
@@ -35,9 +35,9 @@ struct Effort {
   size_t foremost_changes;
 };
 
-constexpr std::array<Effort, 3> efforts{{{{2e5, 1e6}, small, 0, 2},
-                                         {{3e6, 3e7}, {4e5, 3e6}, 2, 1000},
-                                         {{2e8, 2e9}, {3e7, 3e8}, 12, 1000}}};
+constexpr std::array<EverydayEffort, 3> everyday_efforts{{{{2e5, 1e6}, small, 0, 2},
+                                                          {{3e6, 3e7}, {4e5, 3e6}, 2, 1000},
+                                                          {{2e8, 2e9}, {3e7, 3e8}, 12, 1000}}};
 
 /// A layer as the row says it.
 struct Said {
@@ -93,7 +93,7 @@ class Everyday {
         knobs_(space_.knobs()),
         phrasing_(phrasing_of(plan.row())),
         is_smoke_(plan.selection().level == Level::smoke),
-        effort_(efforts.at(static_cast<size_t>(plan.selection().level))) {}
+        effort_(everyday_efforts.at(static_cast<size_t>(plan.selection().level))) {}
 
   void add() {
     const std::vector<Said> layers = commonest_first(say(harvested_layers));
@@ -303,7 +303,7 @@ class Everyday {
   const Knobs& knobs_;
   Phrasing phrasing_;
   bool is_smoke_;
-  Effort effort_;
+  EverydayEffort effort_;
 };
 
 }  // namespace

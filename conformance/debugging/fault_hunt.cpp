@@ -1,7 +1,7 @@
 #include "conformance/debugging/fault_hunt.h"
 
 #include "conformance/runs/case_runner.h"
-#include "conformance/runs/stored_run.h"
+#include "conformance/runs/result_format.h"
 #include "core/json.h"
 #include "sim/faults.h"
 
@@ -18,11 +18,11 @@ std::vector<CaseSpec> in_hunting_order(std::vector<CaseSpec> cases) {
 }
 
 /// The first failure from `next` on, whichever worker finds it, and its reason.
-std::optional<std::pair<size_t, std::string>> first_failure(const Target& target,
-                                                            const SweepOptions& options,
-                                                            const std::vector<CaseSpec>& cases,
-                                                            size_t next) {
-  std::map<size_t, std::string> failures;
+std::optional<std::pair<size_t, Reason>> first_failure(const Target& target,
+                                                       const SweepOptions& options,
+                                                       const std::vector<CaseSpec>& cases,
+                                                       size_t next) {
+  std::map<size_t, Reason> failures;
   CaseRunner(target, options)
       .run(
           [&]() -> std::optional<Task> {
@@ -35,11 +35,11 @@ std::optional<std::pair<size_t, std::string>> first_failure(const Target& target
           },
           [&](const Task& task, const std::string& line) {
             if (is_failure_line(line)) {
-              failures[task.number] = Json::parse(line)["reason"];
+              failures[task.number] = parse_result(line).value().reason;
             }
           });
   return failures.empty() ? std::nullopt
-                          : std::optional<std::pair<size_t, std::string>>(*failures.begin());
+                          : std::optional<std::pair<size_t, Reason>>(*failures.begin());
 }
 
 }  // namespace
@@ -49,9 +49,9 @@ void hunt_faults(const Target& target, const SweepOptions& options,
   SweepOptions faulty = with_defaults(target, options);
   std::vector<FaultFinding> faults;
   for (const auto& [name, entry] : sim::fault_catalogue().entries()) {
-    if (entry->model == faulty.device.name &&
+    if (entry.model == faulty.device.name &&
         (options.device.fault.empty() || options.device.fault == name)) {
-      faults.push_back({name, entry->description});
+      faults.push_back({name, entry.fault->description});
     }
   }
   if (faults.empty()) {
@@ -71,7 +71,7 @@ void hunt_faults(const Target& target, const SweepOptions& options,
         break;
       }
       if (const CaseSpec& spec = cases[failure->first];
-          !is_failure_line(CaseRunner(target, sound).run(spec))) {
+          !CaseRunner(target, sound).run(spec).failed()) {
         fault.caught_by = spec.id;
         fault.reason = failure->second;
       }

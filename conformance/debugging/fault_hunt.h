@@ -9,7 +9,7 @@ struct FaultFinding {
   std::string description;
   /// The cheapest case that fails with the fault and not without it. Empty if there is none.
   std::string caught_by;
-  std::string reason;
+  Reason reason = Reason::none;
 };
 
 /// Runs the selected cases against each planted fault of the device, or against the one that the

@@ -2,8 +2,6 @@
 
 #include <deque>
 
-#include <nlohmann/json.hpp>
-
 #include "conformance/cases/row_plan.h"
 #include "conformance/runs/case_runner.h"
 #include "core/json.h"
@@ -19,12 +17,12 @@ constexpr int64_t most_blanking_runs = 400;
 class Shrinker {
  public:
   Shrinker(const Target& target, const SweepOptions& options, const CaseSpec& spec,
-           const std::string& result)
+           const Result& result)
       : target_(target),
         options_(options),
         plan_(target, *spec.row, options.selection),
         knobs_(plan_.space().knobs()),
-        reason_(Json::parse(result)["reason"]),
+        reason_(result.reason),
         best_{spec, result} {}
 
   Shrunk shrink() && {
@@ -83,7 +81,7 @@ class Shrinker {
     std::erase_if(sets,
                   [&](DataSet data) { return data >= DataSet::large && data != best_.spec.data; });
     std::ranges::stable_partition(sets, [&](DataSet data) { return data == best_.spec.data; });
-    sets.resize(probe->cost <= cheap && reason_ == "mismatch" ? sets.size() : 1);
+    sets.resize(probe->cost <= cheap && reason_ == Reason::mismatch ? sets.size() : 1);
     return std::ranges::any_of(
         sets, [&](DataSet data) { return adopt_if_failing(plan_.spec_of(*probe, data)); });
   }
@@ -117,23 +115,22 @@ class Shrinker {
       runner_.emplace(target_, options_);
     }
     ++best_.runs;
-    std::string line = runner_->run(spec);
-    const Json result = Json::parse(line);
-    if (result["verdict"] != "fail" || result["reason"] != reason_) {
+    Result result = runner_->run(spec);
+    if (!result.failed() || result.reason != reason_) {
       return false;
     }
     best_.spec = spec;
-    best_.result = std::move(line);
+    best_.result = std::move(result);
     return true;
   }
 
-  bool is_loss() const { return reason_ == "crash" || reason_ == "timeout"; }
+  bool is_loss() const { return reason_ == Reason::crash || reason_ == Reason::timeout; }
 
   const Target& target_;
   const SweepOptions& options_;
   RowPlan plan_;
   const Knobs& knobs_;
-  std::string reason_;
+  Reason reason_;
   Shrunk best_;
   std::set<Params> tried_;
   std::optional<CaseRunner> runner_;
@@ -142,7 +139,7 @@ class Shrinker {
 }  // namespace
 
 Shrunk shrink(const Target& target, const SweepOptions& options, const CaseSpec& spec,
-              const std::string& result) {
+              const Result& result) {
   return Shrinker(target, options, spec, result).shrink();
 }
 

@@ -6,14 +6,13 @@ namespace opsweep {
 
 struct Shrunk {
   CaseSpec spec;
-  /// Its line of results.
-  std::string result;
+  Result result;
   int64_t runs = 0;
 };
 
 /// Reduces a failing case's sizes, then its attributes, then its data, for as long as it fails on
 /// the device for the same reason. No single step from the result does.
 Shrunk shrink(const Target& target, const SweepOptions& options, const CaseSpec& spec,
-              const std::string& result);
+              const Result& result);
 
 }  // namespace opsweep

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "conformance/runs/judging.h"
+#include "conformance/runs/result_format.h"
 
 namespace opsweep {
 namespace {
@@ -26,10 +27,13 @@ Result run_case(const Judge& judge, const SweepOptions& options, Device& device,
     outcome = spec.placement_only ? device.place(test) : device.run(test);
   }
   guard.leave();
-  Result result{.decision = {Verdict::skipped, skipped ? "cannot_run" : "cannot_place"},
-                .message = skipped.value_or("")};
+  Result result;
   if (outcome && (outcome->placed || !spec.placement_only)) {
     result = judge(spec, test, *outcome);
+  } else {
+    result = Result(label_of(judge.target, spec));
+    result.decide({Verdict::skipped, skipped ? Reason::cannot_run : Reason::cannot_place});
+    result.message = skipped.value_or("");
   }
   result.digest = digest;
   return result;
@@ -107,26 +111,27 @@ Service CaseRunner::start_worker(bool after_loss) const {
   const Judge judge{target_, options_.required, device->arithmetic(), folder_};
   return {[this, device, judge](const std::string& text, const Guard& guard) {
             const CaseSpec spec = case_of_task(target_, text);
-            return result_line(target_, spec, run_case(judge, options_, *device, spec, guard));
+            return result_line(run_case(judge, options_, *device, spec, guard));
           },
           device->max_copies(), device->description(), [device] { device->close(); }};
 }
 
-std::string CaseRunner::run(const CaseSpec& spec) {
+Result CaseRunner::run(const CaseSpec& spec) {
   std::optional<Task> task = task_of(spec);
   std::string result;
   run([&] { return std::exchange(task, std::nullopt); },
       [&](const Task&, const std::string& line) { result = line; });
-  return result;
+  return parse_result(result).value();
 }
 
 void CaseRunner::run(const std::function<std::optional<Task>()>& next,
                      const std::function<void(const Task&, const std::string&)>& on_result) {
   const auto on_loss = [&](const Task& task, const Loss& loss) {
-    const Result result{.digest = loss.note,
-                        .decision = {Verdict::fail, loss.timed_out ? "timeout" : "crash"},
-                        .message = loss.message};
-    on_result(task, result_line(target_, case_of_task(target_, task.text), result));
+    Result result(label_of(target_, case_of_task(target_, task.text)));
+    result.digest = loss.note;
+    result.decide({Verdict::fail, loss.timed_out ? Reason::timeout : Reason::crash});
+    result.message = loss.message;
+    on_result(task, result_line(result));
   };
   try {
     pool_.run({next, on_result, on_loss});

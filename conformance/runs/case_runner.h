@@ -2,6 +2,7 @@
 
 #include "conformance/runs/sweep_options.h"
 #include "conformance/runs/worker_pool.h"
+#include "conformance/verdicts/result.h"
 
 namespace opsweep {
 
@@ -10,7 +11,7 @@ Task task_of(const CaseSpec& spec);
 CaseSpec case_of_task(const Target& target, const std::string& text);
 
 /// Runs cases on a device in worker processes, which keep it open from one call to the next. A
-/// result is a line of results.jsonl; a crash or a hang is a result like any other.
+/// crash or a hang is a result like any other.
 class CaseRunner {
  public:
   /// The tensors of mismatches go below `folder`, if there is one. `on_tick` is called several
@@ -19,8 +20,8 @@ class CaseRunner {
       const Target& target, const SweepOptions& options, std::filesystem::path folder = {},
       std::function<void()> on_tick = [] {});
 
-  std::string run(const CaseSpec& spec);
-  /// Results come in any order.
+  Result run(const CaseSpec& spec);
+  /// Results come in any order, each as its line of results.jsonl.
   void run(const std::function<std::optional<Task>()>& next,
            const std::function<void(const Task&, const std::string& line)>& on_result);
 

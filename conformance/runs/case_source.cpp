@@ -166,13 +166,13 @@ const Row* row_of(const Target& target, const std::string& id) {
   return found;
 }
 
-void add_result(RowPlan& plan, const Json& result) {
+void add_result(RowPlan& plan, const CaseLabel& result) {
   Point point;
-  for (const auto& [name, value] : result["params"].items()) {
-    point[name] = value.is_string() ? value.get<std::string>() : value.dump();
+  for (const auto& [name, value] : result.params) {
+    point[name] = to_string(value);
   }
-  if (!add_point(plan, plan.space().initial(), point, text_of(result["rule"]))) {
-    throw InputError("this version of the target has no case {}", text_of(result["id"]));
+  if (!add_point(plan, plan.space().initial(), point, result.rule)) {
+    throw InputError("this version of the target has no case {}", result.id);
   }
 }
 
@@ -186,14 +186,14 @@ void plan_failures(const Target& target, const Selection& selection, const Store
       take(std::move(*plan).finish());
     }
   };
-  run.for_each_failure([&](const Json& result) {
-    const Row* row = row_of(target, result["id"]);
-    if (!passes_filter(selection, result["id"]) ||
+  run.for_each_failure([&](const CaseLabel& result) {
+    const Row* row = row_of(target, result.id);
+    if (!passes_filter(selection, result.id) ||
         (!selection.ops.empty() && std::ranges::count(rows, row) == 0)) {
       return;
     }
     if (row == nullptr) {
-      throw InputError("target {} has no case {}", target.name, text_of(result["id"]));
+      throw InputError("target {} has no case {}", target.name, result.id);
     }
     if (!plan || &plan->row() != row || ++added % cases_in_a_part == 0) {
       hand_over();
@@ -235,14 +235,13 @@ Selection CaseSource::default_selection() const {
   if (failed_in.empty()) {
     return {};
   }
-  const StoredRun run(failed_in);
-  return {.level = parse_level(text_of(run.summary["level"])), .seed = run.summary["seed"]};
+  return StoredRun(failed_in).summary.options().selection;
 }
 
-CaseSpec case_of_result(const Target& target, const Selection& selection, const Json& result) {
-  const Row* row = row_of(target, result["id"]);
+CaseSpec case_of_result(const Target& target, const Selection& selection, const CaseLabel& result) {
+  const Row* row = row_of(target, result.id);
   if (row == nullptr) {
-    throw InputError("target {} has no case {}", target.name, text_of(result["id"]));
+    throw InputError("target {} has no case {}", target.name, result.id);
   }
   RowPlan plan(target, *row, selection);
   add_result(plan, result);

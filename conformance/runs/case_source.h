@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "conformance/cases/plan.h"
-#include "core/json.h"
+#include "conformance/verdicts/result.h"
 
 namespace opsweep {
 
@@ -27,7 +27,7 @@ struct CaseSource {
   Selection default_selection() const;
 };
 
-/// The case that a line of results.jsonl speaks of. Throws InputError if the target has it no more.
-CaseSpec case_of_result(const Target& target, const Selection& selection, const Json& result);
+/// The case that a result speaks of. Throws InputError if the target has it no more.
+CaseSpec case_of_result(const Target& target, const Selection& selection, const CaseLabel& result);
 
 }  // namespace opsweep

@@ -31,49 +31,58 @@ std::string outline(const std::string& line) {
   return shortened(text, 120);
 }
 
-std::string value_symptom(const Json& worst) {
-  std::set<double> errors;
-  for (const Json& element : worst) {
-    if (!element["expected"].is_number() || !element["actual"].is_number()) {
+std::string value_symptom(const std::vector<WrongElement>& worst) {
+  bool by_one = true;
+  for (const auto& [index, expected, actual, bound] : worst) {
+    if (!std::isfinite(expected) || !std::isfinite(actual)) {
       return "NaN or infinity is mishandled";
     }
-    const double actual = element["actual"];
-    errors.insert(actual == std::floor(actual) ? actual - element["expected"].get<double>() : 0);
+    by_one = by_one && actual == std::floor(actual) && std::abs(actual - expected) == 1;
   }
-  const bool by_one = std::ranges::all_of(errors, [](double one) { return std::abs(one) == 1; });
   return by_one ? "values are off by one step" : wrong_values;
 }
 
-std::string symptom_of(const Json& failure) {
-  const std::string reason = text_of(failure["reason"]);
-  const std::string message = first_line(text_of(failure["message"]));
-  if (failure.contains("mismatch")) {
-    return value_symptom(failure["mismatch"]["worst"]);
+/// Empty unless the reason is a matter of placement.
+std::string_view misplacement(Reason reason) {
+  switch (reason) {
+    case Reason::refused:
+      return "refused";
+    case Reason::beyond_limits:
+      return "ran beyond the limits";
+    case Reason::unexpected_fallback:
+      return "fell back inside the limits";
+    default:
+      return "";
   }
-  if (reason == "unexpected_fallback" || reason == "beyond_limits" || reason == "refused") {
-    const std::string what = reason == "refused"         ? "refused"
-                             : reason == "beyond_limits" ? "ran beyond the limits"
-                                                         : "fell back inside the limits";
-    if (!failure["rule"].is_null()) {
-      return fmt::format("{}, at the rule {}", what, text_of(failure["rule"]));
-    }
-    return message.empty() ? what : what + ": " + outline(message);
-  }
-  return message.empty() ? reason : reason + ": " + outline(message);
 }
 
-Causes::Key key_of(const Review& review, const Json& failure) {
-  return {review.standing_of(StoredResult(failure)), symptom_of(failure), failure["op"]};
+std::string symptom_of(const Result& failure) {
+  if (failure.mismatch) {
+    return value_symptom(failure.mismatch->worst);
+  }
+  const std::string_view misplaced = misplacement(failure.reason);
+  if (!misplaced.empty() && !failure.rule.empty()) {
+    return fmt::format("{}, at the rule {}", misplaced, failure.rule);
+  }
+  const std::string what(misplaced.empty() ? name_of(failure.reason) : misplaced);
+  const std::string message = first_line(failure.message);
+  return message.empty() ? what : what + ": " + outline(message);
 }
+
+Causes::Key key_of(const Review& review, const Result& failure) {
+  return {review.standing_of(failure), symptom_of(failure), failure.op};
+}
+
+bool is_number(const Parameter& parameter) { return std::holds_alternative<int64_t>(parameter); }
 
 /// What one parameter is in all the failures of a group, and how often passing cases are so too.
 struct Trait {
-  Json least;
+  Parameter least;
   bool same = true;
   int64_t passing_alike = 0;
 
-  bool holds_for(const Json& value) const {
-    return same ? value == least : value.is_number() && least.is_number() && value >= least;
+  bool holds_for(const Parameter& value) const {
+    return same ? value == least : is_number(value) && is_number(least) && value >= least;
   }
 };
 
@@ -83,30 +92,30 @@ struct Group {
   std::map<std::string, Trait> traits;
   int64_t passing = 0;
 
-  void add_failure(const Json& failure) {
-    const Json& params = failure["params"];
+  void add_failure(const Result& failure) {
     if (cause.failures++ == 0) {
-      for (const auto& [name, value] : params.items()) {
+      for (const auto& [name, value] : failure.params) {
         traits[name].least = value;
       }
     }
-    std::erase_if(traits, [&](const auto& trait) { return !params.contains(trait.first); });
+    std::erase_if(traits, [&](auto& trait) { return failure.parameter(trait.first) == nullptr; });
     for (auto& [name, trait] : traits) {
-      trait.same = trait.same && params[name] == trait.least;
-      trait.least = std::min(trait.least, params[name]);
+      const Parameter& value = *failure.parameter(name);
+      trait.same = trait.same && value == trait.least;
+      trait.least = std::min(trait.least, value);
     }
-    if (const std::string id = failure["id"];
-        cause.example.empty() ||
-        std::ranges::count(id, '=') < std::ranges::count(cause.example, '=')) {
-      cause.example = id;
-      cause.message = text_of(failure["message"]);
+    if (cause.example.empty() ||
+        std::ranges::count(failure.id, '=') < std::ranges::count(cause.example, '=')) {
+      cause.example = failure.id;
+      cause.message = failure.message;
     }
   }
 
-  void add_pass(const Json& params) {
+  void add_pass(const Result& pass) {
     ++passing;
     for (auto& [name, trait] : traits) {
-      trait.passing_alike += params.contains(name) && trait.holds_for(params[name]) ? 1 : 0;
+      const Parameter* value = pass.parameter(name);
+      trait.passing_alike += value != nullptr && trait.holds_for(*value) ? 1 : 0;
     }
   }
 
@@ -116,10 +125,9 @@ struct Group {
     for (const auto& [name, trait] : traits) {
       // A least value is shared by chance far more easily than one value is.
       if (trait.same ? 2 * trait.passing_alike < passing
-                     : trait.least.is_number() && 10 * trait.passing_alike < passing) {
-        by_rarity.emplace(trait.passing_alike, name + (trait.same ? "=" : ">=") +
-                                                   (trait.least.is_string() ? text_of(trait.least)
-                                                                            : trait.least.dump()));
+                     : is_number(trait.least) && 10 * trait.passing_alike < passing) {
+        by_rarity.emplace(trait.passing_alike,
+                          name + (trait.same ? "=" : ">=") + to_string(trait.least));
       }
     }
     std::vector<std::string> texts;
@@ -133,7 +141,7 @@ struct Group {
 std::map<Causes::Key, Group> group_by_key(const Review& review) {
   std::map<Causes::Key, Group> groups;
   review.run.for_each_failure(
-      [&](const Json& failure) { groups[key_of(review, failure)].add_failure(failure); });
+      [&](const Result& failure) { groups[key_of(review, failure)].add_failure(failure); });
   std::map<std::string, std::vector<Group*>> by_operator;
   for (auto& [key, group] : groups) {
     const auto& [standing, symptom, op] = key;
@@ -143,10 +151,10 @@ std::map<Causes::Key, Group> group_by_key(const Review& review) {
     by_operator[op].push_back(&group);
   }
   if (!groups.empty()) {
-    review.run.for_each_result([&](const Json& result) {
-      if (result["verdict"] == "pass") {
-        for (Group* group : by_operator[result["op"]]) {
-          group->add_pass(result["params"]);
+    review.run.for_each_result([&](const Result& result) {
+      if (result.verdict == Verdict::pass) {
+        for (Group* group : by_operator[result.op]) {
+          group->add_pass(result);
         }
       }
     });
@@ -213,17 +221,17 @@ Causes::Causes(const Review& review) : review_(review) {
   }
 }
 
-size_t Causes::index_of(const Json& failure) const { return indices_.at(key_of(review_, failure)); }
+size_t Causes::index_of(const Result& failure) const {
+  return indices_.at(key_of(review_, failure));
+}
 
-Json Causes::describe() const {
-  Json list = Json::array();
+std::vector<CauseRecord> Causes::records() const {
+  std::vector<CauseRecord> records;
   for (const Cause& cause : list_) {
-    list.push_back({{"standing", review_.name_of(cause.standing)},
-                    {"title", cause.title()},
-                    {"failures", cause.failures},
-                    {"example", cause.example}});
+    records.push_back({std::string(review_.name_of(cause.standing)), cause.title(), cause.failures,
+                       cause.example});
   }
-  return list;
+  return records;
 }
 
 }  // namespace opsweep

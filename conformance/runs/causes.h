@@ -29,9 +29,8 @@ class Causes {
 
   /// The most urgent first, then the largest.
   const std::vector<Cause>& list() const { return list_; }
-  size_t index_of(const Json& failure) const;
-  /// A summary's `causes`.
-  Json describe() const;
+  size_t index_of(const Result& failure) const;
+  std::vector<CauseRecord> records() const;
 
   /// Standing, symptom and operator.
   using Key = std::tuple<Standing, std::string, std::string>;

@@ -3,7 +3,11 @@
 #include <algorithm>
 #include <sstream>
 
+#include <nlohmann/json.hpp>
+
+#include "conformance/runs/result_format.h"
 #include "conformance/runs/stored_run.h"
+#include "core/enum_names.h"
 #include "core/error.h"
 #include "core/files.h"
 #include "core/streamed_file.h"
@@ -47,7 +51,7 @@ bool is_new_skip(const CaseState& before, const CaseState& after) {
 
 /// For a case that both runs have. Other data may bring out a failure or hide one, so those are
 /// only `changed`. They do not explain a skip, a fallback or more cycles.
-std::optional<Change::Kind> classify(const StoredResult& before, const StoredResult& after,
+std::optional<Change::Kind> classify(const Result& before, const Result& after,
                                      double cycle_threshold) {
   const bool same_data = before.digest == after.digest;
   const auto unless_changed = [&](std::optional<Change::Kind> kind) {
@@ -77,7 +81,7 @@ std::optional<Change::Kind> classify(const StoredResult& before, const StoredRes
 }
 
 std::optional<CaseState> read_state(const Json& fields) {
-  return fields.is_null() ? std::nullopt : std::optional(CaseState::read(fields));
+  return fields.is_null() ? std::nullopt : std::optional(read_case_state(fields));
 }
 
 }  // namespace
@@ -91,22 +95,21 @@ bool Change::is_newly_skipped() const { return before && after && is_new_skip(*b
 Changes changes_between(const StoredRun& before, const StoredRun& after, double cycle_threshold) {
   Changes changes;
   ResultIndex earlier(before.folder);
-  after.for_each_result([&](const Json& line) {
-    const StoredResult result(line);
+  after.for_each_result([&](const Result& result) {
     const auto entry = earlier.find(result.id);
     if (!entry) {
       const Change::Kind kind = result.failed() ? Change::new_failure : Change::added;
-      changes.push_back({kind, result.id, std::nullopt, CaseState::read(line)});
-    } else if (const auto kind = classify(StoredResult(entry->result), result, cycle_threshold)) {
-      changes.push_back({*kind, result.id, CaseState::read(entry->result), CaseState::read(line)});
+      changes.push_back({kind, result.id, std::nullopt, result});
+    } else if (const auto kind = classify(entry->result, result, cycle_threshold)) {
+      changes.push_back({*kind, result.id, entry->result, result});
     }
   });
   // What one shard lacks, another may have.
-  if (after.summary["shard"]["count"] == 1 || after.summary["shard"] == before.summary["shard"]) {
+  if (after.summary.shard.count == 1 || after.summary.shard == before.summary.shard) {
     ResultIndex later(after.folder);
-    before.for_each_result([&](const Json& result) {
-      if (!later.find(result["id"])) {
-        changes.push_back({Change::vanished, result["id"], CaseState::read(result)});
+    before.for_each_result([&](const Result& result) {
+      if (!later.find(result.id)) {
+        changes.push_back({Change::vanished, result.id, result});
       }
     });
   }
@@ -117,15 +120,17 @@ Changes changes_between(const StoredRun& before, const StoredRun& after, double 
 Json describe_change(const Change& change) {
   return {{"kind", Change::list_names.at(change.kind)},
           {"id", change.id},
-          {"before", change.before ? change.before->describe() : Json()},
-          {"after", change.after ? change.after->describe() : Json()}};
+          {"before", change.before ? describe(*change.before) : Json()},
+          {"after", change.after ? describe(*change.after) : Json()}};
 }
 
-Json count_changes(const Changes& changes) {
-  Json counts;
-  for (size_t kind = 0; kind < Change::list_names.size(); ++kind) {
-    counts[Change::list_names.at(kind)] =
-        std::ranges::count(changes, static_cast<Change::Kind>(kind), &Change::kind);
+ChangeCounts count_changes(const Changes& changes) {
+  ChangeCounts counts;
+  for (const char* name : Change::list_names) {
+    counts.emplace_back(name, 0);
+  }
+  for (const Change& change : changes) {
+    ++counts[change.kind].second;
   }
   return counts;
 }
@@ -145,12 +150,10 @@ Changes load_changes(const std::filesystem::path& folder) {
   for (std::string line; std::getline(lines, line);) {
     try {
       const Json entry = Json::parse(line);
-      const auto& names = Change::list_names;
-      const size_t kind =
-          std::ranges::find(names, entry.at("kind").get<std::string>()) - names.begin();
-      changes.push_back({static_cast<Change::Kind>(std::min<size_t>(kind, Change::added)),
-                         entry.at("id"), read_state(entry.at("before")),
-                         read_state(entry.at("after"))});
+      const auto kind =
+          enumerator_named<Change::Kind>(Change::list_names, entry.at("kind").get<std::string>());
+      changes.push_back({kind.value_or(Change::added), entry.at("id"),
+                         read_state(entry.at("before")), read_state(entry.at("after"))});
     } catch (const std::exception& error) {
       throw InputError("{}:{}: {}", path.string(), changes.size() + 1, error.what());
     }

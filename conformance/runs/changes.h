@@ -3,7 +3,8 @@
 #include <array>
 #include <filesystem>
 
-#include "conformance/runs/stored_result.h"
+#include "conformance/verdicts/result.h"
+#include "core/json.h"
 
 namespace opsweep {
 
@@ -45,8 +46,10 @@ using Changes = std::vector<Change>;
 Changes changes_between(const StoredRun& before, const StoredRun& after, double cycle_threshold);
 
 Json describe_change(const Change& change);
-/// How many there are of each kind.
-Json count_changes(const Changes& changes);
+
+/// How many there are of each kind, by the name of its list.
+using ChangeCounts = std::vector<std::pair<std::string, int64_t>>;
+ChangeCounts count_changes(const Changes& changes);
 
 /// A run's changes.jsonl.
 void save_changes(const std::filesystem::path& folder, const Changes& changes);

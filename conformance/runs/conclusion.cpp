@@ -4,29 +4,26 @@
 
 namespace opsweep {
 
-Json concluded_summary(const Review& review, const Causes& causes) {
-  Json summary = review.run.summary;
+Summary concluded_summary(const Review& review, const Causes& causes) {
+  Summary summary = review.run.summary;
   const Tally& tally = review.tally();
-  summary["failed"] = review.failed();
-  summary["headline"] = headline_of(review);
-  summary["skipped_by_device"] = tally.skipped_by_device;
-  summary["weak"] = tally.weak;
-  summary["everyday"] = {{"planned", tally.everyday}, {"compared", tally.everyday_compared}};
-  if (review.baseline) {
-    summary["baseline"] = review.baseline->describe();
-  }
+  summary.failed = review.failed();
+  summary.headline = headline_of(review);
+  summary.skipped_by_device = tally.skipped_by_device;
+  summary.weak = tally.weak;
+  summary.everyday = {.planned = tally.everyday, .compared = tally.everyday_compared};
+  summary.baseline = review.baseline;
   if (!review.waivers.empty()) {
-    summary["waivers"] = {{"waived", review.count(Standing::waived)},
-                          {"list", describe_waivers(review.waivers)}};
+    summary.waivers = {review.count(Standing::waived), review.waivers};
   }
-  summary["causes"] = causes.describe();
+  summary.causes = causes.records();
   return summary;
 }
 
 bool conclude_run(const StoredRun& run, const Expectations& expected) {
   std::optional<Baseline> baseline;
   if (!expected.baseline.empty()) {
-    baseline = Baseline::compare(StoredRun(expected.baseline), run, expected.cycle_threshold);
+    baseline = Baseline::compare(StoredRun(expected.baseline), run, expected.cycle_threshold());
     save_changes(run.folder, baseline->changes);
   }
   const Review review(run, expected.waivers, std::move(baseline));

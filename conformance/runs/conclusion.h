@@ -6,7 +6,7 @@
 namespace opsweep {
 
 /// The run's summary, with the review's decision in it.
-Json concluded_summary(const Review& review, const Causes& causes);
+Summary concluded_summary(const Review& review, const Causes& causes);
 
 /// Reviews a run that has all its results, and only then writes its summary.json, so that no reader
 /// ever sees another status. Returns whether it failed.

@@ -15,24 +15,23 @@ Expectations Expectations::read(const fs::path& baseline, const fs::path& waiver
   if (cycle_threshold && !(*cycle_threshold >= 0 && std::isfinite(*cycle_threshold))) {
     throw InputError("the cycle threshold is {}, not a number from 0 up", *cycle_threshold);
   }
-  return {baseline, waivers.empty() ? Waivers() : read_waiver_file(waivers),
-          cycle_threshold.value_or(default_cycle_threshold)};
+  return {baseline, waivers.empty() ? Waivers() : read_waiver_file(waivers), cycle_threshold};
 }
 
 void Expectations::inherit_from(const StoredRun& run) {
   if (waivers.empty()) {
-    waivers = waivers_of(run);
+    waivers = waivers_of(run.summary);
   }
-  if (!baseline.empty() || !run.summary.contains("baseline")) {
+  const std::optional<BaselineRecord>& recorded = run.summary.baseline;
+  if (!baseline.empty() || !recorded) {
     return;
   }
-  const Json& recorded = run.summary["baseline"];
-  baseline = text_of(recorded["folder"]);
-  cycle_threshold = recorded["cycle_threshold"];
+  baseline = recorded->folder;
+  given_cycle_threshold = given_cycle_threshold.value_or(recorded->cycle_threshold);
   if (!fs::exists(baseline / "summary.json") ||
-      StoredRun(baseline).summary["started"] != recorded["started"]) {
+      StoredRun(baseline).summary.started != recorded->started) {
     throw InputError("{} was held against the run of {}, which is not in {} now; give --baseline",
-                     run.folder.string(), text_of(recorded["started"]), baseline.string());
+                     run.folder.string(), recorded->started, baseline.string());
   }
 }
 
@@ -49,7 +48,7 @@ void Expectations::check_baseline(const std::string& target,
                        folder.string());
     }
   }
-  earlier.for_each_result([](const Json&) {});
+  earlier.for_each_result([](const Result&) {});
 }
 
 }  // namespace opsweep

@@ -47,7 +47,7 @@ void add_large_shares(const Review& review, Parts& parts) {
     const auto is_gone = [](const Change& change) {
       return change.kind == Change::vanished && !change.is_newly_skipped();
     };
-    add(std::ranges::count_if(review.baseline->changes, is_gone), review.baseline->cases,
+    add(std::ranges::count_if(review.baseline->changes, is_gone), review.baseline->cases.value(),
         "cases of the baseline vanished");
   }
 }
@@ -55,15 +55,15 @@ void add_large_shares(const Review& review, Parts& parts) {
 void add_circumstances(const Review& review, Parts& parts) {
   if (review.baseline && !review.baseline->differences.empty()) {
     Parts subjects;
-    for (const Baseline::Difference& difference : review.baseline->differences) {
+    for (const RunDifference& difference : review.baseline->differences) {
       subjects.push_back(difference.subject);
     }
     parts.push_back(fmt::format("the baseline has another {}", fmt::join(subjects, " and ")));
   }
-  if (review.run.summary.contains("mixed")) {
+  if (review.run.summary.mixed) {
     parts.emplace_back("results of mixed devices or labels");
   }
-  if (review.run.summary.contains("close_errors")) {
+  if (!review.run.summary.close_errors.empty()) {
     parts.emplace_back("the device did not close cleanly");
   }
 }

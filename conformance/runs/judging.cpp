@@ -82,36 +82,35 @@ void keep_tensors(const std::filesystem::path& folder, const Case& test,
 }  // namespace
 
 Result Judge::operator()(const CaseSpec& spec, const Case& test, const Outcome& outcome) const {
-  Result result{.placed = outcome.placed, .cycles = outcome.cycles, .message = outcome.message};
+  Result result(label_of(target, spec));
+  result.placed = outcome.placed;
+  result.cycles = outcome.cycles;
+  result.message = outcome.message;
   if (outcome.skipped || outcome.unreadable) {
-    result.decision = outcome.skipped ? Decision{Verdict::skipped, "cannot_run"}
-                                      : Decision{Verdict::fail, "unreadable_output"};
+    result.decide(outcome.skipped ? Decision{Verdict::skipped, Reason::cannot_run}
+                                  : Decision{Verdict::fail, Reason::unreadable_output});
     return result;
   }
   const bool placement_only = spec.placement_only || !has_reference(test);
   std::vector<BlindSpot> blind_spots;
   if (!placement_only && outcome.placed != Placement::refused) {
-    const ComparisonResult compared = compare(*this, spec, test, outcome);
+    ComparisonResult compared = compare(*this, spec, test, outcome);
     result.comparison = compared.kind;
-    result.mismatch = compared.mismatch;
     blind_spots = compared.blind_spots;
     if (compared.mismatch) {
-      result.mismatch->pattern = describe_pattern(test, compared, outcome.outputs);
-      result.message = compared.mismatch->message;
-      if (compared.mismatch->elements > 0) {
-        result.message += ". Pattern: " + result.mismatch->pattern;
-      }
+      compared.mismatch->pattern = describe_pattern(test, compared, outcome.outputs);
+      result.record(*compared.mismatch);
     }
     if (compared.mismatch && !folder.empty() && spec.cost <= largest_kept_cost) {
       result.tensors = "failures/" + to_digest(hash_of(spec.id));
       keep_tensors(folder / result.tensors, test, compared.expected, outcome.outputs);
     }
   }
-  result.decision = decide(
-      {spec.documented, outcome.placed, result.mismatch.has_value(), placement_only}, required);
-  if (result.decision.verdict == Verdict::pass || result.decision.verdict == Verdict::fallback) {
+  const bool mismatch = result.error.has_value();
+  result.decide(decide({spec.documented, outcome.placed, mismatch, placement_only}, required));
+  if (result.verdict == Verdict::pass || result.verdict == Verdict::fallback) {
     if (const auto weakness = find_weakness(target, spec, test, std::move(blind_spots))) {
-      result.decision = {Verdict::skipped, "weak"};
+      result.decide({Verdict::skipped, Reason::weak});
       result.comparison.reset();
       result.message = fmt::format("the case would also pass with output {} {}", weakness->output,
                                    describe(weakness->spoiling));

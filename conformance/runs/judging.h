@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "conformance/runs/result.h"
+#include "conformance/verdicts/result.h"
 #include "devices/device.h"
 
 namespace opsweep {

@@ -4,11 +4,9 @@
 #include <set>
 
 #include "conformance/runs/conclusion.h"
-#include "conformance/runs/origin.h"
-#include "conformance/runs/run_description.h"
+#include "conformance/runs/result_format.h"
 #include "conformance/runs/run_folder.h"
 #include "conformance/runs/stored_run.h"
-#include "conformance/runs/summary.h"
 #include "core/digest.h"
 #include "core/files.h"
 
@@ -18,26 +16,25 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The folders in the order of their shards. `whole` gets the earliest start.
-std::vector<fs::path> match_shards(const std::vector<fs::path>& folders, Json& whole) {
-  std::map<uint64_t, fs::path> by_number;
+std::vector<fs::path> match_shards(const std::vector<fs::path>& folders, RunDescription& whole) {
+  std::map<int64_t, fs::path> by_number;
   for (const fs::path& folder : folders) {
-    const Json summary = StoredRun(folder).summary;
+    const Summary summary = StoredRun(folder).summary;
     if (const std::string difference = difference_between(summary, whole); !difference.empty()) {
       throw InputError("{} does not match {}: {}", folder.string(), folders[0].string(),
                        difference);
     }
-    const auto [entry, is_new] = by_number.emplace(summary["shard"]["number"], folder);
+    const auto [entry, is_new] = by_number.emplace(summary.shard.number, folder);
     if (!is_new) {
       throw InputError("{} and {} are both shard {}/{}", entry->second.string(), folder.string(),
-                       entry->first, whole["shard"]["count"].dump());
+                       entry->first, whole.shard.count);
     }
-    whole["started"] = std::min(text_of(whole["started"]), text_of(summary["started"]));
+    whole.started = std::min(whole.started, summary.started);
   }
-  const auto count =
-      static_cast<uint64_t>(Shard::parse("1/" + whole["shard"]["count"].dump()).count);
+  const int64_t count = Shard::parse(fmt::format("1/{}", whole.shard.count)).count;
   std::vector<fs::path> ordered;
   std::vector<std::string> missing;
-  for (uint64_t number = 1; number <= count; ++number) {
+  for (int64_t number = 1; number <= count; ++number) {
     if (by_number.contains(number)) {
       ordered.push_back(by_number[number]);
     } else {
@@ -51,12 +48,12 @@ std::vector<fs::path> match_shards(const std::vector<fs::path>& folders, Json& w
 }
 
 /// Gives `whole` what every shard says of its device.
-void join_origins(const std::vector<fs::path>& shards, Json& whole, bool allow_mixed) {
+void join_origins(const std::vector<fs::path>& shards, RunDescription& whole, bool allow_mixed) {
   std::optional<Origin> joined;
   std::set<std::string> close_errors;
   for (const fs::path& folder : shards) {
     const StoredRun shard(folder);
-    close_errors.merge(shard.summary.value("close_errors", std::set<std::string>()));
+    close_errors.insert(shard.summary.close_errors.begin(), shard.summary.close_errors.end());
     Origin origin = Origin::of(shard.summary);
     if (!joined) {
       joined = origin;
@@ -68,13 +65,11 @@ void join_origins(const std::vector<fs::path>& shards, Json& whole, bool allow_m
     }
   }
   joined.value().record_in(whole);
-  if (!close_errors.empty()) {
-    whole["close_errors"] = close_errors;
-  }
+  whole.close_errors.assign(close_errors.begin(), close_errors.end());
 }
 
 /// Deals the lines back into the plan's order, and checks that they are the plan's cases.
-void interleave(const std::vector<fs::path>& shards, const Json& plan,
+void interleave(const std::vector<fs::path>& shards, const PlanSize& plan,
                 const std::function<void(const std::string& line)>& take) {
   std::vector<std::ifstream> files;
   for (const fs::path& shard : shards) {
@@ -82,17 +77,17 @@ void interleave(const std::vector<fs::path>& shards, const Json& plan,
   }
   uint64_t digest = 0;
   std::string line;
-  for (uint64_t position = 0; position < plan["cases"]; ++position) {
+  for (uint64_t position = 0; position < plan.cases; ++position) {
     const size_t shard = position % shards.size();
     const auto result = std::getline(files[shard], line) ? parse_result(line) : std::nullopt;
     if (!result) {
       throw InputError("{}:{}: a result is missing or damaged; finish that shard with --resume",
                        (shards[shard] / "results.jsonl").string(), position / shards.size() + 1);
     }
-    digest = hash_of(text_of((*result)["id"]), digest);
+    digest = hash_of(result->id, digest);
     take(line);
   }
-  if (plan["digest"] != to_digest(digest)) {
+  if (plan.digest != to_digest(digest)) {
     throw InputError("the shards' results are not those of the cases that they planned");
   }
 }
@@ -101,16 +96,17 @@ void interleave(const std::vector<fs::path>& shards, const Json& plan,
 
 bool merge_shards(const std::vector<fs::path>& folders, const fs::path& out, Expectations expected,
                   bool allow_mixed) {
-  Json whole = StoredRun(folders.at(0)).summary;
+  const Summary first = StoredRun(folders.at(0)).summary;
+  RunDescription whole = first;
   const std::vector<fs::path> shards = match_shards(folders, whole);
   join_origins(shards, whole, allow_mixed);
   for (const fs::path& shard : shards) {
     expected.inherit_from(StoredRun(shard));
   }
-  expected.check_baseline(whole["target"], shards);
-  interleave(shards, whole["plan"], [](const std::string&) {});
+  expected.check_baseline(whole.target, shards);
+  interleave(shards, whole.plan, [](const std::string&) {});
   RunFolder folder(out, false);
-  interleave(shards, whole["plan"], [&](const std::string& line) { folder.append(line); });
+  interleave(shards, whole.plan, [&](const std::string& line) { folder.append(line); });
   for (const fs::path& shard : shards) {
     if (fs::is_directory(shard / "failures")) {
       fs::copy(shard / "failures", out / "failures",
@@ -118,17 +114,9 @@ bool merge_shards(const std::vector<fs::path>& folders, const fs::path& out, Exp
                    fs::copy_options::skip_symlinks);
     }
   }
-  Json rules = std::move(whole["rules"]["list"]);
-  for (const char* outcome :
-       {"failed", "counts", "comparisons", "operators", "rules", "waivers", "baseline", "headline",
-        "causes", "skipped_by_device", "weak", "everyday"}) {
-    whole.erase(outcome);
-  }
-  whole["shard"] = {{"number", 1}, {"count", 1}};
-  write_file(out / "run.json", to_text(whole, 1) + "\n");
-  StoredRun run(out, whole);
-  summarise(run, std::move(rules));
-  return conclude_run(run, expected);
+  whole.shard = {};
+  save_run_description(out, whole);
+  return conclude_run({out, summarise(out, whole, first.rules.list)}, expected);
 }
 
 }  // namespace opsweep

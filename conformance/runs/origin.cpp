@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "conformance/runs/stored_run.h"
+#include "conformance/runs/run_description.h"
 
 namespace opsweep {
 namespace {
@@ -22,27 +22,27 @@ std::string in_quotes(const std::string& value) {
 
 }  // namespace
 
-Origin Origin::of(const Json& run) {
-  if (run.contains("mixed")) {
-    return {run["mixed"]["device_descriptions"], run["mixed"]["labels"]};
+Origin Origin::of(const RunDescription& run) {
+  if (run.mixed) {
+    return *run.mixed;
   }
-  Origin origin{.descriptions = {text_of(run.value("device_description", Json()))}};
-  for (const auto& [name, value] : run["labels"].items()) {
-    origin.labels[name] = {text_of(value)};
+  Origin origin{.descriptions = {run.device_description}};
+  for (const auto& [name, value] : run.labels) {
+    origin.labels[name] = {value};
   }
   return origin;
 }
 
-void Origin::record_in(Json& run) const {
+void Origin::record_in(RunDescription& run) const {
   bool is_mixed = descriptions.size() > 1;
-  run["device_description"] = text_or_null(joined(descriptions, "; "));
-  run["labels"] = Json::object();
+  run.device_description = joined(descriptions, "; ");
+  run.labels.clear();
   for (const auto& [name, values] : labels) {
-    run["labels"][name] = joined(values, ", ");
+    run.labels[name] = joined(values, ", ");
     is_mixed = is_mixed || values.size() > 1;
   }
   if (is_mixed) {
-    run["mixed"] = {{"device_descriptions", descriptions}, {"labels", labels}};
+    run.mixed = *this;
   }
 }
 

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "core/json.h"
-
 namespace opsweep {
+
+struct RunDescription;
 
 /// What a run's results were made on: how the device described itself, and the user's labels. Each
 /// has one value unless the run is mixed. An empty value stands for none.
@@ -17,9 +17,9 @@ struct Origin {
   Values descriptions;
   std::map<std::string, Values> labels;
 
-  static Origin of(const Json& run);
+  static Origin of(const RunDescription& run);
   /// Sets the run's `device_description` and `labels`, and `mixed` if it is.
-  void record_in(Json& run) const;
+  void record_in(RunDescription& run) const;
 
   /// Takes in the values of another part of the run. Returns the first that is new, as "the label
   /// firmware is '2', not '1'", or nothing.

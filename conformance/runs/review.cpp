@@ -11,34 +11,34 @@ Standing standing_alone(const CaseState& state, const Requirements& required) {
   return required.all && state.is_skipped_by_device() ? Standing::required : Standing::clear;
 }
 
-void Tally::add(const StoredResult& result) {
+void Tally::add(const Result& result) {
   ++cases;
-  compared += result.compared ? 1 : 0;
+  compared += result.comparison ? 1 : 0;
   skipped_by_device += result.is_skipped_by_device() ? 1 : 0;
   weak += result.is_weak() ? 1 : 0;
-  beyond_limits += result.is_beyond_limits() && !result.failed() ? 1 : 0;
+  beyond_limits += result.reason == Reason::beyond_limits && !result.failed() ? 1 : 0;
   everyday += result.everyday ? 1 : 0;
-  everyday_compared += result.everyday && result.compared ? 1 : 0;
+  everyday_compared += result.everyday && result.comparison ? 1 : 0;
 }
 
 Review::Review(StoredRun stored, Waivers known, std::optional<Baseline> earlier)
     : run(std::move(stored)),
       waivers(used_in(run, std::move(known))),
-      baseline(std::move(earlier)),
-      required_(Requirements::parse(run.summary["require"])) {
+      baseline(std::move(earlier)) {
   if (baseline) {
     for (size_t i = 0; i < baseline->changes.size(); ++i) {
       change_indices_[baseline->changes[i].id] = i;
     }
   }
-  run.for_each_result([&](const Json& line) {
-    const StoredResult result(line);
+  run.for_each_result([&](const Result& result) {
     tally_.add(result);
     ++counts_[standing_of(result)];
   });
 }
 
-Review Review::of(const StoredRun& run) { return {run, waivers_of(run), Baseline::of(run)}; }
+Review Review::of(const StoredRun& run) {
+  return {run, waivers_of(run.summary), Baseline::of(run)};
+}
 
 int64_t Review::failing_cases() const {
   int64_t failing = 0;
@@ -50,12 +50,11 @@ int64_t Review::failing_cases() const {
 
 bool Review::compared_nothing() const {
   // Cases that were chosen for having failed have shown that they can, however weak they are.
-  const bool reruns_failures =
-      !run.summary.value(Json::json_pointer("/selection/failed_in"), Json()).is_null();
+  const bool reruns_failures = !run.summary.source.failed_in.empty();
   return tally_.compared == 0 && (tally_.weak == 0 || !reruns_failures);
 }
 
-Standing Review::standing_of(const StoredResult& result) const {
+Standing Review::standing_of(const Result& result) const {
   if (result.failed()) {
     return standing_of_failure(result);
   }
@@ -70,10 +69,10 @@ Standing Review::standing_of(const StoredResult& result) const {
       return Standing::cycle_regression;
     }
   }
-  return standing_alone(result, required_);
+  return standing_alone(result, run.summary.required);
 }
 
-Standing Review::standing_of_failure(const StoredResult& failure) const {
+Standing Review::standing_of_failure(const Result& failure) const {
   const Change* change = change_of(failure.id);
   if (change != nullptr && change->kind == Change::worsened) {
     // Only a waiver that says how large the error may be has foreseen this.
@@ -118,7 +117,7 @@ const Change* Review::change_of(const std::string& id) const {
   return baseline && found != change_indices_.end() ? &baseline->changes[found->second] : nullptr;
 }
 
-const Waiver* Review::waiver_of(const StoredResult& failure) const {
+const Waiver* Review::waiver_of(const Result& failure) const {
   auto found = std::ranges::find_if(waivers, [&](auto& one) { return one.excuses(failure); });
   if (found == waivers.end()) {
     found = std::ranges::find_if(waivers, [&](auto& one) { return one.fits(failure); });

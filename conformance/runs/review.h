@@ -47,7 +47,7 @@ struct Tally {
   int64_t everyday = 0;
   int64_t everyday_compared = 0;
 
-  void add(const StoredResult& result);
+  void add(const Result& result);
 };
 
 /// A run in the light of its baseline and waivers.
@@ -66,7 +66,7 @@ class Review {
   int64_t failing_cases() const;
   bool compared_nothing() const;
 
-  Standing standing_of(const StoredResult& result) const;
+  Standing standing_of(const Result& result) const;
   int64_t count(Standing standing) const;
   /// As the enumerator, but `fresh` is "new", or "failing" where there is no baseline.
   std::string_view name_of(Standing standing) const;
@@ -75,12 +75,11 @@ class Review {
   /// How the case differs from the baseline's, or null.
   const Change* change_of(const std::string& id) const;
   /// The first that excuses the failure, or else the first that fits it, or null.
-  const Waiver* waiver_of(const StoredResult& failure) const;
+  const Waiver* waiver_of(const Result& failure) const;
 
  private:
-  Standing standing_of_failure(const StoredResult& failure) const;
+  Standing standing_of_failure(const Result& failure) const;
 
-  Requirements required_;
   std::map<std::string, size_t> change_indices_;
   std::map<Standing, int64_t> counts_;
   Tally tally_;

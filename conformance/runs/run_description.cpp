@@ -1,73 +1,91 @@
 #include "conformance/runs/run_description.h"
 
 #include <fmt/chrono.h>
+#include <nlohmann/json.hpp>
 
-#include "conformance/runs/stored_run.h"
-#include "conformance/targets/listing.h"
-#include "core/digest.h"
 #include "core/version.h"
 
 namespace opsweep {
+namespace {
 
-Json describe_run(const Target& target, const SweepOptions& options, size_t cases,
-                  uint64_t plan_digest) {
-  const Selection& selection = options.selection;
-  return {{"format", run_format},
-          {"version", version()},
-          {"target", target.name},
-          {"device", options.device.name},
-          {"device_description", nullptr},
-          {"device_caveat", text_or_null(kind_of(options.device).caveat)},
-          {"seed", selection.seed},
-          {"labels", options.labels},
-          {"level", name_of(selection.level)},
-          {"settings", options.device.settings},
-          {"fault", text_or_null(options.device.fault)},
-          {"reference", text_or_null(options.device.reference)},
-          {"require", options.required.names()},
-          {"timeout", options.timeout ? Json(*options.timeout) : Json()},
-          {"started", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))},
-          {"selection",
-           {{"ops", selection.ops},
-            {"filter", text_or_null(selection.filter)},
-            {"grid", options.source.grid},
-            {"failed_in", text_or_null(options.source.failed_in.string())}}},
-          {"shard", {{"number", options.shard.number}, {"count", options.shard.count}}},
-          {"plan", {{"cases", cases}, {"digest", to_digest(plan_digest)}}},
-          {"target_origin", target.origin},
-          {"target_files", target.files},
-          {"provenance", describe_provenance(target)}};
+/// Named values, each spelled as run.json has it.
+using Traits = std::vector<std::pair<const char*, Json>>;
+
+Traits deciding_traits(const RunDescription& run) {
+  return {{"opsweep version", run.version},
+          {"target", run.target},
+          {"target digest", run.provenance.digest},
+          {"device", run.device.name},
+          {"--set", run.device.settings},
+          {"fault", text_or_null(run.device.fault)},
+          {"reference", text_or_null(run.device.reference)},
+          {"--require", run.required.names()},
+          {"level", name_of(run.selection.level)},
+          {"seed", run.selection.seed},
+          {"number of shards", run.shard.count},
+          {"number of cases", run.plan.cases},
+          {"selection's digest", run.plan.digest}};
 }
 
-std::string difference_between(const Json& run, const Json& other) {
-  for (const auto& [name, path] :
-       {std::pair("opsweep version", "/version"), std::pair("target", "/target"),
-        std::pair("target digest", "/provenance/digest"), std::pair("device", "/device"),
-        std::pair("--set", "/settings"), std::pair("fault", "/fault"),
-        std::pair("reference", "/reference"), std::pair("--require", "/require"),
-        std::pair("level", "/level"), std::pair("seed", "/seed"),
-        std::pair("number of shards", "/shard/count"), std::pair("number of cases", "/plan/cases"),
-        std::pair("selection's digest", "/plan/digest")}) {
-    const Json::json_pointer field(path);
-    if (const std::string own = to_text(run[field]); own != to_text(other[field])) {
-      return fmt::format("its {} is {}, not {}", name, own, to_text(other[field]));
+Traits seed_and_device(const RunDescription& run) {
+  return {{"seed", run.selection.seed},
+          {"device", run.device.name},
+          {"device description", text_or_null(run.device_description)},
+          {"--set", run.device.settings},
+          {"fault", text_or_null(run.device.fault)},
+          {"reference", text_or_null(run.device.reference)}};
+}
+
+std::vector<RunDifference> differences_in(const Traits& own, const Traits& other,
+                                          std::string (*spell)(const Json&)) {
+  std::vector<RunDifference> differences;
+  for (size_t i = 0; i < own.size(); ++i) {
+    const auto& [subject, value] = own[i];
+    if (spell(value) != spell(other[i].second)) {
+      differences.push_back({subject, fmt::format("its {} is {}, not {}", subject, spell(value),
+                                                  spell(other[i].second))});
     }
   }
-  return "";
+  return differences;
 }
 
-Target target_of_run(const Json& description) {
-  return load_target(description["target_origin"], description["target_files"].get<Settings>());
+}  // namespace
+
+SweepOptions RunDescription::options() const {
+  return {.selection = {.level = selection.level, .seed = selection.seed},
+          .device = device,
+          .timeout = timeout,
+          .required = required};
 }
 
-SweepOptions options_of_run(const Json& description) {
-  const Json& timeout = description["timeout"];
-  return {.selection = {.level = parse_level(text_of(description["level"])),
-                        .seed = description["seed"]},
-          .device = {description["device"], description["settings"].get<Settings>(),
-                     text_of(description["fault"]), text_of(description["reference"])},
-          .timeout = timeout.is_null() ? std::nullopt : std::optional(timeout.get<double>()),
-          .required = Requirements::parse(description["require"])};
+RunDescription describe_run(const Target& target, const SweepOptions& options, PlanSize plan) {
+  return {.version = std::string(version()),
+          .target = target.name,
+          .device = options.device,
+          .device_caveat = kind_of(options.device).caveat,
+          .labels = options.labels,
+          .required = options.required,
+          .timeout = options.timeout,
+          .started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
+          .selection = options.selection,
+          .source = options.source,
+          .shard = options.shard,
+          .plan = std::move(plan),
+          .target_origin = target.origin,
+          .target_files = target.files,
+          .provenance = provenance_of(target)};
+}
+
+std::string difference_between(const RunDescription& run, const RunDescription& other) {
+  const auto differences = differences_in(deciding_traits(run), deciding_traits(other),
+                                          [](const Json& value) { return to_text(value); });
+  return differences.empty() ? "" : differences.front().text;
+}
+
+std::vector<RunDifference> differences_from_baseline(const RunDescription& earlier,
+                                                     const RunDescription& run) {
+  return differences_in(seed_and_device(earlier), seed_and_device(run),
+                        [](const Json& value) { return value.empty() ? "none" : to_text(value); });
 }
 
 }  // namespace opsweep

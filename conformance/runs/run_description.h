@@ -1,22 +1,68 @@
 #pragma once
 
-// What a run is, as run.json and summary.json record it.
-
+#include "conformance/runs/origin.h"
 #include "conformance/runs/sweep_options.h"
-#include "core/json.h"
+#include "conformance/targets/listing.h"
 
 namespace opsweep {
 
-/// `plan_digest` is of the ids of all `cases` of the plan, in every shard.
-Json describe_run(const Target& target, const SweepOptions& options, size_t cases,
-                  uint64_t plan_digest);
+/// The number of the layout of a run's folder.
+constexpr int run_format = 1;
 
-/// How two runs differ in anything that decides their results, but for the shard's number:
-/// "its seed is 1, not 0". Empty if they do not.
-std::string difference_between(const Json& run, const Json& other);
+/// The cases of all a run's shards.
+struct PlanSize {
+  uint64_t cases = 0;
+  /// Of their ids, in order.
+  std::string digest;
+  int64_t invalid_grid_points = 0;
+};
 
-/// The target and the options that a run had. A user's target files are part of the description.
-Target target_of_run(const Json& description);
-SweepOptions options_of_run(const Json& description);
+/// What a run is. run.json holds it from before the first case.
+struct RunDescription {
+  int format = run_format;
+  std::string version;
+  std::string target;
+  DeviceChoice device;
+  std::string device_description;
+  std::string device_caveat;
+  Settings labels;
+  Requirements required;
+  std::optional<double> timeout;
+  /// "2027-01-31T02:00:00Z"
+  std::string started;
+  Selection selection;
+  CaseSource source;
+  Shard shard;
+  PlanSize plan;
+  /// A user's target files are kept, so that the run replays without them.
+  std::string target_origin;
+  Settings target_files;
+  Provenance provenance;
+  std::optional<Origin> mixed;
+  std::vector<std::string> close_errors;
+
+  /// "x5 on bpu"
+  std::string subject() const { return target + " on " + device.name; }
+  Target load_its_target() const { return load_target(target_origin, target_files); }
+  /// Those that decide a case's result.
+  SweepOptions options() const;
+};
+
+/// Of a run that starts now.
+RunDescription describe_run(const Target& target, const SweepOptions& options, PlanSize plan);
+
+struct RunDifference {
+  /// "seed"
+  std::string subject;
+  /// "its seed is 0, not 1"
+  std::string text;
+};
+
+/// How two runs differ in anything that decides their results, but for the shard's number. Empty if
+/// they do not.
+std::string difference_between(const RunDescription& run, const RunDescription& other);
+/// In the seed or the device, which a reader of the changes between the two must know of.
+std::vector<RunDifference> differences_from_baseline(const RunDescription& earlier,
+                                                     const RunDescription& run);
 
 }  // namespace opsweep

@@ -6,38 +6,32 @@
 #include <optional>
 #include <vector>
 
-#include <nlohmann/json.hpp>
-
-#include "core/json.h"
+#include "conformance/runs/summary.h"
 
 namespace opsweep {
 
-/// The number of the layout of a run's folder.
-constexpr int run_format = 1;
-
 /// Reads run.json, which a run writes before its first case. Throws InputError if it is damaged or
 /// of a later format.
-Json read_run_description(const std::filesystem::path& folder);
+RunDescription read_run_description(const std::filesystem::path& folder);
+void save_run_description(const std::filesystem::path& folder, const RunDescription& description);
 
-/// Nothing unless the text is a whole result, with every field of the right type.
-std::optional<Json> parse_result(std::string_view line);
-/// Far quicker than parsing it.
-bool is_failure_line(std::string_view line);
+/// Reads summary.json, and nothing else.
+Summary read_summary(const std::filesystem::path& folder);
 
 /// A finished run's folder. Whatever is missing or damaged in it throws InputError.
 struct StoredRun {
   std::filesystem::path folder;
-  Json summary;
+  Summary summary;
 
   /// Refuses a run whose results.jsonl has lost or gained lines.
   explicit StoredRun(const std::filesystem::path& path);
-  StoredRun(std::filesystem::path path, Json unsaved_summary);
+  StoredRun(std::filesystem::path path, Summary unsaved_summary);
 
-  int64_t cases() const;
+  int64_t cases() const { return summary.counts.total(); }
 
   /// These read results.jsonl a line at a time.
-  void for_each_result(const std::function<void(const Json&)>& visit) const;
-  void for_each_failure(const std::function<void(const Json&)>& visit) const;
+  void for_each_result(const std::function<void(const Result&)>& visit) const;
+  void for_each_failure(const std::function<void(const Result&)>& visit) const;
   /// Writes summary.json.
   void save() const;
 };
@@ -50,7 +44,7 @@ class ResultIndex {
 
   struct Entry {
     int64_t offset;
-    Json result;
+    Result result;
   };
   std::optional<Entry> find(const std::string& id);
 
@@ -61,9 +55,5 @@ class ResultIndex {
   /// Sorted by the id's hash.
   std::vector<std::pair<uint64_t, int64_t>> offsets_;
 };
-
-/// A field that is a string or null, as text.
-std::string text_of(const Json& field);
-Json text_or_null(std::string_view text);
 
 }  // namespace opsweep

@@ -1,17 +1,93 @@
 #pragma once
 
-#include "core/json.h"
+// What summary.json holds, as types. run_format.h writes and reads it.
+
+#include "conformance/runs/baseline.h"
+#include "conformance/runs/run_description.h"
 
 namespace opsweep {
 
-struct RulePlan;
-struct StoredRun;
+struct VerdictCounts {
+  std::array<int64_t, all_verdicts.size()> counts{};
 
-/// An entry of a summary's `rules.list`, before any of its cases has run.
-Json describe_rule_plan(const RulePlan& rule);
+  int64_t& operator[](Verdict verdict) { return counts.at(static_cast<size_t>(verdict)); }
+  int64_t operator[](Verdict verdict) const { return counts.at(static_cast<size_t>(verdict)); }
+  int64_t total() const;
+};
 
-/// Reads the run's results, and adds to its summary the counts, the comparisons, the operators and
-/// what became of `rules`, a list of such entries.
-void summarise(StoredRun& run, Json rules);
+struct ComparisonCounts {
+  int64_t exact = 0;
+  int64_t bound = 0;
+  /// Of those two.
+  int64_t placement_unknown = 0;
+};
+
+struct OperatorCounts {
+  std::string name;
+  VerdictCounts counts;
+};
+
+struct RuleRecord {
+  enum Status { covered, uncovered, always_met, implied };
+
+  std::string name;
+  std::string text;
+  std::string note;
+  std::string op;
+  std::string row;
+  Status status = uncovered;
+  std::vector<std::string> implied_by;
+  /// A side that is impossible names no case here.
+  std::vector<SidePlan> sides;
+
+  /// Before any of its cases has run.
+  static RuleRecord of(const RulePlan& plan);
+};
+
+struct RuleCoverage {
+  /// Of the rules that can decide a case.
+  int64_t total = 0;
+  int64_t covered = 0;
+  std::vector<RuleRecord> list;
+};
+
+struct EverydayCounts {
+  int64_t planned = 0;
+  int64_t compared = 0;
+};
+
+struct WaiverRecords {
+  int64_t waived = 0;
+  Waivers list;
+};
+
+struct CauseRecord {
+  std::string standing;
+  std::string title;
+  int64_t failures = 0;
+  std::string example;
+};
+
+/// A finished run.
+struct Summary : RunDescription {
+  VerdictCounts counts;
+  ComparisonCounts comparisons;
+  std::vector<OperatorCounts> operators;
+  RuleCoverage rules;
+
+  // What its review decided. See conclusion.h.
+  bool failed = true;
+  std::string headline;
+  int64_t skipped_by_device = 0;
+  int64_t weak = 0;
+  EverydayCounts everyday;
+  std::optional<BaselineRecord> baseline;
+  std::optional<WaiverRecords> waivers;
+  std::vector<CauseRecord> causes;
+};
+
+/// Counts the results in a folder, and finds what became of the rules.
+Summary summarise(const std::filesystem::path& folder, const RunDescription& description,
+                  std::vector<RuleRecord> rules);
 
 }  // namespace opsweep

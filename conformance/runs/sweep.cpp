@@ -5,9 +5,8 @@
 
 #include "conformance/runs/case_runner.h"
 #include "conformance/runs/conclusion.h"
-#include "conformance/runs/run_description.h"
+#include "conformance/runs/result_format.h"
 #include "conformance/runs/stored_run.h"
-#include "conformance/runs/summary.h"
 #include "core/digest.h"
 #include "core/files.h"
 
@@ -39,6 +38,15 @@ std::string why_no_case(const SweepOptions& options, int64_t invalid_points) {
              : fmt::format("no selected case failed in {}", options.source.failed_in.string());
 }
 
+/// A summary that is damaged, or whose results have lost lines, is what --resume mends.
+std::optional<Summary> intact_summary(const fs::path& folder) {
+  try {
+    return read_summary(folder);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
 void tell(const SweepOptions& options, const Progress& progress) {
   if (options.on_progress) {
     options.on_progress(progress);
@@ -50,24 +58,18 @@ void tell(const SweepOptions& options, const Progress& progress) {
 OpenRun::OpenRun(const Target& target, const SweepOptions& options)
     : folder_(folder_for(options), options.resume, target.name),
       allow_mixed_(options.allow_mixed),
-      expected_(options.expected),
-      rules_(std::make_unique<Json>(Json::array())) {
-  if (const fs::path summary = folder() / "summary.json"; fs::exists(summary)) {
-    // A summary that is damaged, or whose results have lost lines, is what --resume mends.
-    if (const Json earlier = Json::parse(read_file(summary), nullptr, false); earlier.is_object()) {
-      expected_.inherit_from({folder(), earlier});
-    }
+      expected_(options.expected) {
+  if (const std::optional<Summary> earlier = intact_summary(folder())) {
+    expected_.inherit_from({folder(), *earlier});
   }
   expected_.check_baseline(target.name, {folder()});
   plan(target, with_defaults(target, options));
-  origin_.labels = Origin::of(*description_).labels;
+  origin_.labels = Origin::of(description_).labels;
   if (folder_.held_a_run()) {
     take_over_results(target, options.labels);
   }
   save_description();
 }
-
-OpenRun::~OpenRun() = default;
 
 void OpenRun::plan(const Target& target, const SweepOptions& options) {
   const fs::path spool = folder() / ".tasks";
@@ -87,7 +89,7 @@ void OpenRun::plan(const Target& target, const SweepOptions& options) {
     if (!tasks_.flush()) {
       throw Error("cannot write in {}: {}", folder().string(), std::strerror(errno));
     }
-    std::ranges::transform(part.rules, std::back_inserter(*rules_), describe_rule_plan);
+    std::ranges::transform(part.rules, std::back_inserter(rules_), RuleRecord::of);
     tell(options, {.total = progress_.total, .planning = true});
   };
   int64_t invalid_points = 0;
@@ -101,29 +103,27 @@ void OpenRun::plan(const Target& target, const SweepOptions& options) {
   }
   tasks_.seekg(0);
   offsets_.assign(progress_.total, no_result);
-  description_ = std::make_unique<Json>(describe_run(target, options, cases, digest));
-  (*description_)["plan"]["invalid_grid_points"] = invalid_points;
+  description_ = describe_run(target, options, {cases, to_digest(digest), invalid_points});
 }
 
 void OpenRun::take_over_results(const Target& target, const Settings& labels) {
-  Json& description = *description_;
-  const Json earlier = read_run_description(folder());
-  std::string difference = difference_between(earlier, description);
-  if (difference.empty() && earlier["shard"] != description["shard"]) {
-    difference = fmt::format("it is shard {}", earlier["shard"]["number"].dump());
+  const RunDescription earlier = read_run_description(folder());
+  std::string difference = difference_between(earlier, description_);
+  if (difference.empty() && earlier.shard != description_.shard) {
+    difference = fmt::format("it is shard {}", earlier.shard.number);
   }
   if (!difference.empty()) {
     throw InputError("{} holds another run, which cannot be resumed as this one: {}",
                      folder().string(), difference);
   }
-  description["started"] = earlier["started"];
+  description_.started = earlier.started;
   folder_.drop_torn_line();
   ResultIndex index(folder());
   while (const std::optional<Task> task = next()) {
     if (const auto entry = index.find(case_of_task(target, task->text).id)) {
       offsets_[task->number] = entry->offset;
       ++progress_.done;
-      progress_.failures += entry->result["verdict"] == "fail" ? 1 : 0;
+      progress_.failures += entry->result.failed() ? 1 : 0;
     }
   }
   tasks_.seekg(0);
@@ -136,7 +136,7 @@ void OpenRun::take_over_results(const Target& target, const Settings& labels) {
   }
 }
 
-void OpenRun::take_over_origin(const Json& earlier, const Settings& labels) {
+void OpenRun::take_over_origin(const RunDescription& earlier, const Settings& labels) {
   // A label that is not given again stays as it was.
   Origin part{.labels = Origin::of(earlier).labels};
   for (const auto& [name, value] : labels) {
@@ -144,9 +144,7 @@ void OpenRun::take_over_origin(const Json& earlier, const Settings& labels) {
   }
   origin_ = resumed_results_ > 0 ? Origin::of(earlier) : part;
   add_origin(part);
-  if (earlier.contains("close_errors")) {
-    (*description_)["close_errors"] = earlier["close_errors"];
-  }
+  description_.close_errors = earlier.close_errors;
 }
 
 void OpenRun::add_origin(const Origin& part) {
@@ -162,8 +160,8 @@ void OpenRun::add_origin(const Origin& part) {
 }
 
 void OpenRun::save_description() {
-  origin_.record_in(*description_);
-  write_file(folder() / "run.json", to_text(*description_, 1) + "\n");
+  origin_.record_in(description_);
+  save_run_description(folder(), description_);
 }
 
 std::optional<Task> OpenRun::next() {
@@ -194,8 +192,8 @@ void OpenRun::describe_device(const std::string& text) {
 
 void OpenRun::add_close_errors(const std::vector<std::string>& errors) {
   for (const std::string& error : errors) {
-    Json& known = (*description_)["close_errors"];
-    if (known.size() < most_close_errors && std::ranges::count(known, Json(error)) == 0) {
+    std::vector<std::string>& known = description_.close_errors;
+    if (known.size() < most_close_errors && std::ranges::count(known, error) == 0) {
       known.push_back(error);
       save_description();
     }
@@ -207,8 +205,7 @@ SweepOutcome OpenRun::finish() {
     throw Error("{} cases of {} have no result", missing, folder().string());
   }
   folder_.arrange(offsets_);
-  StoredRun run(folder(), *description_);
-  summarise(run, std::move(*rules_));
+  const StoredRun run(folder(), summarise(folder(), description_, std::move(rules_)));
   return {folder(), conclude_run(run, expected_),
           resumed_results_ == progress_.total && folder_.held_a_run()};
 }

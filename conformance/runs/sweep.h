@@ -1,11 +1,9 @@
 #pragma once
 
 #include <fstream>
-#include <memory>
 
-#include "conformance/runs/origin.h"
 #include "conformance/runs/run_folder.h"
-#include "conformance/runs/sweep_options.h"
+#include "conformance/runs/summary.h"
 #include "conformance/runs/worker_pool.h"
 
 namespace opsweep {
@@ -23,12 +21,8 @@ class OpenRun {
  public:
   /// Plans the cases and claims the folder. It never writes into one that holds another run.
   OpenRun(const Target& target, const SweepOptions& options);
-  OpenRun(const OpenRun&) = delete;
-  OpenRun& operator=(const OpenRun&) = delete;
-  ~OpenRun();
 
   const std::filesystem::path& folder() const { return folder_.path(); }
-  const Json& description() const { return *description_; }
   const Progress& progress() const { return progress_; }
 
   /// The next case that has no result.
@@ -45,7 +39,7 @@ class OpenRun {
  private:
   void plan(const Target& target, const SweepOptions& options);
   void take_over_results(const Target& target, const Settings& labels);
-  void take_over_origin(const Json& earlier, const Settings& labels);
+  void take_over_origin(const RunDescription& earlier, const Settings& labels);
   void add_origin(const Origin& part);
   void save_description();
 
@@ -61,8 +55,8 @@ class OpenRun {
   bool allow_mixed_;
   Expectations expected_;
   Origin origin_;
-  std::unique_ptr<Json> description_;
-  std::unique_ptr<Json> rules_;
+  RunDescription description_;
+  std::vector<RuleRecord> rules_;
 };
 
 /// Runs the selected cases on this machine, and writes results.jsonl and summary.json.

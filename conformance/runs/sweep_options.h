@@ -26,6 +26,8 @@ struct Shard {
 
   /// Reads "2/8". Throws InputError for anything else.
   static Shard parse(const std::string& text);
+
+  bool operator==(const Shard&) const = default;
 };
 
 struct SweepOptions {

@@ -35,20 +35,16 @@ std::string read_date(const TomlNode& node) {
   return node.text();
 }
 
-std::string read_failure(const TomlNode& node) {
-  const std::vector<std::string> known{"mismatch",
-                                       "crash",
-                                       "timeout",
-                                       "refused",
-                                       "unexpected_fallback",
-                                       "beyond_limits",
-                                       "placement_unknown",
-                                       "unreadable_output"};
+Reason read_failure(const TomlNode& node) {
+  std::vector<std::string> known;
+  for (const Reason reason : failure_reasons) {
+    known.emplace_back(name_of(reason));
+  }
   if (std::ranges::count(known, node.text()) == 0) {
     node.fail(fmt::format("'failure' is '{}', not one of {}{}", node.text(), fmt::join(known, ", "),
                           suggestion(node.text(), known)));
   }
-  return node.text();
+  return parse_reason(node.text()).value();
 }
 
 std::optional<double> read_cap(const TomlNode& entry, const std::string& key, double most) {
@@ -87,7 +83,7 @@ void read_waiver(const TomlNode& entry, size_t number, Waivers& waivers) {
   waiver.max_error = read_cap(entry, "max_error", std::numeric_limits<double>::infinity());
   waiver.max_share = read_cap(entry, "max_share", 1);
   if (waiver.max_error || waiver.max_share) {
-    waiver.failure = "mismatch";
+    waiver.failure = Reason::mismatch;
   }
   if (const TomlNode* cases = entry.find("cases")) {
     waiver.cases = cases->integer(1, std::numeric_limits<int32_t>::max());

@@ -1,10 +1,11 @@
 #pragma once
 
-#include "conformance/runs/stored_result.h"
+#include "conformance/verdicts/result.h"
 
 namespace opsweep {
 
 struct StoredRun;
+struct Summary;
 
 /// Failures that a team knows of, and that do not fail its runs. An entry of a waiver file gives
 /// one for each of its patterns, so that each can go stale.
@@ -26,10 +27,10 @@ struct Waiver {
   std::string expires;
   bool expired = false;
   /// The results' `reason` that it is limited to, if any.
-  std::string failure;
+  Reason failure = Reason::none;
   /// Text that a result's `message` must contain.
   std::string message;
-  /// Caps on a mismatch's RecordedError.
+  /// Caps on a mismatch's ErrorSize.
   std::optional<double> max_error;
   std::optional<double> max_share;
   /// How many failures its entry expects. If there are more it excuses none, since it cannot say
@@ -41,13 +42,15 @@ struct Waiver {
 
   bool names(const std::string& id) const;
   /// Whether it speaks of this failure. It may still have expired, or be exceeded.
-  bool fits(const StoredResult& failed) const;
-  bool is_within_caps(const StoredResult& failed) const;
+  bool fits(const Result& failed) const;
+  bool is_within_caps(const Result& failed) const;
   bool has_too_many_cases() const { return cases && use.entry_failures > *cases; }
-  bool excuses(const StoredResult& failed) const;
+  bool excuses(const Result& failed) const;
 
   /// Why it needs a look; empty if it is in force as written.
   std::string remark() const;
+  /// A summary's word for why it could go, or be narrowed; empty if there is none.
+  std::string_view staleness() const;
 };
 
 using Waivers = std::vector<Waiver>;
@@ -58,9 +61,7 @@ Waivers read_waiver_file(const std::string& file);
 /// Fills in each one's `use`.
 Waivers used_in(const StoredRun& run, Waivers waivers);
 
-/// A summary's `waivers.list`.
-Json describe_waivers(const Waivers& waivers);
 /// Those that a run was concluded with, expired as they were on that day.
-Waivers waivers_of(const StoredRun& run);
+Waivers waivers_of(const Summary& summary);
 
 }  // namespace opsweep

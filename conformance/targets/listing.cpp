@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include <nlohmann/json.hpp>
-
 #include "conformance/targets/row_reader.h"
+#include "core/json_fields.h"
 
 namespace opsweep {
 
@@ -30,19 +29,14 @@ Json describe_value(const FeatureValue& value) {
   return value.missing() ? Json() : Json(std::get<std::string>(value));
 }
 
-Json describe_rule(const Rule& rule) {
-  return {{"rule", rule.name}, {"text", rule.text()}, {"note", rule.note}};
-}
-
-Json describe_provenance(const Target& target) {
-  Json notes = Json::object();
+Provenance provenance_of(const Target& target) {
+  Provenance provenance{target.title, target.source, target.version, target.digest, target.caveats};
   for (const Row& row : target.rows) {
     if (!row.note.empty()) {
-      notes[row.key] = row.note;
+      provenance.notes.emplace_back(row.key, row.note);
     }
   }
-  return {{"title", target.title},   {"source", target.source},   {"version", target.version},
-          {"digest", target.digest}, {"caveats", target.caveats}, {"notes", notes}};
+  return provenance;
 }
 
 Json describe_target(const Target& target) {
@@ -57,14 +51,13 @@ Json describe_target(const Target& target) {
     best = std::min(best, row.best());
     operators[position]["documented"] = documented_name(best);
     for (const Rule* rule : rules_of(row)) {
-      Json described = describe_rule(*rule);
-      described["entry"] = row.key;
-      operators[position]["rules"].push_back(std::move(described));
+      operators[position]["rules"].push_back(
+          {{"rule", rule->name}, {"text", rule->text()}, {"note", rule->note}, {"entry", row.key}});
     }
   }
   return {{"name", target.name},
           {"device", target.default_device},
-          {"provenance", describe_provenance(target)},
+          {"provenance", write_record(provenance_of(target))},
           {"operators", operators}};
 }
 

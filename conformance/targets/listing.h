@@ -12,10 +12,28 @@ std::vector<const Rule*> rules_of(const Row& row);
 
 /// A whole number stays an integer.
 Json describe_value(const FeatureValue& value);
-Json describe_rule(const Rule& rule);
 
 /// Where a target's limits come from, and its caveats.
-Json describe_provenance(const Target& target);
+struct Provenance {
+  std::string title;
+  std::string source;
+  std::string version;
+  std::string digest;
+  std::vector<std::string> caveats;
+  /// By the rows' keys, in their order.
+  std::vector<std::pair<std::string, std::string>> notes;
+};
+
+void list_fields(auto& field, Provenance& provenance) {
+  field("title", provenance.title);
+  field("source", provenance.source);
+  field("version", provenance.version);
+  field("digest", provenance.digest);
+  field("caveats", provenance.caveats);
+  field("notes", provenance.notes);
+}
+
+Provenance provenance_of(const Target& target);
 
 /// Its provenance, and each row with the best that the list promises and its rules.
 Json describe_target(const Target& target);

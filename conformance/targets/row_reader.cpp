@@ -136,7 +136,7 @@ class RowReader {
     }
     const Feature& feature = row_.features[atom.operands[0].slot];
     std::vector<std::string> known = feature.words;
-    if (feature.name.ends_with("type")) {
+    if (feature.is_type) {
       for (const DType dtype : types::all.members()) {
         known.emplace_back(name_of(dtype));
         known.push_back(type_name(dtype, false, target_.quantised_types));
@@ -277,6 +277,7 @@ std::vector<Feature> features_of(const Row& row, const Target& target) {
     type.words.push_back(each.name);
     real_type.words.emplace_back(name_of(each.quantised ? DType::float32 : each.dtype));
   }
+  type.is_type = real_type.is_type = true;
   features.push_back(std::move(type));
   features.push_back(std::move(real_type));
   std::ranges::move(context_features(), std::back_inserter(features));

@@ -9,7 +9,7 @@ namespace opsweep {
 namespace {
 
 /// Makes a slab's mismatch speak of the whole output.
-void widen(Mismatch& mismatch, int64_t first_sample, const Shape& whole) {
+void restate_for_whole(Mismatch& mismatch, int64_t first_sample, const Shape& whole) {
   mismatch.message = fmt::format("counting from sample {}, {}", first_sample, mismatch.message);
   if (mismatch.wrong.empty()) {
     return;
@@ -69,7 +69,7 @@ ComparisonResult compare_with_float(const Case& test, const std::vector<Tensor>&
                    static_cast<double>(whole.size());
     if (!result.mismatch) {
       result.mismatch = std::move(own.mismatch);
-      widen(*result.mismatch, slabs->first_sample(slab), whole.shape());
+      restate_for_whole(*result.mismatch, slabs->first_sample(slab), whole.shape());
     }
   }
   if (result.mismatch) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/enum_names.h"
 #include "core/error.h"
 
 namespace opsweep {
@@ -14,20 +15,33 @@ constexpr std::array<NamedRequirement, 4> requirements{{{"limits", &Requirements
                                                         {"exact", &Requirements::exact},
                                                         {"all", &Requirements::all}}};
 
+constexpr std::array verdict_names{"pass", "fallback", "fail", "unsupported", "skipped"};
+constexpr std::array reason_names{"",
+                                  "mismatch",
+                                  "crash",
+                                  "timeout",
+                                  "refused",
+                                  "unexpected_fallback",
+                                  "beyond_limits",
+                                  "placement_unknown",
+                                  "unreadable_output",
+                                  "placement_only",
+                                  "cannot_run",
+                                  "cannot_place",
+                                  "weak"};
+
 }  // namespace
 
-std::string_view name_of(Verdict verdict) {
-  constexpr std::array names{"pass", "fallback", "fail", "unsupported", "skipped"};
-  return names.at(static_cast<size_t>(verdict));
-}
+std::string_view name_of(Verdict verdict) { return verdict_names.at(static_cast<size_t>(verdict)); }
 
 std::optional<Verdict> parse_verdict(std::string_view name) {
-  for (const Verdict verdict : all_verdicts) {
-    if (name_of(verdict) == name) {
-      return verdict;
-    }
-  }
-  return std::nullopt;
+  return enumerator_named<Verdict>(verdict_names, name);
+}
+
+std::string_view name_of(Reason reason) { return reason_names.at(static_cast<size_t>(reason)); }
+
+std::optional<Reason> parse_reason(std::string_view name) {
+  return enumerator_named<Reason>(reason_names, name);
 }
 
 Requirements Requirements::parse(const std::vector<std::string>& names) {
@@ -56,26 +70,27 @@ Decision decide(const Observation& observed, const Requirements& required) {
   using enum Verdict;
   const auto [documented, placed, mismatch, placement_only] = observed;
   if (mismatch) {
-    return {fail, "mismatch"};
+    return {fail, Reason::mismatch};
   }
   if (placed == Placement::refused) {
-    return documented == Placement::refused ? Decision{unsupported} : Decision{fail, "refused"};
+    return documented == Placement::refused ? Decision{unsupported}
+                                            : Decision{fail, Reason::refused};
   }
   const Verdict as_placed = placed == Placement::fallback ? fallback : pass;
   // A device that ran an unsupported case did better than documented, wherever it ran it.
   const int achieved = standing(placed.value_or(std::min(documented, Placement::fallback)));
   if (achieved > standing(documented)) {
-    return {fail, "unexpected_fallback"};
+    return {fail, Reason::unexpected_fallback};
   }
   if (achieved < standing(documented)) {
     const bool lacks_placement = !placed && required.placement;
-    return {required.limits || lacks_placement ? fail : as_placed, "beyond_limits"};
+    return {required.limits || lacks_placement ? fail : as_placed, Reason::beyond_limits};
   }
   if (placement_only) {
-    return {skipped, "placement_only"};
+    return {skipped, Reason::placement_only};
   }
   if (!placed) {
-    return {required.placement ? fail : pass, "placement_unknown"};
+    return {required.placement ? fail : pass, Reason::placement_unknown};
   }
   return {as_placed};
 }

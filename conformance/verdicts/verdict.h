@@ -17,6 +17,38 @@ inline constexpr std::array all_verdicts{Verdict::pass, Verdict::fallback, Verdi
 std::string_view name_of(Verdict verdict);
 std::optional<Verdict> parse_verdict(std::string_view name);
 
+/// What stands behind a verdict. docs/verdicts.md explains each.
+enum class Reason {
+  none,
+  mismatch,
+  crash,
+  timeout,
+  refused,
+  unexpected_fallback,
+  beyond_limits,
+  placement_unknown,
+  unreadable_output,
+  placement_only,
+  cannot_run,
+  cannot_place,
+  /// The case ran, but its comparison could not have told a wrong output from the right one.
+  weak,
+};
+
+/// Those for which a case may fail.
+inline constexpr std::array failure_reasons{Reason::mismatch,
+                                            Reason::crash,
+                                            Reason::timeout,
+                                            Reason::refused,
+                                            Reason::unexpected_fallback,
+                                            Reason::beyond_limits,
+                                            Reason::placement_unknown,
+                                            Reason::unreadable_output};
+
+/// Empty for `none`.
+std::string_view name_of(Reason reason);
+std::optional<Reason> parse_reason(std::string_view name);
+
 /// What --require asks for.
 struct Requirements {
   /// Doing better than documented fails.
@@ -42,8 +74,8 @@ struct Observation {
 };
 
 struct Decision {
-  Verdict verdict;
-  std::string reason;
+  Verdict verdict = Verdict::skipped;
+  Reason reason = Reason::none;
 
   bool operator==(const Decision&) const = default;
 };

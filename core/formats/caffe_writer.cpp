@@ -9,8 +9,6 @@
 namespace opsweep {
 namespace {
 
-constexpr std::string_view domain = "caffe.";
-
 /// Protobuf's text format takes 0 and 1 for a bool, so only nesting needs knowing.
 const std::set<std::string> nms_settings{"nms_threshold", "top_k", "eta"};
 
@@ -81,7 +79,8 @@ std::string layer_text(std::string_view name, std::string_view type, const Names
 }  // namespace
 
 bool is_caffe_graph(const Graph& graph) {
-  return std::ranges::all_of(graph.nodes, [](auto& node) { return node.op.starts_with(domain); });
+  return std::ranges::all_of(
+      graph.nodes, [](auto& node) { return find_operator(node.op).domain == domains::caffe; });
 }
 
 CaffeFiles write_caffe(const Graph& graph) {
@@ -101,7 +100,7 @@ CaffeFiles write_caffe(const Graph& graph) {
     add_source(name, "Input", "input_param");
   }
   for (const Node& node : graph.nodes) {
-    const std::string type = node.op.substr(domain.size());
+    const std::string type = OperatorName::of(node.op).type;
     const caffe::Layer& spelling = *caffe::layers().find(type);
     Names bottoms;
     for (size_t i = 0; i < node.inputs.size(); ++i) {

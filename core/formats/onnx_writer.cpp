@@ -4,6 +4,7 @@
 
 #include "core/formats/onnx_tensor.h"
 #include "core/formats/standard_graph.h"
+#include "core/operator_name.h"
 #include "core/version.h"
 
 namespace opsweep {
@@ -72,11 +73,11 @@ void write_sparse(const Node& node, const std::string& name, AttributeProto& pro
 }
 
 void write_node(const Node& node, onnx::NodeProto& proto) {
-  const size_t dot = node.op.rfind('.');
+  const auto [domain, type] = OperatorName::of(node.op);
   proto.set_name(node.name);
-  proto.set_op_type(node.op.substr(dot + 1));
-  if (dot != std::string::npos) {
-    proto.set_domain(node.op.substr(0, dot));
+  proto.set_op_type(type);
+  if (!domain.empty()) {
+    proto.set_domain(domain);
   }
   proto.mutable_input()->Add(node.inputs.begin(), node.inputs.end());
   proto.mutable_output()->Add(node.outputs.begin(), node.outputs.end());

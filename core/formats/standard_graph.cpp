@@ -113,8 +113,8 @@ class Rewriter {
 }  // namespace
 
 Graph to_standard_graph(const Graph& graph) {
-  const Graph expanded = expand_composites(
-      graph, [](const NodeView& node) { return node.node().op.find('.') != std::string::npos; });
+  const Graph expanded =
+      expand_composites(graph, [](const NodeView& node) { return !node.op().domain.empty(); });
   return Rewriter(expanded).rewrite();
 }
 

@@ -187,7 +187,7 @@ Operator variadic_extreme() {
   return op;
 }
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"Add", arithmetic_operator()},
     {"Sub", arithmetic_operator()},
     {"Mul", arithmetic_operator()},

@@ -17,7 +17,7 @@ OutputTypes infer_space_to_depth(const NodeView& node) {
       node, {shape[0], element_count(Shape{shape[1], shape[3], shape[5]}), shape[2], shape[4]});
 }
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"DepthToSpace",
      {.family = "depth_to_space",
       .versions = {1, 11, 13},

@@ -31,7 +31,7 @@ std::vector<AttributeSpec> with_float8_attributes(std::vector<AttributeSpec> oth
   return others;
 }
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"Cast",
      {.family = "cast",
       .versions = {6, 9, 13, 19, 21, 23, 24, 25},

@@ -36,7 +36,7 @@ OutputTypes infer_constant_of_shape(const NodeView& node) {
   return {{node.tensor("value").dtype(), node.data(0).integers()}};
 }
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"Constant",
      {.family = "constant",
       .versions = {1, 9, 11, 12, 13, 19, 21, 23, 24, 25},

@@ -109,7 +109,7 @@ OutputTypes infer_scan(const NodeView& node) {
 
 const std::vector<TypesSince> carried_types{{types::classic}, {types::bfloat, 16}};
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"If",
      {.family = "if",
       .versions = {1, 11, 13, 16, 19, 21, 23, 24, 25},

@@ -52,7 +52,7 @@ Feature output_padding(const char* name, size_t position) {
           0};
 }
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"Conv",
      {.family = "convolution",
       .versions = {1, 11, 22},

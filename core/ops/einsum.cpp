@@ -67,7 +67,7 @@ std::map<int64_t, Loop> loops_of(const NodeView& node, const std::vector<Labels>
   return loops;
 }
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"Einsum",
      {.family = "einsum",
       .versions = {12},

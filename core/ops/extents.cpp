@@ -45,7 +45,7 @@ OutputTypes infer_range(const NodeView& node) {
   return {{type, {static_cast<int64_t>(std::max(length, 0.0))}}};
 }
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"Shape",
      {.family = "shape",
       .versions = {1, 13, 15, 19, 21, 23, 24, 25},

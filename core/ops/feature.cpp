@@ -14,6 +14,7 @@ struct TensorFeature {
   std::string_view meaning;
   Reader read;
   double least;
+  bool is_type = false;
 };
 
 FeatureValue dimension(const TensorType& type, size_t axis) {
@@ -36,19 +37,22 @@ const std::vector<TensorFeature> tensor_features{
     {"elements", "number of elements", [](auto& t) -> FeatureValue { return t.elements(); }, 1},
     {"bytes", "size in its stored type", [](auto& t) -> FeatureValue { return t.bytes(); }, 1},
     {"type", "stored type", [](auto& t) -> FeatureValue { return std::string(name_of(t.dtype)); },
-     0},
+     0, true},
 };
 
 using TensorFinder = std::function<const TensorType*(const NodeView&)>;
 
 void add_tensor(std::vector<Feature>& features, const std::string& name, const TensorFinder& find) {
   for (const TensorFeature& feature : tensor_features) {
-    features.push_back({fmt::format("{}.{}", name, feature.name), std::string(feature.meaning),
+    features.push_back({fmt::format("{}.{}", name, feature.name),
+                        std::string(feature.meaning),
                         [find, read = feature.read](const NodeView& node) {
                           const TensorType* type = find(node);
                           return type != nullptr ? read(*type) : FeatureValue();
                         },
-                        feature.least});
+                        feature.least,
+                        {},
+                        feature.is_type});
   }
 }
 

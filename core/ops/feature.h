@@ -35,6 +35,8 @@ struct Feature {
   double least = -std::numeric_limits<double>::infinity();
   /// Every word that it can be, where that is known.
   std::vector<std::string> words;
+  /// It may also be the name of any element type.
+  bool is_type = false;
 };
 
 /// The element of a list counted from its end (1 is the last), if it has one.

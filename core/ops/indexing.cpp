@@ -79,7 +79,7 @@ std::vector<AttributeSpec> with_reduction(std::vector<AttributeSpec> others) {
 const Operand any_indices = typed_parameter("indices", types::indices);
 const Operand long_indices = typed_parameter("indices", {DType::int64});
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"Gather",
      {.family = "gather",
       .versions = {1, 11, 13},

@@ -61,7 +61,7 @@ std::vector<Node> upgrade_split(const NodeView& node, Graph& into) {
   return {upgraded};
 }
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"Concat",
      {.family = "concat",
       .versions = {4, 11, 13},

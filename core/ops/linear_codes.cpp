@@ -12,7 +12,8 @@ constexpr TypeSet words{DType::int16, DType::uint16};
 constexpr TypeSet halves{DType::float16, DType::bfloat16};
 constexpr TypeSet single{DType::float32};
 
-bool has_scales(const NodeView& node) { return node.node().op.starts_with("QLinear"); }
+/// Without scales, a product has only its two factors and their zero points.
+bool has_scales(const NodeView& node) { return node.op().operands.size() > 4; }
 
 void check_granularity(const NodeView& node) {
   const int64_t block = node.has("block_size") ? node.integer("block_size") : 0;
@@ -141,7 +142,7 @@ std::vector<AttributeSpec> with_granularity(std::vector<AttributeSpec> others) {
   return others;
 }
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"QuantizeLinear",
      {.family = "quantize",
       .versions = {10, 13, 19, 21, 23, 24, 25},

@@ -27,7 +27,7 @@ Operator loss(std::vector<int> versions, OutputTypes (*infer)(const NodeView&)) 
       .declared_only = true};
 }
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"NegativeLogLikelihoodLoss",
      loss({12, 13, 22}, [](const NodeView& node) { return OutputTypes{loss_type(node)}; })},
     {"SoftmaxCrossEntropyLoss",

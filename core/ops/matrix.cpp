@@ -91,7 +91,7 @@ OutputTypes infer_det(const NodeView& node) {
 const std::vector<TypesSince> product_types{
     {types::ieee}, {types::wide_integers, 9}, {types::bfloat, 13}};
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"MatMul",
      {.family = "matmul",
       .versions = {1, 9, 13},

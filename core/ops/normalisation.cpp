@@ -132,7 +132,7 @@ const Operand scale = float_parameter("scale", {-2, 2});
 const Operand bias = float_parameter("bias", {-2, 2});
 const AttributeSpec epsilon{"epsilon", 1e-5F};
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"BatchNormalization",
      {.family = "batch_norm",
       .versions = {6, 7, 9, 14, 15},

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/graph.h"
+#include "core/operator_name.h"
 #include "core/ops/feature.h"
 #include "core/ops/node_view.h"
 #include "core/registry.h"
@@ -100,6 +101,8 @@ struct Operator {
   bool random = false;
   /// No reference computes it. Its cases show only whether a device takes it.
   bool declared_only = false;
+  /// Empty for ONNX's own.
+  std::string domain;
 
   TypeSet types_at(int opset) const;
   /// The declaration behind input `index`, which for a variadic operand is the last.

@@ -68,7 +68,7 @@ Operator axes_operator(const char* family, Arity arity, OutputTypes (*infer)(con
           .upgrade = upgrade_axes};
 }
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"Squeeze", axes_operator("squeeze", Arity::optional, infer_squeeze)},
     {"Unsqueeze", axes_operator("unsqueeze", Arity::required, infer_unsqueeze)},
     {"Identity",

@@ -48,7 +48,7 @@ OutputTypes infer_unpool(const NodeView& node) {
   return with_shape(node, shape);
 }
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"MaxPool",
      {.family = "pooling",
       .versions = {1, 8, 10, 11, 12, 22},

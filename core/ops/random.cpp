@@ -47,7 +47,7 @@ OutputTypes infer_multinomial(const NodeView& node) {
 const std::vector<AttributeSpec> normal{{"mean", 0.0F}, {"scale", 1.0F}};
 const std::vector<AttributeSpec> uniform{{"low", 0.0F}, {"high", 1.0F}};
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"RandomNormal", of_shape(normal)},
     {"RandomNormalLike", like_a_tensor(normal)},
     {"RandomUniform", of_shape(uniform)},

@@ -147,7 +147,7 @@ Operator recurrent_operator(int first_version, std::vector<AttributeSpec> attrib
           .upgrade = upgrade_recurrent};
 }
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"RNN", recurrent_operator(1, {})},
     {"GRU", recurrent_operator(3, {{"linear_before_reset", 0}})},
     {"LSTM",

@@ -145,7 +145,7 @@ Operator cumulative(std::vector<int> versions, std::vector<TypesSince> types, Do
 /// Its logarithms average zero, so long products stay in range.
 constexpr Domain factors{0.7, 1.33};
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"ReduceL1", reduction()},
     {"ReduceL2", reduction()},
     {"ReduceLogSum", reduction({0.125, 4})},

@@ -44,7 +44,7 @@ OutputTypes infer_transpose(const NodeView& node) {
   return with_shape(node, shape);
 }
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"Reshape",
      {.family = "reshape",
       .versions = {5, 13, 14, 19, 21, 23, 24, 25},

@@ -186,7 +186,7 @@ std::vector<AttributeSpec> resize_attributes() {
   };
 }
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"Resize",
      {.family = "resize",
       .versions = {10, 11, 13, 18, 19},

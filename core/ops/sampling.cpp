@@ -57,7 +57,7 @@ std::vector<Node> upgrade_roi_align(const NodeView& node, Graph& into) {
   return {upgraded};
 }
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"GridSample",
      {.family = "grid_sample",
       .versions = {16, 20, 22},

@@ -106,7 +106,7 @@ float intersection_over_union(const Box& a, const Box& b) {
   return shared > 0 ? static_cast<float>(shared / (a.area() + b.area() - shared)) : 0;
 }
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"NonZero",
      {.family = "nonzero",
       .versions = {9, 13},

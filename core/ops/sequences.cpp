@@ -51,7 +51,7 @@ OutputTypes infer_at(const NodeView& node) {
   return like_input(node);
 }
 
-OutputTypes infer_concat(const NodeView& node) {
+OutputTypes infer_concat_from_sequence(const NodeView& node) {
   Shape shape = node.shape(0);
   const bool stacks = flag_of(node, "new_axis");
   const size_t axis = node.normalised_axis(node.integer("axis"), node.rank(0) + (stacks ? 1 : 0));
@@ -62,7 +62,7 @@ OutputTypes infer_concat(const NodeView& node) {
   return with_shape(node, shape);
 }
 
-OutputTypes infer_split(const NodeView& node) {
+OutputTypes infer_split_to_sequence(const NodeView& node) {
   Shape shape = node.shape(0);
   const int64_t whole = shape[node.axis()];
   const Shape parts = node.has_input(1) ? node.data(1).integers() : Shape{1};
@@ -90,7 +90,7 @@ Operator sequence_operator(std::vector<Operand> operands, OutputTypes (*infer)(c
 Operator split_operator() {
   Operator op =
       sequence_operator({{"input"}, typed_parameter("split", types::indices, Arity::optional)},
-                        infer_split, {{"axis", 0}, {"keepdims", 1}});
+                        infer_split_to_sequence, {{"axis", 0}, {"keepdims", 1}});
   op.versions.push_back(24);
   op.types.push_back({types::bfloat, 24});
   return op;
@@ -100,7 +100,7 @@ const Operand sequence{.name = "input", .is_sequence = true};
 
 Operand position(Arity arity) { return typed_parameter("position", types::indices, arity); }
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"SequenceEmpty", sequence_operator({}, infer_empty, {{"dtype"}})},
     {"SequenceConstruct",
      sequence_operator({{.name = "input", .arity = Arity::variadic}}, infer_construct)},
@@ -111,7 +111,7 @@ const bool declared = operators().add({
     {"SequenceLength",
      sequence_operator({sequence}, [](const NodeView&) { return OutputTypes{{DType::int64}}; })},
     {"ConcatFromSequence",
-     sequence_operator({sequence}, infer_concat, {{"axis"}, {"new_axis", 0}})},
+     sequence_operator({sequence}, infer_concat_from_sequence, {{"axis"}, {"new_axis", 0}})},
     {"SplitToSequence", split_operator()},
 });
 

@@ -143,7 +143,7 @@ Operand slice_list(const char* name) {
   return typed_parameter(name, types::indices, Arity::optional, 10);
 }
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"Slice",
      {.family = "slice",
       .versions = {1, 10, 11, 13},

@@ -35,7 +35,7 @@ Operator softmax_operator() {
           .upgrade = upgrade_softmax};
 }
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"Softmax", softmax_operator()},
     {"LogSoftmax", softmax_operator()},
     {"Hardmax", softmax_operator()},

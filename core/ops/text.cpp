@@ -15,7 +15,7 @@ OutputTypes infer_tf_idf(const NodeView& node) {
   return {{DType::float32, shape}};
 }
 
-const bool declared = operators().add({
+const bool registered = operators().add({
     {"StringNormalizer",
      {.family = "string_normalizer",
       .versions = {10},

@@ -59,6 +59,11 @@ std::vector<Node> upgrade_clip(const NodeView& node, Graph& into) {
   return {upgraded};
 }
 
+Operator in_own_domain(Operator op) {
+  op.domain = domains::own;
+  return op;
+}
+
 const bool functions_declared = operators().add({
     {"Abs", with_integers(6, types::integers)},
     {"Acos", function(7, 22, {-1, 1})},
@@ -110,7 +115,7 @@ const bool activations_declared = operators().add({
     {"Swish", unary_operator({24}, floats_with_bfloat_from(24), {}, {{"alpha", 1.0F}})},
     {"Tanh", function(6, 13)},
     // What the graph passes make of x × Sigmoid(x), at any opset.
-    {"opsweep.Silu", function(6, 13)},
+    {"opsweep.Silu", in_own_domain(function(6, 13))},
     {"ThresholdedRelu", activation(10, 22, {{"alpha", 1.0F}})},
     {"Clip",
      {.family = "clip",

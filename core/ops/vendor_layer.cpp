@@ -4,8 +4,10 @@
 
 namespace opsweep {
 
-bool define_vendor_layer(const std::string& name, int since, Operator op,
+bool define_vendor_layer(std::string_view domain, const std::string& type, int since, Operator op,
                          const Expansion& expansion) {
+  op.domain = domain;
+  const std::string name = OperatorName{op.domain, type}.key();
   op.versions = {since};
   if (op.family.empty()) {
     op.family = name;

@@ -11,7 +11,7 @@ using Names = std::vector<std::string>;
 /// Registers an operator from outside the standard, and its expansion if it has one. Unless `op`
 /// says otherwise it has one float input, the shapes of its parts, and the builder of its own name.
 /// `since` is the first opset that has all its parts.
-bool define_vendor_layer(const std::string& name, int since, Operator op,
+bool define_vendor_layer(std::string_view domain, const std::string& type, int since, Operator op,
                          const Expansion& expansion = {});
 
 /// Adds a Slice of [first, last) along one axis.

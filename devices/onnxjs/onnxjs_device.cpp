@@ -63,7 +63,7 @@ const bool registered = device_kinds().add({
                 "widened. An exception from it counts as a refusal."}},
 });
 
-const bool installable = installers().add({{"onnxjs", install}});
+const bool onnxjs_installable = installers().add({{"onnxjs", install}});
 
 }  // namespace
 }  // namespace opsweep

@@ -64,9 +64,8 @@ class OutsideDevice : public Device {
     const Node& subject = test.graph.nodes.at(test.subject);
     const Graph standard = to_standard_graph(test.graph);
     for (const Node& node : standard.nodes) {
-      if (const size_t dot = node.op.rfind('.');
-          dot != std::string::npos &&
-          std::ranges::count(identity_.domains, node.op.substr(0, dot)) == 0) {
+      if (const std::string& domain = find_operator(node.op).domain;
+          !domain.empty() && std::ranges::count(identity_.domains, domain) == 0) {
         return Outcome::skip(fmt::format("{} is not a standard ONNX operator", node.op));
       }
       if (node.name == subject.name || node.name.starts_with(subject.name + "/")) {

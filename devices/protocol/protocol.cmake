@@ -5,7 +5,6 @@ add_custom_command(OUTPUT "${generated}/device.pb.cc" "${generated}/device.pb.h"
   DEPENDS "${CMAKE_CURRENT_LIST_DIR}/device.proto")
 target_sources(${library} PRIVATE "${generated}/device.pb.cc")
 set_property(SOURCE "${generated}/device.pb.cc" APPEND PROPERTY COMPILE_OPTIONS -O1)
-set_property(SOURCE protocol/messages.cpp protocol/program_endpoint.cpp protocol/server.cpp
-             APPEND PROPERTY INCLUDE_DIRECTORIES "${generated}")
+target_include_directories(${library} PRIVATE "${generated}")
 target_link_libraries(${library} PRIVATE protobuf::libprotobuf)
 install(FILES "${CMAKE_CURRENT_LIST_DIR}/device.proto" DESTINATION share/opsweep)

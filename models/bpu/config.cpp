@@ -1,6 +1,12 @@
 #include "models/bpu/config.h"
 
 namespace opsweep::bpu {
+namespace {
+
+const bool registered = sim::offer_fault("bpu", "dma_run_is_16_bits", sim::short_dma_run) &&
+                        sim::offer_fault("bpu", "interrupt_is_lost", sim::lost_interrupt);
+
+}  // namespace
 
 Config Config::from(const Settings& settings, const std::string& fault) {
   Config config{.fault = {"bpu", fault}};

@@ -1,1 +1,1 @@
-opsweep_library(npu USES opsweep::sim)
+opsweep_library(npu USES opsweep::sim APART rtl)

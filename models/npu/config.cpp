@@ -1,6 +1,13 @@
 #include "models/npu/config.h"
 
 namespace opsweep::npu {
+namespace {
+
+const bool registered =
+    sim::offer_fault("npu", "dma_stride_is_unsigned", sim::unsigned_dma_stride) &&
+    sim::offer_fault("npu", "second_buffer_is_stale", sim::stale_buffer);
+
+}  // namespace
 
 Config Config::from(const Settings& settings, const Numerics& numerics, const std::string& fault) {
   Config config{.numerics = numerics, .fault = {"npu", fault}};

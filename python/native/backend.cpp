@@ -44,7 +44,7 @@ std::vector<std::pair<std::string_view, Shape>> output_types(std::string_view mo
 std::map<std::string, std::pair<std::vector<int>, bool>> standard_operators() {
   std::map<std::string, std::pair<std::vector<int>, bool>> found;
   for (const auto& [name, op] : operators().entries()) {
-    if (name.find('.') == std::string::npos) {
+    if (op.domain.empty()) {
       found[name] = {op.versions, !op.declared_only};
     }
   }
@@ -79,14 +79,14 @@ py::tuple declaration(std::string_view name, int opset) {
   return py::make_tuple(types, attributes);
 }
 
-void bind(py::module_& module) {
+void bind_backend(py::module_& module) {
   module.def("evaluate", evaluate);
   module.def("output_types", output_types);
   module.def("declaration", declaration);
   module.def("standard_operators", standard_operators);
 }
 
-const bool registered = bindings().add({{"backend", bind}});
+const bool registered = bindings().add({{"backend", bind_backend}});
 
 }  // namespace
 }  // namespace opsweep

@@ -4,7 +4,7 @@
 #include "choice.h"
 #include "conformance/cases/plan.h"
 #include "conformance/runs/case_runner.h"
-#include "conformance/runs/result.h"
+#include "conformance/runs/result_format.h"
 #include "core/formats/onnx_writer.h"
 #include "reference_ops/fixed/kernel.h"
 
@@ -21,7 +21,7 @@ class PlannedCases {
 
   size_t size() const { return plan_.cases.size(); }
   std::string describe(size_t index) const {
-    return to_text(describe_case(target_, plan_.cases.at(index)));
+    return to_text(opsweep::describe(label_of(target_, plan_.cases.at(index))));
   }
   Case build(size_t index) const { return build_case(target_, plan_.cases.at(index), seed_); }
   std::string task(size_t index) const { return task_of(plan_.cases.at(index)).text; }
@@ -74,7 +74,7 @@ CaseChoice choose_cases(std::vector<std::string> ops, std::string filter,
           source};
 }
 
-void bind(py::module_& module) {
+void bind_cases(py::module_& module) {
   py::class_<CaseChoice>(module, "Selection").def(py::init(&choose_cases));
   py::class_<Case>(module, "BuiltCase")
       .def("model", [](const Case& test) { return py::bytes(write_onnx(test.graph)); })
@@ -92,7 +92,7 @@ void bind(py::module_& module) {
       .def("expected", &PlannedCases::expected);
 }
 
-const bool registered = bindings().add({{"cases", bind}});
+const bool registered = bindings().add({{"cases", bind_cases}});
 
 }  // namespace
 }  // namespace opsweep

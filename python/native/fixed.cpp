@@ -150,7 +150,7 @@ py::array quantise_array(const Arithmetic& arithmetic, const py::array& array,
                                         : quantise(values, type));
 }
 
-void bind(py::module_& module) {
+void bind_fixed(py::module_& module) {
   py::class_<Arithmetic>(module, "Profile")
       .def(py::init([](const std::string& table) {
         return read_arithmetic(TomlNode::parse(table, "Profile"));
@@ -161,7 +161,7 @@ void bind(py::module_& module) {
       .def("run_model", run_model);
 }
 
-const bool registered = bindings().add({{"fixed", bind}});
+const bool registered = bindings().add({{"fixed", bind_fixed}});
 
 }  // namespace
 }  // namespace opsweep

@@ -109,12 +109,12 @@ int serve_class(const py::str& name, int requests, int replies) {
   return 0;
 }
 
-void bind(py::module_& module) {
+void bind_python_device(py::module_& module) {
   set_default_python(py::str(py::module_::import("sys").attr("executable")));
   module.def("serve", serve_class);
 }
 
-const bool registered = bindings().add({{"python_device", bind}});
+const bool registered = bindings().add({{"python_device", bind_python_device}});
 
 }  // namespace
 

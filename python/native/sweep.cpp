@@ -6,8 +6,9 @@
 #include "bindings.h"
 #include "choice.h"
 #include "conformance/runs/case_runner.h"
+#include "conformance/runs/result_format.h"
 #include "conformance/runs/review.h"
-#include "conformance/runs/run_description.h"
+#include "conformance/runs/run_format.h"
 #include "python_device.h"
 #include "reports/progress_bar.h"
 #include "reports/reports.h"
@@ -74,7 +75,7 @@ class Sweep {
       : target_(load_target(target)),
         options_(with_defaults(target_, options_from(cases, given))) {}
 
-  std::string description() const { return to_text(describe_run(target_, options_, 0, 0)); }
+  std::string description() const { return to_text(describe(describe_run(target_, options_, {}))); }
 
   std::filesystem::path run() { return present(sweep(target_, options_)); }
 
@@ -117,21 +118,22 @@ class Sweep {
 class Runner {
  public:
   Runner(const std::string& description, const py::object& device_class, const std::string& folder)
-      : device_class_(device_class), target_(target_of_run(Json::parse(description))) {
-    SweepOptions options = options_of_run(Json::parse(description));
+      : device_class_(device_class),
+        run_(parse_run_description(description, "the sweep's description")),
+        target_(run_.load_its_target()) {
+    SweepOptions options = run_.options();
     options.device.unlisted = to_device_choice(device_class_).unlisted;
     options.jobs = 1;
     options.fork = fork_interpreter;
     options.on_device = [this](const std::string& text) { descriptions_.push_back(text); };
-    required_ = options.required;
     runner_.emplace(target_, options, folder, raise_pending_signal);
   }
 
   std::string run(const std::string& task) {
-    return runner_.value().run(case_of_task(target_, task));
+    return result_line(runner_.value().run(case_of_task(target_, task)));
   }
   bool fails(const std::string& line) const {
-    return fails_run(standing_alone(CaseState::read(Json::parse(line)), required_));
+    return fails_run(standing_alone(parse_result(line).value(), run_.required));
   }
   std::vector<std::string> device_descriptions() const { return descriptions_; }
   std::optional<int> max_copies() const { return runner_.value().max_copies(); }
@@ -139,17 +141,15 @@ class Runner {
 
  private:
   py::object device_class_;
+  RunDescription run_;
   Target target_;
-  Requirements required_;
   std::vector<std::string> descriptions_;
   std::optional<CaseRunner> runner_;
 };
 
-void bind(py::module_& module) {
+void bind_sweep(py::module_& module) {
   const py::call_guard<py::gil_scoped_release> unlocked;
-  module.def("read_summary", [](const std::filesystem::path& folder) {
-    return to_text(StoredRun(folder).summary);
-  });
+  module.def("check_run", [](const std::filesystem::path& folder) { const StoredRun run(folder); });
   py::class_<Sweep>(module, "Sweep")
       .def(py::init<const std::string&, const CaseChoice&, const py::kwargs&>())
       .def("description", &Sweep::description)
@@ -170,7 +170,7 @@ void bind(py::module_& module) {
       .def("close", &Runner::close, unlocked);
 }
 
-const bool registered = bindings().add({{"sweep", bind}});
+const bool registered = bindings().add({{"sweep", bind_sweep}});
 
 }  // namespace
 }  // namespace opsweep

@@ -22,7 +22,8 @@ class Run:
 
     def __init__(self, folder: StrPath) -> None:
         self.folder = Path(folder).absolute()
-        self.summary: dict[str, Any] = json.loads(_native.read_summary(self.folder))
+        _native.check_run(self.folder)
+        self.summary: dict[str, Any] = json.loads((self.folder / "summary.json").read_bytes())
         self.counts: dict[str, int] = self.summary["counts"]
         self.failed: bool = self.summary["failed"]
 

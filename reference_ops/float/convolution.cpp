@@ -166,7 +166,8 @@ void conv_transpose(const NodeView& node, const Summation& summation, Outputs ou
   } while (advance(chosen, counts));
 }
 
-const bool ordered = summing_kernels().add({{"Conv", conv}, {"ConvTranspose", conv_transpose}});
+const bool convolution_sums_in_order =
+    summing_kernels().add({{"Conv", conv}, {"ConvTranspose", conv_transpose}});
 
 const bool registered = float_kernels().add({
     {"Conv", correctly_summed(conv, sum_tolerance)},

@@ -15,7 +15,7 @@ struct Split {
 };
 
 /// A normal double's magnitude as significand × 2^exponent.
-Split split(double value) {
+Split split_bits(double value) {
   const auto bits = std::bit_cast<uint64_t>(value);
   constexpr uint64_t hidden = uint64_t{1} << 52U;
   return {(bits & (hidden - 1)) | hidden, static_cast<int>((bits >> 52U) & 0x7ffU) - 1075};
@@ -46,8 +46,8 @@ void ExactSum::add_product(double a, double b) {
   if (rounded == 0) {
     return;
   }
-  const Split x = split(a);
-  const Split y = split(b);
+  const Split x = split_bits(a);
+  const Split y = split_bits(b);
   const int position = x.exponent + y.exponent - lowest_exponent;
   const int64_t sign = rounded < 0 ? -1 : 1;
   const Wide product = Wide{x.significand} * y.significand;

@@ -89,7 +89,7 @@ std::string reduction_of(const NodeView& node) {
 
 /// A NaN wins a maximum and a minimum.
 template <class T>
-T reduce(const std::string& reduction, T held, T update) {
+T combine_update(const std::string& reduction, T held, T update) {
   if (reduction == "add" || reduction == "mul") {
     return reduction == "add" ? held + update : held * update;
   }
@@ -100,8 +100,8 @@ T reduce(const std::string& reduction, T held, T update) {
 int64_t reduce_integers(const std::string& reduction, DType type, int64_t held, int64_t update) {
   // Unsigned sums and products wrap.
   return is_unsigned(type) || reduction == "add" || reduction == "mul"
-             ? static_cast<int64_t>(reduce<uint64_t>(reduction, held, update))
-             : reduce(reduction, held, update);
+             ? static_cast<int64_t>(combine_update<uint64_t>(reduction, held, update))
+             : combine_update(reduction, held, update);
 }
 
 /// Updates apply in order. Float reductions stay in binary64 until the last.
@@ -111,7 +111,7 @@ void scatter(const NodeView& node, const Offsets& offsets, Tensor& output) {
   if (reduction != "none" && is_float(output.dtype())) {
     std::vector<double> values = node.data(0).reals();
     for (int64_t i = 0; i < updates.size(); ++i) {
-      values[offsets[i]] = reduce(reduction, values[offsets[i]], updates.real(i));
+      values[offsets[i]] = combine_update(reduction, values[offsets[i]], updates.real(i));
     }
     output.set_reals(values);
     return;
@@ -143,7 +143,7 @@ std::vector<double> scatter_tolerance(const NodeView& node, const Offsets& offse
   const Tensor& updates = node.data(2);
   for (int64_t i = 0; i < updates.size(); ++i) {
     double& magnitude = magnitudes[offsets[i]];
-    magnitude = reduce(reduction, std::abs(magnitude), std::abs(updates.real(i)));
+    magnitude = combine_update(reduction, std::abs(magnitude), std::abs(updates.real(i)));
     bounds[offsets[i]] += 1;
   }
   const FloatFormat format = format_of(expected.dtype());

@@ -127,7 +127,7 @@ Tensor sums_of(const NodeView& node) {
   return evaluate_isolated(plain);
 }
 
-void multiply_integers(const NodeView& node, Outputs out) {
+void multiply_codes(const NodeView& node, Outputs out) {
   out[0].set_integers(sums_of(node).integers());
 }
 
@@ -184,10 +184,10 @@ const FloatKernel requantising{.run = multiply_and_requantise,
                                .output_tolerance = requantising_tolerance};
 
 const bool registered = float_kernels().add({
-    {"ConvInteger", {multiply_integers}},
+    {"ConvInteger", {multiply_codes}},
     {"DequantizeLinear", {dequantize, dequantize_tolerance}},
     {"DynamicQuantizeLinear", {.run = quantize_dynamically, .output_tolerance = dynamic_tolerance}},
-    {"MatMulInteger", {multiply_integers}},
+    {"MatMulInteger", {multiply_codes}},
     {"QLinearConv", requantising},
     {"QLinearMatMul", requantising},
     {"QuantizeLinear", {.run = quantize, .output_tolerance = quantize_tolerance}},

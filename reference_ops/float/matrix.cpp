@@ -116,7 +116,7 @@ void multiply(const NodeView& node, const Summation& summation, Outputs out) {
   }
 }
 
-const bool ordered = summing_kernels().add({{"Gemm", multiply}, {"MatMul", multiply}});
+const bool matrix_sums_in_order = summing_kernels().add({{"Gemm", multiply}, {"MatMul", multiply}});
 
 const bool registered = float_kernels().add({
     {"Gemm", correctly_summed(multiply, sum_tolerance)},

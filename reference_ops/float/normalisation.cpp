@@ -9,15 +9,15 @@ namespace opsweep {
 namespace {
 
 /// The elements over which one statistic is taken.
-struct Lane {
+struct NormLane {
   int64_t number = 0;
   std::vector<int64_t> offsets;
   std::vector<Bounded> values;
 };
 
 /// Sees the input in `shape`, with the lanes running over the chosen axes.
-void for_each_lane(const Tensor& input, const Shape& shape, const std::vector<bool>& chosen,
-                   const std::function<void(const Lane&)>& visit) {
+void for_each_norm_lane(const Tensor& input, const Shape& shape, const std::vector<bool>& chosen,
+                        const std::function<void(const NormLane&)>& visit) {
   Shape across = shape;
   Shape within = shape;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
@@ -27,7 +27,7 @@ void for_each_lane(const Tensor& input, const Shape& shape, const std::vector<bo
   const int64_t lanes = element_count(across);
   StridedWalk starts(across, strides);
   StridedWalk steps(within, strides);
-  Lane lane{.offsets = std::vector<int64_t>(element_count(within))};
+  NormLane lane{.offsets = std::vector<int64_t>(element_count(within))};
   for (; lane.number < lanes; ++lane.number) {
     const int64_t start = starts.next();
     lane.values.clear();
@@ -39,9 +39,9 @@ void for_each_lane(const Tensor& input, const Shape& shape, const std::vector<bo
   }
 }
 
-void for_each_lane(const Tensor& input, AxisSplit split,
-                   const std::function<void(const Lane&)>& visit) {
-  for_each_lane(input, {split.outer, split.length, split.inner}, {false, true, false}, visit);
+void for_each_norm_lane(const Tensor& input, AxisSplit split,
+                        const std::function<void(const NormLane&)>& visit) {
+  for_each_norm_lane(input, {split.outer, split.length, split.inner}, {false, true, false}, visit);
 }
 
 struct Moments {
@@ -51,7 +51,7 @@ struct Moments {
 
 /// The variance is the mean squared deviation. Its error is that of E[x²] − E[x]², which the
 /// standard's own definitions use.
-Moments moments_of(const Lane& lane) {
+Moments moments_of(const NormLane& lane) {
   const auto count = static_cast<double>(lane.values.size());
   const Bounded mean = sum_of(lane.values) / count;
   std::vector<Bounded> squares;
@@ -81,7 +81,7 @@ void batch_norm(const NodeView& node, const Emit& emit) {
   const int64_t batch = input.shape()[0];
   const Shape shape{batch, channels, input.size() / std::max<int64_t>(batch * channels, 1)};
   const double momentum = node.real("momentum");
-  for_each_lane(input, shape, {true, false, true}, [&](const Lane& lane) {
+  for_each_norm_lane(input, shape, {true, false, true}, [&](const NormLane& lane) {
     const auto given = [&](size_t i) {
       return Bounded(node.data(i).real(lane.number), input.dtype());
     };
@@ -112,7 +112,7 @@ void standardise_runs(const NodeView& node, int64_t length, const Shape& shape,
   StridedWalk scale = broadcast_walk(scale_shape, shape);
   StridedWalk bias = broadcast_walk(bias_shape, shape);
   const AxisSplit split{input.size() / std::max<int64_t>(length, 1), length, 1};
-  for_each_lane(input, split, [&](const Lane& lane) {
+  for_each_norm_lane(input, split, [&](const NormLane& lane) {
     const auto [mean, variance] = moments_of(lane);
     const Bounded inverse = inverse_deviation(node, variance);
     emit(1, lane.number, mean);
@@ -155,18 +155,19 @@ void layer_norm(const NodeView& node, const Emit& emit) {
 
 void mean_variance_norm(const NodeView& node, const Emit& emit) {
   constexpr float epsilon = 1e-9F;
-  for_each_lane(node.data(0), node.shape(0), standardised_axes(node), [&](const Lane& lane) {
-    const auto [mean, variance] = moments_of(lane);
-    const Bounded inverse = 1 / (square_root(variance) + epsilon);
-    for (size_t i = 0; i < lane.offsets.size(); ++i) {
-      emit(0, lane.offsets[i], affine(lane.values[i], mean, inverse, 0));
-    }
-  });
+  for_each_norm_lane(node.data(0), node.shape(0), standardised_axes(node),
+                     [&](const NormLane& lane) {
+                       const auto [mean, variance] = moments_of(lane);
+                       const Bounded inverse = 1 / (square_root(variance) + epsilon);
+                       for (size_t i = 0; i < lane.offsets.size(); ++i) {
+                         emit(0, lane.offsets[i], affine(lane.values[i], mean, inverse, 0));
+                       }
+                     });
 }
 
 void lp_norm(const NodeView& node, const Emit& emit) {
   const AxisSplit split = split_around(node.shape(0), node.axis(), node.axis() + 1);
-  for_each_lane(node.data(0), split, [&](const Lane& lane) {
+  for_each_norm_lane(node.data(0), split, [&](const NormLane& lane) {
     const Bounded norm = p_norm(lane.values, node.integer("p"));
     for (size_t i = 0; i < lane.offsets.size(); ++i) {
       emit(0, lane.offsets[i], norm.value == 0 ? Bounded() : lane.values[i] / norm);
@@ -181,7 +182,7 @@ void lrn(const NodeView& node, const Emit& emit) {
   const double bias = node.real("bias");
   const double beta = node.real("beta");
   std::vector<Bounded> squares;
-  for_each_lane(node.data(0), split_around(node.shape(0), 1, 2), [&](const Lane& lane) {
+  for_each_norm_lane(node.data(0), split_around(node.shape(0), 1, 2), [&](const NormLane& lane) {
     squares.clear();
     for (const Bounded& x : lane.values) {
       squares.push_back(x * x);

@@ -102,7 +102,7 @@ void lp_pool(const NodeView& node, const Emit& emit) {
   });
 }
 
-const bool ordered =
+const bool pooling_sums_in_order =
     summing_kernels().add({{"AveragePool", average_pool}, {"GlobalAveragePool", average_pool}});
 
 const bool registered = float_kernels().add({

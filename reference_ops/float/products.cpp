@@ -7,8 +7,8 @@
 #include "core/float_format.h"
 #include "core/vector_path.h"
 #include "reference_ops/float/compensated_sum.h"
+#include "reference_ops/float/estimates.h"
 #include "reference_ops/float/exact_sum.h"
-#include "reference_ops/float/row_sizes.h"
 
 namespace opsweep {
 namespace {
@@ -135,11 +135,21 @@ class OpenProducts {
     for (int64_t i = 0, at = 0; i < a_.count; ++i) {
       for (int64_t j = 0; j < b_.count; ++j, ++at) {
         if (open_[at] != 0 && magnitude(i, j) < roomy) {
-          results_[at] = round_to(type_, results_[at]);
+          results_[at] = results_[at] == 0 ? exact_zero(i, j) : round_to(type_, results_[at]);
           open_[at] = 0;
         }
       }
     }
+  }
+
+  /// It is −0 only if every term is.
+  double exact_zero(int64_t i, int64_t j) const {
+    for (int64_t term = 0; term < a_.length; ++term) {
+      if (!std::signbit(a_.at(i, term) * b_.at(j, term))) {
+        return 0;
+      }
+    }
+    return a_.length == 0 ? 0.0 : -0.0;
   }
 
   void sum_again() {

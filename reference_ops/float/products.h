@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/tensor.h"
-#include "reference_ops/row_products.h"
+#include "reference_ops/rows.h"
 
 namespace opsweep {
 

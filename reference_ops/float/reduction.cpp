@@ -247,7 +247,7 @@ void sum_in_order(const NodeView& node, const Summation& summation, Outputs out)
   });
 }
 
-const bool ordered =
+const bool reduction_sums_in_order =
     summing_kernels().add({{"ReduceSum", sum_in_order<false>}, {"ReduceMean", sum_in_order<true>}});
 
 const bool registered = float_kernels().add({

@@ -32,7 +32,7 @@ void sum(const NodeView& node, const Summation& summation, Outputs out) {
 }
 
 template <bool largest>
-void extreme(const NodeView& node, Outputs out) {
+void extreme_of_inputs(const NodeView& node, Outputs out) {
   with_number_type(out[0].dtype(), [&]<class Number>(Number) {
     const auto fold = [](const std::vector<Number>& values) {
       Number best = values[0];
@@ -66,13 +66,14 @@ void where(const NodeView& node, Outputs out) {
   }
 }
 
-const bool ordered = summing_kernels().add({{"Sum", sum<false>}, {"Mean", sum<true>}});
+const bool variadic_sums_in_order =
+    summing_kernels().add({{"Sum", sum<false>}, {"Mean", sum<true>}});
 
 const bool registered = float_kernels().add({
     {"Sum", correctly_summed(sum<false>, variadic_sum_tolerance)},
     {"Mean", correctly_summed(sum<true>, mean_tolerance, likely_mean_error)},
-    {"Max", {extreme<true>, exact_but_for_nan}},
-    {"Min", {extreme<false>, exact_but_for_nan}},
+    {"Max", {extreme_of_inputs<true>, exact_but_for_nan}},
+    {"Min", {extreme_of_inputs<false>, exact_but_for_nan}},
     {"Where", {where}},
 });
 

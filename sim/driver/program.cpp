@@ -145,9 +145,14 @@ void Program::transfer(uint8_t queue, const View& view, uint32_t sram_address) {
 
   Step& step = add_step(Descriptor::of(command));
   step.descriptor.queue = queue;
-  const bool stores = queue == store_queue;
-  (stores ? step.sram_reads : step.sram_writes) = {{sram_address, sram_address + view.bytes()}};
-  (stores ? step.dram_writes : step.dram_reads) = {view.range()};
+  const Range buffer{sram_address, sram_address + view.bytes()};
+  if (queue == store_queue) {
+    step.sram_reads = {buffer};
+    step.dram_writes = {view.range()};
+  } else {
+    step.dram_reads = {view.range()};
+    step.sram_writes = {buffer};
+  }
 }
 
 Step& Program::add_step(const Descriptor& descriptor) {

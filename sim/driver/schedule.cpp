@@ -1,3 +1,8 @@
+// A driver emits its steps as if they ran one after another and every array lay in DRAM. These
+// passes, in this order, make a fast program of them: stores that nothing reads are dropped, arrays
+// move into spare SRAM, each step learns which earlier ones it must wait for, and loads of
+// constants move up the list as far as those waits allow.
+
 #include "sim/driver/schedule.h"
 
 #include <algorithm>
@@ -16,6 +21,7 @@ struct Stay {
   int64_t traffic = 0;
   std::optional<int64_t> address;
 
+  /// The traffic that it saves, for each byte of room and each step that it holds that.
   double worth() const {
     return static_cast<double>(traffic) / static_cast<double>(bytes) /
            static_cast<double>(last_step - first_step + 1);
@@ -105,8 +111,12 @@ void redirect(Step& step, int64_t offset) {
   transfer.dram_address += sram_window + offset;
   step.descriptor.body = Descriptor::of(transfer).body;
   const Range range = far_side(step);
-  (step.dram_reads.empty() ? step.sram_writes : step.sram_reads)
-      .push_back({range.begin + offset, range.end + offset});
+  const Range moved{range.begin + offset, range.end + offset};
+  if (step.dram_reads.empty()) {
+    step.sram_writes.push_back(moved);
+  } else {
+    step.sram_reads.push_back(moved);
+  }
   step.dram_reads.clear();
   step.dram_writes.clear();
 }

@@ -60,11 +60,11 @@ std::vector<Tile> tiles_of(const Shape& extent, const Shape& size) {
   return tiles;
 }
 
-InputSpan input_span(const WindowAxis& axis, int64_t first_output, int64_t outputs) {
-  const int64_t first = first_output * axis.stride - axis.pad_begin;
-  const int64_t end = first + (outputs - 1) * axis.stride + axis.span();
+InputSpan input_span(const WindowAxis& axis, Span outputs) {
+  const int64_t first = outputs.start * axis.stride - axis.pad_begin;
+  const int64_t end = first + (outputs.size - 1) * axis.stride + axis.span();
   const int64_t start = std::max<int64_t>(first, 0);
-  return {start, std::max<int64_t>(std::min(end, axis.input) - start, 0), start - first};
+  return {{start, std::max<int64_t>(std::min(end, axis.input) - start, 0)}, start - first};
 }
 
 int64_t longest_input_span(const WindowAxis& axis, int64_t outputs) {

@@ -92,7 +92,8 @@ Range View::range() const {
   Range range{address, address + width};
   for (size_t axis = 0; axis < rank(); ++axis) {
     const int64_t reach = (shape[axis] - 1) * strides[axis];
-    (reach < 0 ? range.begin : range.end) += reach;
+    range.begin += std::min<int64_t>(reach, 0);
+    range.end += std::max<int64_t>(reach, 0);
   }
   return range;
 }
@@ -119,6 +120,15 @@ View View::sliced(size_t axis, int64_t start, int64_t count, int64_t step) const
   view.shape[axis] = count;
   view.strides[axis] *= step;
   return view;
+}
+
+Tile Tile::of(std::initializer_list<Span> spans) {
+  Tile tile;
+  for (const Span& span : spans) {
+    tile.start.push_back(span.start);
+    tile.size.push_back(span.size);
+  }
+  return tile;
 }
 
 View View::tile(const Tile& tile) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -18,10 +19,27 @@ struct Range {
   int64_t end;
 };
 
+/// Consecutive indices along one axis.
+struct Span {
+  int64_t start = 0;
+  int64_t size = 0;
+};
+
 /// A box of elements: its first index and its size along each axis.
 struct Tile {
   std::vector<int64_t> start;
   Shape size;
+
+  static Tile of(std::initializer_list<Span> spans);
+  /// For naming its axes: `const auto [images, rows, columns] = tile.spans<3>();`
+  template <size_t rank>
+  std::array<Span, rank> spans() const {
+    std::array<Span, rank> axes;
+    for (size_t axis = 0; axis < rank; ++axis) {
+      axes[axis] = {start.at(axis), size.at(axis)};
+    }
+    return axes;
+  }
 };
 
 /// A strided array in DRAM. Strides are in bytes, and may be zero or negative.
@@ -44,6 +62,7 @@ struct View {
 
   View permuted(const AxisOrder& order) const;
   View sliced(size_t axis, int64_t start, int64_t count, int64_t step = 1) const;
+  View sliced(size_t axis, Span span) const { return sliced(axis, span.start, span.size); }
   View tile(const Tile& tile) const;
   /// With a new axis of `count` repeats before `axis`.
   View with_axis(size_t axis, int64_t count = 1) const;

@@ -9,8 +9,11 @@
 #include "conformance/verdicts/compare.h"
 #include "core/float_format.h"
 #include "core/random.h"
+#include "reference_ops/eigen/algebra.h"
 #include "reference_ops/fixed/kernel.h"
+#include "reference_ops/float/estimates.h"
 #include "reference_ops/float/products.h"
+#include "reference_ops/integer_products.h"
 
 namespace opsweep {
 namespace {
@@ -54,6 +57,38 @@ TEST(Sums, AreRoundedOnce) {
   EXPECT_EQ(sum({0x1p100, -1, -0x1p100}, 3), static_cast<float>(-1.0 / 3));
   EXPECT_TRUE(std::signbit(sum({-0.0, -0.0})));
   EXPECT_TRUE(std::isnan(sum({INFINITY, -INFINITY})));
+}
+
+// estimate_depth counts on this. Each term is lost if it is added to the total on its own.
+TEST(Products, AddARunToItsTotalAllAtOnce) {
+  constexpr int64_t length = 3 * Algebra::run_terms;
+  for (const int64_t rows : {1, 2, 70}) {
+    for (const int64_t columns : {1, 3, 5000}) {
+      for (const int layout : {0, 1, 2, 3}) {
+        std::vector<double> a(rows * length, 1);
+        const std::vector<double> b(columns * length, 1);
+        const Rows<double> left{a.data(), rows, length, layout % 2 == 1};
+        for (int64_t row = 0; row < rows; ++row) {
+          for (int64_t term = 0; term < Algebra::run_terms; ++term) {
+            a[left.offset(row, term)] = term == 0 ? 0x1p58 : 0;
+          }
+        }
+        const auto sums = estimated_products(left, {b.data(), columns, length, layout / 2 == 1});
+        EXPECT_GE(std::ranges::min(sums), 0x1p58 + 192) << rows << " by " << columns;
+      }
+    }
+  }
+}
+
+TEST(Products, AreMinusZeroOnlyIfEveryTermIs) {
+  constexpr int64_t count = 20;
+  std::vector<double> a(count * 2, -0.0);
+  a[1] = 0;
+  const std::vector<double> b(count * 2, 1);
+  const auto sums = rounded_products(DType::float32, {a.data(), count, 2}, {b.data(), count, 2});
+  for (int64_t i = 0; i < count * count; ++i) {
+    EXPECT_EQ(std::signbit(sums[i]), i >= count) << i;
+  }
 }
 
 TEST(Products, EqualPlainLoops) {

@@ -40,7 +40,7 @@ TEST(Tiling, AnInputSpanHoldsAllThatItsWindowsRead) {
                           random.integer(1, 3), random.integer(0, 6)};
     const int64_t first = random.integer(0, 8);
     const int64_t outputs = random.integer(1, 5);
-    const sim::InputSpan span = sim::input_span(axis, first, outputs);
+    const sim::InputSpan span = sim::input_span(axis, {first, outputs});
     ASSERT_LE(span.size, sim::longest_input_span(axis, outputs));
     for (int64_t i = 0; i < outputs * axis.kernel; ++i) {
       const int64_t source = axis.source(first + i / axis.kernel, i % axis.kernel);

@@ -17,6 +17,12 @@ TEST(Registries, EveryOperatorHasABuilderAndAFloatKernel) {
   }
 }
 
+TEST(Registries, EveryOperatorKnowsItsDomain) {
+  for (const auto& [name, op] : operators().entries()) {
+    EXPECT_EQ(op.domain, OperatorName::of(name).domain) << name;
+  }
+}
+
 TEST(Registries, EveryKernelHasAnOperator) {
   for (const std::string& name : float_kernels().names()) {
     EXPECT_NE(operators().find(name), nullptr) << name;

@@ -15,7 +15,8 @@ using enum Placement;
 TEST(Verdict, FollowsTheTable) {
   const auto expect = [](Observation observed, Requirements required, Verdict verdict,
                          const char* reason) {
-    EXPECT_EQ(decide(observed, required), (Decision{verdict, reason})) << reason;
+    EXPECT_EQ(decide(observed, required), (Decision{verdict, parse_reason(reason).value()}))
+        << reason;
   };
   expect({native, native}, {}, Verdict::pass, "");
   expect({native, folded}, {}, Verdict::pass, "");
@@ -82,12 +83,12 @@ TEST_P(MisbehavingDevice, FailsThatCaseAlone) {
                                 .timeout = how == "hang" ? 2 : 60});
   EXPECT_TRUE(outcome.failed);
   const StoredRun run(outcome.folder);
-  EXPECT_EQ(run.summary["counts"]["fail"], 1);
-  EXPECT_GT(run.summary["counts"]["pass"], 0);
-  run.for_each_result([&](const Json& result) {
-    if (result["id"] == victim) {
-      EXPECT_EQ(result["reason"], reason);
-      EXPECT_NE(text_of(result["message"]).find(message), std::string::npos);
+  EXPECT_EQ(run.summary.counts[Verdict::fail], 1);
+  EXPECT_GT(run.summary.counts[Verdict::pass], 0);
+  run.for_each_result([&](const Result& result) {
+    if (result.id == victim) {
+      EXPECT_EQ(name_of(result.reason), reason);
+      EXPECT_NE(result.message.find(message), std::string::npos);
     }
   });
 }

@@ -9,6 +9,7 @@ import opsweep
 
 
 @pytest.mark.parametrize(("target", "least"), [("x5", 28), ("armnn-nnapi", 14)])
+@pytest.mark.long
 def test_the_smoke_sweep_catches_nine_faults_in_ten(cli, target, least):
     arguments = ["faults", "--target", target, "--level=smoke", "--json"]
     faults = json.loads(cli(*arguments, status=(0, 1)).stdout)["faults"]

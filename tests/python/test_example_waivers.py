@@ -9,6 +9,8 @@ import pytest
 
 import opsweep
 
+pytestmark = pytest.mark.long
+
 WAIVERS = Path(__file__).parents[2] / "examples/waivers"
 BROKEN = f"python:{Path(__file__).parent / 'devices/broken_runtime.py'}:BrokenRuntime"
 

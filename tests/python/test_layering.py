@@ -17,10 +17,13 @@ def test_a_model_cannot_reach_references_or_targets(folder):
     linked = subprocess.check_output(["ldd", library], text=True)
     assert set(re.findall(r"libopsweep_(\w+)\.so", linked)) <= {"core", "sim"}
 
-    for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
-        if ROOT / folder in Path(entry["file"]).parents:
-            roots = set(re.findall(r"build/include/(\w+)", entry["command"]))
-            assert roots <= {"core", "sim", Path(folder).name}
+    roots = {
+        root
+        for entry in json.loads((ROOT / "build/compile_commands.json").read_text())
+        if {ROOT / folder, ROOT / "build" / folder} & set(Path(entry["file"]).parents)
+        for root in re.findall(r"build/include/(\w+)", entry["command"])
+    }
+    assert roots == {"core", "sim", Path(folder).name}
 
     sources = [*(ROOT / folder).rglob("*.h"), *(ROOT / folder).rglob("*.cpp")]
     assert sources

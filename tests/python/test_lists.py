@@ -39,6 +39,7 @@ def table(path):
 
 
 @pytest.mark.parametrize("target", SWEPT)
+@pytest.mark.long
 def test_every_row_has_smoke_cases_and_none_fails(rows, tmp_path, target):
     run = opsweep.sweep(target, out=tmp_path)
     assert [(r["id"], r["message"]) for r in run.results if r["verdict"] == "fail"] == []

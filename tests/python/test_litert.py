@@ -5,6 +5,8 @@ import pytest
 import opsweep
 from opsweep._litert import LiteRt
 
+pytestmark = pytest.mark.long
+
 EXACT = "CONV_2D,DEPTHWISE_CONV_2D,GROUPED_CONV_2D,TRANSPOSE_CONV_2D,FULLY_CONNECTED,ADD,SUB,MUL"
 EXACT += ",AVERAGE_POOL_2D,MAX_POOL_2D,SOFTMAX"
 

@@ -10,6 +10,8 @@ from playwright.sync_api import expect, sync_playwright
 import opsweep
 from models import residual_network
 
+pytestmark = pytest.mark.long
+
 MARKUP = "</script><img src=x onerror=alert(1)> & [a](b) | `c` $(d) \x1b[2J"
 
 

@@ -7,6 +7,8 @@ import pytest
 
 import opsweep
 
+pytestmark = pytest.mark.long
+
 FIRST_ROWS = """Add AveragePool Clip Concat Constant ConstantOfShape Conv Flatten Gemm
 GlobalAveragePool MatMul MaxPool Mul Relu Reshape Resize Sigmoid Softmax Split Tanh Transpose"""
 

@@ -166,6 +166,12 @@ def test_resuming_a_finished_run_keeps_its_baseline_and_waivers(night, waiver):
     assert not night(SLIGHTLY_OFF, out=waived.folder, resume=True).failed
 
 
+def test_a_given_threshold_outranks_the_one_that_comes_with_a_kept_baseline(night):
+    slow = night(SLOW, baseline=night())
+    assert slow.failed
+    assert not night(SLOW, out=slow.folder, resume=True, cycle_threshold=1e9).failed
+
+
 def test_merging_keeps_the_shards_baseline(cli, night, tmp_path):
     good = night()
     shards = [night(SLOW, shard=f"{number}/2", baseline=good).folder for number in (1, 2)]

@@ -112,7 +112,7 @@ void build_convolution(Draft& draft) {
                 product.right[0]);
 }
 
-void build_matmul(Draft& draft) {
+void build_matmul_of_codes(Draft& draft) {
   const DraftProduct product = read_matmul(draft);
   // The standard gives a vector of scales only to a plain matrix.
   build_product(draft, product, product.left.back(),
@@ -134,7 +134,8 @@ const bool registered = builders().add({
       build_dequantize}},
     {"convolution_of_codes",
      {[](auto&) { return convolution_knobs() + code_knobs(); }, build_convolution}},
-    {"matmul_of_codes", {[](auto&) { return matmul_knobs() + code_knobs(); }, build_matmul}},
+    {"matmul_of_codes",
+     {[](auto&) { return matmul_knobs() + code_knobs(); }, build_matmul_of_codes}},
 });
 
 }  // namespace

@@ -80,12 +80,12 @@ ProbeReport probe_limits(const Target& target, SweepOptions options) {
   CaseRunner runner(target, options);
   const auto run = [&](const CaseSpec& spec) {
     ++report.cases;
-    const Json result = Json::parse(runner.run(spec));
-    if (result["verdict"] == "pass" || result["reason"] == "placement_only" ||
-        result["reason"] == "weak") {
-      return Attempt::works;
+    const Result result = runner.run(spec);
+    if (result.is_skipped_by_device()) {
+      return Attempt::untried;
     }
-    return result["verdict"] == "skipped" ? Attempt::untried : Attempt::fails;
+    const bool works = result.verdict == Verdict::pass || result.verdict == Verdict::skipped;
+    return works ? Attempt::works : Attempt::fails;
   };
   for (size_t i = 0; i < rows.size(); ++i) {
     if (rows[i]->backend) {

@@ -25,7 +25,7 @@ const Builtin& builtin_for(const NodeView& node) {
     return builtin.op == (op == "nnapi.GROUPED_CONV_2D" ? "nnapi.CONV_2D" : op);
   };
   const auto found = std::ranges::find_if(builtins(), is_it);
-  require(op.starts_with("nnapi.") && found != builtins().end(), "operator for " + op);
+  require(node.op().domain == domains::nnapi && found != builtins().end(), "operator for " + op);
   return *found;
 }
 
@@ -144,16 +144,16 @@ class Exporter {
     }
     const std::string& op = node.node().op;
     const Shape& result = node.output().shape;
-    if (op.starts_with("nnapi.RESIZE")) {
+    if (op == "nnapi.RESIZE_BILINEAR" || op == "nnapi.RESIZE_NEAREST_NEIGHBOR") {
       attributes["size"] = Integers{result[1], result[2]};
     } else if (op == "nnapi.TRANSPOSE_CONV_2D") {
       attributes["output_size"] = result;
     } else if (op == "nnapi.DEPTHWISE_CONV_2D") {
       attributes["multiplier"] = result[3] / node.shape(0)[3];
-    } else if (op.starts_with("nnapi.ARG")) {
+    } else if (op == "nnapi.ARGMAX" || op == "nnapi.ARGMIN") {
       attributes["output_type"] = type_code_of(DType::int32);
-    } else if (op.find("BATCH_") != std::string::npos && node.has("block")) {
-      attributes.try_emplace(op.ends_with("SPACE_ND") ? "crops" : "paddings",
+    } else if (op == "nnapi.BATCH_TO_SPACE_ND" || op == "nnapi.SPACE_TO_BATCH_ND") {
+      attributes.try_emplace(op == "nnapi.BATCH_TO_SPACE_ND" ? "crops" : "paddings",
                              Integers(2 * node.integers("block").size()));
     } else if (op == "nnapi.TRANSPOSE" && !node.has("perm")) {
       Integers reversed(node.rank(0));

@@ -216,7 +216,7 @@ class Importer {
   void add(Node node) {
     const OutputTypes types = infer_outputs({graph_, node});
     // Indices are int32 in NNAPI, and may be int64 here.
-    if (name_.starts_with("ARG_") && declared().dtype == DType::int64) {
+    if ((name_ == "ARG_MAX" || name_ == "ARG_MIN") && declared().dtype == DType::int64) {
       node.name = node.outputs[0] = graph_.unused_name(node_.name + "/index");
       define_outputs(graph_, graph_.nodes.emplace_back(node));
       graph_.nodes.push_back(

@@ -220,7 +220,8 @@ class Reader {
       label(result);  // throws for a tensor that the model lacks
       names_[result] = state;
     }
-    return name.ends_with("_VARIABLE") || name == "VAR_HANDLE" || name == "CALL_ONCE";
+    return name == "ASSIGN_VARIABLE" || name == "READ_VARIABLE" || name == "VAR_HANDLE" ||
+           name == "CALL_ONCE";
   }
 
   void add_operator(const Table& op) {

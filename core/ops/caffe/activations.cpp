@@ -84,7 +84,7 @@ Names expand_crelu(const NodeView& node, Parts& parts) {
                     {{"axis", node.integer("concat_axis")}})};
 }
 
-const bool defined =
+const bool registered =
     define_as("AbsVal", "Abs", "") && define_as("BNLL", "Softplus", "") &&
     define_as("Sigmoid", "Sigmoid", "sigmoid_param") && define_as("TanH", "Tanh", "tanh_param") &&
     define_function(

@@ -83,7 +83,7 @@ Operand bounded(std::string name, double low, double high) {
 
 const Operand regions{"rois", OperandKind::parameter};
 
-const bool defined =
+const bool registered =
     define("ROIPooling", {"roi_pooling_param"},
            {.operands = {{"input"}, regions},
             .attributes = {{"pooled_h"}, {"pooled_w"}, {"spatial_scale", 1.0F}},

@@ -88,7 +88,7 @@ Names expand_scale(const NodeView& node, Parts& parts) {
   return {parts.add("Add", {product, add_aligned(node, parts, 2)})};
 }
 
-const bool defined =
+const bool registered =
     define("Eltwise", {"eltwise_param"}, eltwise_operator(), expand_eltwise) &&
     define("Bias", {"bias_param", 1, covering_blobs},
            {.family = "caffe.Scale",

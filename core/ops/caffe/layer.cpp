@@ -9,7 +9,7 @@ Registry<Layer>& layers() {
 
 bool define(const std::string& type, Layer layer, Operator op, const Expansion& expansion) {
   return layers().add({{type, std::move(layer)}}) &&
-         define_vendor_layer("caffe." + type, opset, std::move(op), expansion);
+         define_vendor_layer(domains::caffe, type, opset, std::move(op), expansion);
 }
 
 }  // namespace opsweep::caffe

@@ -125,7 +125,7 @@ Names expand_pass_through(const NodeView& node, Parts& parts) {
 
 const Operand shape_only{"reference", OperandKind::parameter};
 
-const bool defined =
+const bool registered =
     define_movement("Concat", "concat_param",
                     {.family = "concat",
                      .operands = {{"input", OperandKind::data, Arity::variadic}},

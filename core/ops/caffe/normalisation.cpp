@@ -97,7 +97,7 @@ Operand statistics(std::string name, Domain domain) {
   return {.name = std::move(name), .kind = OperandKind::parameter, .domain = domain};
 }
 
-const bool defined =
+const bool registered =
     define("BatchNorm",
            {"batch_norm_param", 1,
             [](auto& node) {

@@ -111,7 +111,7 @@ Names expand_lstm(const NodeView& node, Parts& parts) {
   return {parts.reshape(states, {steps[0], steps[1], hidden})};
 }
 
-const bool defined =
+const bool registered =
     define("InnerProduct", {"inner_product_param", 1, inner_product_blobs},
            {.operands = {{"input"},
                          {"weights", OperandKind::weights},

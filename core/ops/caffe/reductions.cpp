@@ -49,7 +49,7 @@ Names expand_arg_max(const NodeView& node, Parts& parts) {
   return {parts.reshape(result, shape)};
 }
 
-const bool defined =
+const bool registered =
     define("Reduction", {"reduction_param"},
            {.attributes = {{"operation",
                             "SUM",

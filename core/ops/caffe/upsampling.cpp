@@ -64,7 +64,7 @@ Names expand_upsample(const NodeView& node, Parts& parts) {
                     {{"coordinate_transformation_mode", "asymmetric"}, {"nearest_mode", "floor"}})};
 }
 
-const bool defined =
+const bool registered =
     define("MaxUnpool", {"pooling_param"},
            {.operands = {{"input"}, {"mask", OperandKind::parameter}},
             .attributes = {{"kernel_size", 2},

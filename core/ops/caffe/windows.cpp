@@ -211,7 +211,7 @@ Names expand_pyramid(const NodeView& node, Parts& parts) {
 
 const AttributeSpec pool_method{"pool", "MAX", {"MAX", "AVE", "STOCHASTIC"}};
 
-const bool defined =
+const bool registered =
     define_convolution("Convolution", "Conv") &&
     define_convolution("Deconvolution", "ConvTranspose") &&
     define("Pooling", {"pooling_param"},

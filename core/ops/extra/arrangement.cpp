@@ -57,7 +57,7 @@ Names expand_unpack(const NodeView& node, Parts& parts) {
   return layers;
 }
 
-const bool defined =
+const bool registered =
     define_extra("ChannelShuffle", moving({.attributes = {{"group"}}}), expand_channel_shuffle) &&
     define_extra("Pack",
                  moving({.operands = {{"input", OperandKind::data, Arity::variadic}},

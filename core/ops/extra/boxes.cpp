@@ -24,7 +24,7 @@ OutputTypes infer_keypoints(const NodeView& node) {
   return with_shape(node, {maps[0], 3, maps[1]});
 }
 
-const bool defined =
+const bool registered =
     define_extra("BboxTransform",
                  {.operands = {{.name = "deltas", .domain = {-2, 2, true}},
                                {"rois", OperandKind::parameter},

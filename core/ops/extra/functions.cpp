@@ -57,7 +57,7 @@ Names expand_fake_quantize(const NodeView& node, Parts& parts) {
   return {parts.add("Mul", {parts.add("Clip", {rounded, steps("low"), steps("high")}), scale})};
 }
 
-const bool defined =
+const bool registered =
     define_activation("Linear", 1.5, -0.25,
                       [](Parts& parts, const std::string& x, float a, float b) {
                         return add_affine(parts, x, a, b);

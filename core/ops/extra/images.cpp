@@ -106,7 +106,7 @@ OutputTypes infer_glimpse(const NodeView& node) {
 
 const Operand pixels{.name = "input", .domain = {0, 255, true}};
 
-const bool defined =
+const bool registered =
     define_extra("ColourConversion",
                  {.operands = {pixels},
                   .attributes = {{"encoding", "nv21", {"nv21", "rgb", "rgba", "argb32"}}}},

@@ -49,7 +49,7 @@ Names expand_correlation(const NodeView& node, Parts& parts) {
                      {"strides", Integers(2, node.integer("stride_1"))}})};
 }
 
-const bool defined =
+const bool registered =
     define_extra("Moments", {.attributes = {{"axes", Integers()}, {"keep_dims", 0}}},
                  expand_moments) &&
     define_extra("Correlation",

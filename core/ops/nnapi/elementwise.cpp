@@ -123,7 +123,7 @@ std::string convert(const NodeView& node, Parts& parts) {
 
 constexpr Domain positive{0.125, 8};
 
-const bool defined =
+const bool registered =
     define("ABS", function({}, numbers), standard("Abs")) &&
     define("NEG", function({}, numbers), standard("Neg")) &&
     define("ELU", elu(), standard("Elu")) && define("EXP", function(), standard("Exp")) &&

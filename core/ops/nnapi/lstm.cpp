@@ -245,7 +245,7 @@ bool define_gate_function(const std::string& name, const std::string& op) {
                 [op](auto&, Parts& parts) { return parts.add(op, {parts.input(0)}); });
 }
 
-const bool defined =
+const bool registered =
     define_with_results(
         "LSTM",
         full({{"activation", "tanh", {"tanh", "none", "relu", "relu6", "sigmoid"}}}, floats),

@@ -24,7 +24,7 @@ Formula with_list(const std::string& op, const std::string& name) {
   };
 }
 
-Formula along_axis(const std::string& op) {
+Formula formula_along_axis(const std::string& op) {
   return [op](const NodeView& node, Parts& parts) {
     return parts.add(op, node.node().inputs, {{"axis", node.integer("axis")}});
   };
@@ -242,7 +242,7 @@ bool define_resize(const std::string& name, const std::string& mode) {
                 formula);
 }
 
-const bool defined =
+const bool registered =
     define("RESHAPE", moving({{"shape"}}), with_list("Reshape", "shape")) &&
     define("TILE", moving({{"multiples"}}), with_list("Tile", "multiples")) &&
     define("FILL", moving({{"shape"}}, {{"value"}}), with_list("Expand", "shape")) &&
@@ -256,9 +256,9 @@ const bool defined =
              return parts.add("Transpose", {parts.input(0)}, node.node().attributes);
            }) &&
     define("CONCATENATION", moving({{"axis"}}, {{"input", OperandKind::data, Arity::variadic}}),
-           along_axis("Concat")) &&
+           formula_along_axis("Concat")) &&
     define("GATHER", moving({{"axis", 0}}, {{"input"}, typed_parameter("indices", types::indices)}),
-           along_axis("Gather")) &&
+           formula_along_axis("Gather")) &&
     define("PAD", moving({{"paddings"}}, {}, "pad"), pad) &&
     define("PAD_V2", moving({{"paddings"}, {"value", 0.0F}}, {}, "pad"), pad) &&
     define("REVERSE", moving({{"axes"}}), reverse) &&

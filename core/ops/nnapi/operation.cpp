@@ -18,7 +18,7 @@ bool define_with_results(const std::string& name, Operator op, const Expansion& 
   if (op.types.empty()) {
     op.types = {{floats}};
   }
-  return define_vendor_layer("nnapi." + name, opset, std::move(op), expansion);
+  return define_vendor_layer(domains::nnapi, name, opset, std::move(op), expansion);
 }
 
 bool define(const std::string& name, Operator op, const Formula& formula) {

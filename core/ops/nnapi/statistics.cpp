@@ -102,7 +102,7 @@ std::string instance_normalisation(const NodeView& node, Parts& parts) {
   });
 }
 
-const bool defined =
+const bool registered =
     define_reduction("MEAN", "ReduceMean", Effect::computes) &&
     define_reduction("REDUCE_SUM", "ReduceSum", Effect::computes) &&
     define_reduction("REDUCE_PROD", "ReduceProd", Effect::computes) &&

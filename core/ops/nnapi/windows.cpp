@@ -155,7 +155,7 @@ std::string batch_mat_mul(const NodeView& node, Parts& parts) {
 
 const AttributeSpec dilations{"dilations", Integers(2, 1)};
 
-const bool defined =
+const bool registered =
     define_convolution("CONV_2D", dilations, 0, {0, 3, 1, 2}) &&
     define_convolution("DEPTHWISE_CONV_2D", dilations, 3, {3, 0, 1, 2}) &&
     define_convolution("GROUPED_CONV_2D", {"groups"}, 0, {0, 3, 1, 2}) &&

@@ -31,6 +31,21 @@ int64_t evened(int64_t extent, int64_t size, int64_t block) {
   return std::min(size, align_up(ceil_div(extent, ceil_div(extent, size)), block));
 }
 
+/// Sizes of the weights or of a tile of them. The filters and channels are those of one group.
+struct FilterSizes {
+  int64_t groups = 0;
+  int64_t filters = 0;
+  int64_t channels = 0;
+};
+
+struct PixelSizes {
+  int64_t images = 0;
+  int64_t rows = 0;
+  int64_t columns = 0;
+
+  Shape shape() const { return {images, rows, columns}; }
+};
+
 /// Cuts a convolution along [groups, filters, channels], and within each such tile of weights along
 /// [images, rows, columns].
 ///
@@ -40,41 +55,42 @@ int64_t evened(int64_t extent, int64_t size, int64_t block) {
 class ConvTiler {
  public:
   ConvTiler(Job& job, const Convolution& conv)
-      : job_(job), conv_(conv), inputs_(job), parameters_(job) {}
+      : job_(job),
+        conv_(conv),
+        inputs_(job),
+        parameters_(job),
+        all_filters_{conv.weights.shape[0], conv.weights.shape[1], conv.weights.shape[4]},
+        all_pixels_{conv.output.shape[0], conv.output.shape[1], conv.output.shape[2]} {}
 
   void emit() {
-    const Shape& out = conv_.output.shape;
-    if (element_count(out) == 0) {
+    if (element_count(conv_.output.shape) == 0) {
       return;
     }
     fit_filters();
     fit_pixels();
-    const Shape pixel_extent{out[0], out[1], out[2]};
-    const std::vector<Tile> pixel_tiles = sim::tiles_of(pixel_extent, pixel_size_);
+    const std::vector<Tile> pixel_tiles = sim::tiles_of(all_pixels_.shape(), pixel_size_.shape());
     if (splits_channels()) {
-      sums_ = job_.scratch(sum_width, {out[0], out[1], out[2], filter_size_[0], filter_size_[1]});
+      sums_ = job_.scratch(sum_width, {all_pixels_.images, all_pixels_.rows, all_pixels_.columns,
+                                       filter_size_.groups, filter_size_.filters});
     }
-    const int64_t channels = conv_.input.shape[4];
-    for (const Tile& filters :
-         sim::tiles_of({out[3], out[4]}, {filter_size_[0], filter_size_[1]})) {
-      for (int64_t first = 0; first < channels; first += filter_size_[2]) {
-        const int64_t count = std::min(filter_size_[2], channels - first);
-        load_weights(conv_.weights.sliced(0, filters.start[0], filters.size[0])
-                         .sliced(1, filters.start[1], filters.size[1])
-                         .sliced(4, first, count));
+    for (const Tile& filter_tile : sim::tiles_of({all_filters_.groups, all_filters_.filters},
+                                                 {filter_size_.groups, filter_size_.filters})) {
+      const auto [groups, filters] = filter_tile.spans<2>();
+      for (int64_t first = 0; first < all_filters_.channels; first += filter_size_.channels) {
+        const Span channels{first, std::min(filter_size_.channels, all_filters_.channels - first)};
+        load_weights(conv_.weights.sliced(0, groups).sliced(1, filters).sliced(4, channels));
         for (const Tile& pixels : pixel_tiles) {
-          emit_tile(pixels, filters, first, count);
+          emit_tile(pixels, filter_tile, channels);
         }
       }
     }
   }
 
  private:
-  bool splits_channels() const { return filter_size_[2] < conv_.input.shape[4]; }
+  bool splits_channels() const { return filter_size_.channels < all_filters_.channels; }
 
   void fit_filters() {
-    const Shape& w = conv_.weights.shape;
-    const int64_t taps = w[2] * w[3];
+    const int64_t taps = element_count(conv_.weights.shape, 2, 4);
     const int64_t room = job_.largest_load(conv_.weights);
     const auto fits = [&](int64_t groups, int64_t filters, int64_t channels) {
       const int64_t beside = std::max(taps * channels * conv_.input.width,
@@ -84,31 +100,31 @@ class ConvTiler {
     };
     // A whole block of filters keeps the array full, even if the channels must be cut for it.
     const Config& config = job_.config();
-    const int64_t block = largest_fitting(std::min(w[1], config.array_outputs), 1,
+    const int64_t block = largest_fitting(std::min(all_filters_.filters, config.array_outputs), 1,
                                           [&](int64_t n) { return fits(1, n, 1); });
     if (block == 0) {
-      throw Error("no tile of the weights {} fits SRAM", to_string(w));
+      throw Error("no tile of the weights {} fits SRAM", to_string(conv_.weights.shape));
     }
-    const int64_t channels = evened(
-        w[4],
-        largest_fitting(w[4], config.array_inputs, [&](int64_t n) { return fits(1, block, n); }),
-        config.array_inputs);
-    const int64_t filters =
-        largest_fitting(w[1], block, [&](int64_t n) { return fits(1, n, channels); });
-    const int64_t groups = largest_fitting(w[0], ceil_div(config.array_outputs, filters),
-                                           [&](int64_t n) { return fits(n, filters, channels); });
+    const int64_t channels = evened(all_filters_.channels,
+                                    largest_fitting(all_filters_.channels, config.array_inputs,
+                                                    [&](int64_t n) { return fits(1, block, n); }),
+                                    config.array_inputs);
+    const int64_t filters = largest_fitting(all_filters_.filters, block,
+                                            [&](int64_t n) { return fits(1, n, channels); });
+    const int64_t groups =
+        largest_fitting(all_filters_.groups, ceil_div(config.array_outputs, filters),
+                        [&](int64_t n) { return fits(n, filters, channels); });
     filter_size_ = {groups, filters, channels};
   }
 
   int64_t input_bytes(int64_t rows, int64_t columns) const {
     return sim::longest_input_span(conv_.rows, rows) *
-           sim::longest_input_span(conv_.columns, columns) * filter_size_[0] * filter_size_[2] *
-           conv_.input.width;
+           sim::longest_input_span(conv_.columns, columns) * filter_size_.groups *
+           filter_size_.channels * conv_.input.width;
   }
 
   /// Chooses the tile that reads the least, its halo included.
   void fit_pixels() {
-    const Shape& out = conv_.output.shape;
     const Config& config = job_.config();
     const int width = conv_.initial || splits_channels()
                           ? sum_width
@@ -116,30 +132,32 @@ class ConvTiler {
                                       conv_.residual.value_or(View()).width});
     const auto bytes = [&](int64_t rows, int64_t columns) {
       return std::max(input_bytes(rows, columns),
-                      rows * columns * filter_size_[0] * filter_size_[1] * width);
+                      rows * columns * filter_size_.groups * filter_size_.filters * width);
     };
     double least = 0;
-    for (int64_t parts = 1; parts < 2 * out[2]; parts += ceil_div(parts, 4)) {
-      int64_t columns = ceil_div(out[2], parts);
+    for (int64_t parts = 1; parts < 2 * all_pixels_.columns; parts += ceil_div(parts, 4)) {
+      int64_t columns = ceil_div(all_pixels_.columns, parts);
       if (columns > config.array_columns) {
-        columns = std::min(out[2], align_up(columns, config.array_columns));
+        columns = std::min(all_pixels_.columns, align_up(columns, config.array_columns));
       }
-      int64_t rows = largest_fitting(out[1], config.array_rows, [&](int64_t n) {
+      int64_t rows = largest_fitting(all_pixels_.rows, config.array_rows, [&](int64_t n) {
         return bytes(n, columns) <= job_.buffer_bytes();
       });
       if (rows == 0) {
         continue;
       }
-      rows = evened(out[1], rows, config.array_rows);
+      rows = evened(all_pixels_.rows, rows, config.array_rows);
       const double idle = static_cast<double>(align_up(rows, config.array_rows) *
                                               align_up(columns, config.array_columns)) /
                           static_cast<double>(rows * columns);
       const double cost = idle *
-                          static_cast<double>(ceil_div(out[1], rows) * ceil_div(out[2], columns)) *
+                          static_cast<double>(ceil_div(all_pixels_.rows, rows) *
+                                              ceil_div(all_pixels_.columns, columns)) *
                           static_cast<double>(input_bytes(rows, columns) + tile_overhead);
-      if (pixel_size_.empty() || cost < least) {
+      if (pixel_size_.rows == 0 || cost < least) {
         least = cost;
-        pixel_size_ = {std::min(out[0], job_.buffer_bytes() / bytes(rows, columns)), rows, columns};
+        pixel_size_ = {std::min(all_pixels_.images, job_.buffer_bytes() / bytes(rows, columns)),
+                       rows, columns};
       }
     }
   }
@@ -152,22 +170,23 @@ class ConvTiler {
     }
   }
 
-  void emit_tile(const Tile& pixels, const Tile& filters, int64_t first_channel, int64_t channels) {
-    Tile out = pixels;
-    out.start.insert(out.start.end(), filters.start.begin(), filters.start.end());
-    out.size.insert(out.size.end(), filters.size.begin(), filters.size.end());
-    const Tile in_sums{{out.start[0], out.start[1], out.start[2], 0, 0}, out.size};
-    const sim::InputSpan rows = sim::input_span(conv_.rows, out.start[1], out.size[1]);
-    const sim::InputSpan columns = sim::input_span(conv_.columns, out.start[2], out.size[2]);
-    const bool is_last = first_channel + channels == conv_.input.shape[4];
+  void emit_tile(const Tile& pixels, const Tile& filter_tile, Span channels) {
+    const auto [images, rows, columns] = pixels.spans<3>();
+    const auto [groups, filters] = filter_tile.spans<2>();
+    const Tile out = Tile::of({images, rows, columns, groups, filters});
+    const Tile in_sums = Tile::of({images, rows, columns, {0, groups.size}, {0, filters.size}});
+    const sim::InputSpan input_rows = sim::input_span(conv_.rows, rows);
+    const sim::InputSpan input_columns = sim::input_span(conv_.columns, columns);
+    const bool is_last = channels.start + channels.size == all_filters_.channels;
 
-    const Buffer table = parameters_.load(conv_.parameters.tile(filters));
+    const Buffer table = parameters_.load(conv_.parameters.tile(filter_tile));
     const Buffer x = inputs_.load(
-        conv_.input.tile({{out.start[0], rows.start, columns.start, out.start[3], first_channel},
-                          {out.size[0], rows.size, columns.size, out.size[3], channels}}));
+        conv_.input.tile(Tile::of({images, input_rows, input_columns, groups, channels})));
     Buffer partial;
-    if (first_channel > 0 || conv_.initial) {
-      partial = job_.load(first_channel > 0 ? sums_.tile(in_sums) : conv_.initial->tile(out));
+    if (channels.start > 0) {
+      partial = job_.load(sums_.tile(in_sums));
+    } else if (conv_.initial) {
+      partial = job_.load(conv_.initial->tile(out));
     }
     const Buffer residual =
         is_last && conv_.residual ? job_.load(conv_.residual->tile(out)) : Buffer();
@@ -175,12 +194,12 @@ class ConvTiler {
     const Buffer y = job_.allocate(is_last ? result_width : sum_width, element_count(out.size));
 
     ConvCommand command = conv_.command;
-    command.rows = slide_of(conv_.rows, rows, out.size[1]);
-    command.columns = slide_of(conv_.columns, columns, out.size[2]);
-    command.images = out.size[0];
-    command.groups = out.size[3];
-    command.filters = out.size[4];
-    command.channels = channels;
+    command.rows = slide_of(conv_.rows, input_rows, rows.size);
+    command.columns = slide_of(conv_.columns, input_columns, columns.size);
+    command.images = images.size;
+    command.groups = groups.size;
+    command.filters = filters.size;
+    command.channels = channels.size;
     command.input = x.address;
     command.input_width = x.width;
     command.weights = weights_.address;
@@ -223,8 +242,11 @@ class ConvTiler {
   Buffer knots_;
   /// The running sums of one tile of filters, if its channels are cut.
   View sums_;
-  Shape filter_size_;
-  Shape pixel_size_;
+  FilterSizes all_filters_;
+  PixelSizes all_pixels_;
+  /// Of one tile.
+  FilterSizes filter_size_;
+  PixelSizes pixel_size_;
 };
 
 }  // namespace

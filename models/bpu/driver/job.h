@@ -8,6 +8,7 @@ namespace opsweep::bpu {
 
 using sim::AxisOrder;
 using sim::Buffer;
+using sim::Span;
 using sim::Tile;
 using sim::View;
 

@@ -18,9 +18,9 @@ const sim::Fault leaking_lane(
 const sim::Fault symmetric("bpu", "saturation_is_symmetric",
                            "A convolution saturates at -127, not -128.");
 
-class SoftwareCore : public ConvCore {
+class SoftwareConvCore : public ConvCore {
  public:
-  explicit SoftwareCore(const Config& config) : config_(config), requantiser_(config) {}
+  explicit SoftwareConvCore(const Config& config) : config_(config), requantiser_(config) {}
 
   Cycles run(const ConvTile& tile) override {
     const ConvCommand& c = tile.command;
@@ -53,8 +53,8 @@ class SoftwareCore : public ConvCore {
     std::vector<Scale> scales;
     for (int64_t pixel = 0; pixel < pixels && biases_.size() < 256; ++pixel) {
       for (const ChannelParameters& channel : channels) {
-        biases_.push_back(config_.fault(short_bias) ? static_cast<int16_t>(channel.bias)
-                                                    : channel.bias);
+        biases_.push_back(channel.bias);
+        config_.fault.corrupt(short_bias, biases_.back(), static_cast<int16_t>(channel.bias));
         scales.push_back(channel.scale);
       }
     }
@@ -70,16 +70,17 @@ class SoftwareCore : public ConvCore {
       }
     });
     requantiser_.scale_all(sums_, scales_, width);
-    if (config_.fault(symmetric)) {
-      clamp_all(sums_, -Requantiser::saturate(INT64_MAX, width), INT64_MAX);
-    }
+    config_.fault.inject(
+        symmetric, [&] { clamp_all(sums_, -Requantiser::saturate(INT64_MAX, width), INT64_MAX); });
   }
 
   void spoil_sums(const ConvTile& tile, int64_t width) {
     const auto spoil = [&](const sim::Fault& fault, auto spoilt) {
-      for (size_t i = 0; config_.fault(fault) && i < sums_.size(); ++i) {
-        sums_[i] = spoilt(sums_[i], i % width);
-      }
+      config_.fault.inject(fault, [&] {
+        for (size_t i = 0; i < sums_.size(); ++i) {
+          sums_[i] = spoilt(sums_[i], i % width);
+        }
+      });
     };
     spoil(narrow_sums, [](int64_t sum, size_t) { return static_cast<int32_t>(sum); });
     spoil(dead_lane, [&](int64_t sum, size_t filter) {
@@ -107,7 +108,7 @@ class SoftwareCore : public ConvCore {
 }  // namespace
 
 std::unique_ptr<ConvCore> make_conv_core(const Config& config) {
-  return std::make_unique<SoftwareCore>(config);
+  return std::make_unique<SoftwareConvCore>(config);
 }
 
 /// The array holds the sums of a block of pixels and output channels, which may belong to several

@@ -47,17 +47,18 @@ class ConvEngine : public Datapath {
   }
 
   void finish(const ConvCommand& c, int64_t first, std::span<int64_t> lanes) {
-    const bool clamps_early = config().fault(early_clamp);
-    if (clamps_early) {
+    bool clamps = true;
+    config().fault.inject(early_clamp, [&] {
       clamp_all(lanes, c.low, c.high);
-    }
+      clamps = false;
+    });
     if (c.residual_width != 0) {
       const Operand part{static_cast<uint32_t>(c.residual + first * c.residual_width),
                          c.residual_width};
       requantiser().blend_all(lanes, read(part, std::ssize(lanes)), c.residual_blend,
                               c.output_width);
     }
-    if (!clamps_early) {
+    if (clamps) {
       clamp_all(lanes, c.low, c.high);
     }
   }

@@ -92,8 +92,8 @@ class ElementwiseUnit : public Datapath {
     return lanes;
   }
 
-  bool ties_are_greater_ = config().fault(comparator_ties);
-  bool floor_truncates_ = config().fault(floor_truncates);
+  bool ties_are_greater_ = config().fault.either(comparator_ties, false, true);
+  bool floor_truncates_ = config().fault.either(floor_truncates, false, true);
 };
 
 }  // namespace

@@ -38,7 +38,7 @@ std::array<Tap, 2> taps_at(const SampleCommand& command, SampleCommand::Axis axi
 void gather(const GatherCommand& command, const Lanes& input, const Lanes& indices, Lanes& output,
             const Config& config) {
   const Requantiser requantiser(config);
-  const bool wraps = !config.fault(no_wrap);
+  const bool wraps = config.fault.either(no_wrap, true, false);
   const int64_t inner = command.inner;
   for (int64_t row = 0; row < int64_t{command.outer} * command.count; ++row) {
     const int64_t block = row / command.count * command.length;
@@ -60,7 +60,7 @@ void gather(const GatherCommand& command, const Lanes& input, const Lanes& indic
 void sample(const SampleCommand& command, const Lanes& input, const Lanes& grid, Lanes& sums,
             const Config& config) {
   const Requantiser requantiser(config);
-  const bool leaks = config.fault(edge_leaks);
+  const bool leaks = config.fault.either(edge_leaks, false, true);
   const int64_t columns = command.columns.pixels;
   const int64_t channels = command.channels;
   for (int64_t point = 0; point < command.points; ++point) {

@@ -112,7 +112,7 @@ class LayoutUnit : public Datapath {
         continue;
       }
       const auto pixel = [&](int64_t row, int64_t column) {
-        const int64_t image = config().fault(first_image) ? 0 : at[0];
+        const int64_t image = config().fault.either(first_image, at[0], 0);
         const int64_t line = image * c.rows.inputs + row - c.rows.origin;
         return &input.at((line * c.columns.inputs + column - c.columns.origin) * pitch);
       };

@@ -13,9 +13,9 @@ namespace {
 const sim::Fault flat_top("bpu", "table_lacks_last_knot",
                           "The last segment of an interpolated table is flat.");
 
-class SoftwareCore : public LutCore {
+class SoftwareLutCore : public LutCore {
  public:
-  explicit SoftwareCore(const Config& config) : config_(config), requantiser_(config) {}
+  explicit SoftwareLutCore(const Config& config) : config_(config), requantiser_(config) {}
 
   Cycles run(const LutCommand& c, std::span<const int32_t> knots, std::span<const std::byte> input,
              std::span<std::byte> output) override {
@@ -62,8 +62,12 @@ class SoftwareCore : public LutCore {
     const int64_t offset =
         std::clamp<int64_t>(code - c.first_code, 0, (int64_t{c.knots - 1} << c.segment_bits) - 1);
     const int64_t base = knots[offset >> c.segment_bits];
-    const bool is_flat = config_.fault(flat_top) && (offset >> c.segment_bits) + 2 == c.knots;
-    const int64_t slope = is_flat ? 0 : knots[(offset >> c.segment_bits) + 1] - base;
+    int64_t slope = knots[(offset >> c.segment_bits) + 1] - base;
+    config_.fault.inject(flat_top, [&] {
+      if ((offset >> c.segment_bits) + 2 == c.knots) {
+        slope = 0;
+      }
+    });
     const int64_t along = offset & ((int64_t{1} << c.segment_bits) - 1);
     const int64_t value = (base << c.segment_bits) + slope * along;
     return requantiser_.scale(value, {1 << std::max(-shift, 0), std::max(shift, 0)},
@@ -77,7 +81,7 @@ class SoftwareCore : public LutCore {
 }  // namespace
 
 std::unique_ptr<LutCore> make_lut_core(const Config& config) {
-  return std::make_unique<SoftwareCore>(config);
+  return std::make_unique<SoftwareLutCore>(config);
 }
 
 /// The wider of input and output sets the streaming time, and there is one stage.

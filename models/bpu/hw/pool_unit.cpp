@@ -97,9 +97,12 @@ class PoolUnit : public Datapath {
   }
 
   Lanes pool(const PoolCommand& c) {
-    if (config().fault(window_limit) && c.rows.kernel > 12) {
-      throw Error("the pooling unit trapped");
-    }
+    const sim::ActiveFault& fault = config().fault;
+    fault.inject(window_limit, [&] {
+      if (c.rows.kernel > 12) {
+        throw Error("the pooling unit trapped");
+      }
+    });
     const int64_t pitch = c.channels;
     const Lanes input = read(c.input, pitch * c.images * c.rows.inputs * c.columns.inputs);
     const Shape pixels{c.images, c.rows.outputs, c.columns.outputs};
@@ -108,11 +111,13 @@ class PoolUnit : public Datapath {
     for (size_t first = 0; first < output.size(); first += pitch, advance(at, pixels)) {
       const Interval rows = overlap(c.rows, at[1], 0, c.rows.inputs);
       const Interval columns =
-          overlap(c.columns, config().fault(short_line) ? at[2] % 128 : at[2], 0, c.columns.inputs);
+          overlap(c.columns, fault.either(short_line, at[2], at[2] % 128), 0, c.columns.inputs);
       const int64_t window = int64_t{c.rows.kernel} * c.columns.kernel;
-      if (config().fault(zero_padding) && rows.size() * columns.size() < window) {
-        std::fill_n(&output[first], pitch, 0);
-      }
+      fault.inject(zero_padding, [&] {
+        if (rows.size() * columns.size() < window) {
+          std::fill_n(&output[first], pitch, 0);
+        }
+      });
       for (int64_t row = rows.begin; row < rows.end; ++row) {
         for (int64_t column = columns.begin; column < columns.end; ++column) {
           const int64_t pixel = (at[0] * c.rows.inputs + row) * c.columns.inputs + column;
@@ -124,7 +129,7 @@ class PoolUnit : public Datapath {
           overlap(c.columns, at[2], c.counted_columns[0], c.counted_columns[1]).size();
       if (c.reduction == Reduction::sum) {
         finish(std::span(output).subspan(first, pitch), c.scale,
-               config().fault(whole_window) ? window : taps, c.output.width);
+               fault.either(whole_window, taps, window), c.output.width);
       }
     }
     if (c.reduction == Reduction::maximum) {

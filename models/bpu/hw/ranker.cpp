@@ -20,8 +20,9 @@ Lanes rank(const RankCommand& command, const Lanes& input, const Lanes& best, co
            const Config& config) {
   // Inverting a field's bits reverses its order.
   const int64_t value_flip = command.smallest ? -1 : 0;
-  const int64_t index_flip = command.last_wins || config.fault(unstable) ? 0 : index_mask;
-  const int64_t counter_mask = config.fault(narrow_index) ? 0xfff : index_mask;
+  const int64_t index_flip =
+      config.fault.either<int64_t>(unstable, command.last_wins ? 0 : index_mask, 0);
+  const int64_t counter_mask = config.fault.either<int64_t>(narrow_index, index_mask, 0xfff);
   Lanes output;
   Lanes keys;
   for (int64_t lane = 0; lane < command.lanes; ++lane) {

@@ -36,7 +36,8 @@ int64_t scale_in_binary64(int64_t lane, double factor, double highest) {
 
 }  // namespace
 
-Requantiser::Requantiser(const Config& config) : ties_up_(config.fault(rounds_half_up) ? 1 : 0) {}
+Requantiser::Requantiser(const Config& config)
+    : ties_up_(config.fault.either(rounds_half_up, 0, 1)) {}
 
 ScaleCycle::ScaleCycle(std::vector<Scale> each) : scales(std::move(each)), factors(scales.size()) {
   for (size_t i = 0; i < scales.size(); ++i) {

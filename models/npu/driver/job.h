@@ -7,6 +7,7 @@ namespace opsweep::npu {
 
 using sim::AxisOrder;
 using sim::Buffer;
+using sim::Span;
 using sim::Tile;
 using sim::View;
 

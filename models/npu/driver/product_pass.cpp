@@ -1,3 +1,7 @@
+// Cuts a product for the systolic array. Each tile of pixels and filters is one chain of commands,
+// one for each tile of terms, which hand their partial sums on through SRAM. Floats are summed
+// channel by channel and integers tap by tap, so the terms' axes are cut in that order.
+
 #include <algorithm>
 
 #include "models/npu/driver/passes.h"
@@ -14,19 +18,22 @@ struct Cut {
   Shape terms;
 };
 
-/// The part of a scan that a range of outputs and one of taps make, and where its inputs start.
-std::pair<Scan, int64_t> part_of(const Scan& scan, int64_t first_output, int64_t outputs,
-                                 int64_t first_tap, int64_t taps) {
-  const int64_t first = scan.first + first_output * scan.stride + first_tap * scan.tap_step;
-  const int64_t reach = std::max<int64_t>(taps - 1, 0) * scan.tap_step;
+enum PixelAxis { image_axis, row_axis, column_axis };
+enum FilterAxis { group_axis, filter_axis };
+enum TermAxis { row_tap_axis, column_tap_axis, channel_axis };
+
+/// The part of a scan that a range of outputs and one of taps make, and the inputs that it reads.
+std::pair<Scan, Span> part_of(const Scan& scan, Span outputs, Span taps) {
+  const int64_t first = scan.first + outputs.start * scan.stride + taps.start * scan.tap_step;
+  const int64_t reach = std::max<int64_t>(taps.size - 1, 0) * scan.tap_step;
   const int64_t start = std::clamp<int64_t>(first + std::min<int64_t>(reach, 0), 0, scan.inputs);
-  const int64_t last = first + (outputs - 1) * scan.stride + std::max<int64_t>(reach, 0);
+  const int64_t last = first + (outputs.size - 1) * scan.stride + std::max<int64_t>(reach, 0);
   Scan part = scan;
   part.inputs = static_cast<int32_t>(std::clamp<int64_t>(last + 1, start, scan.inputs) - start);
-  part.outputs = static_cast<int32_t>(outputs);
-  part.taps = static_cast<int32_t>(taps);
+  part.outputs = static_cast<int32_t>(outputs.size);
+  part.taps = static_cast<int32_t>(taps.size);
   part.first = static_cast<int32_t>(first - start);
-  return {part, part.inputs == 0 ? 0 : start};
+  return {part, {part.inputs == 0 ? 0 : start, part.inputs}};
 }
 
 int64_t longest_part(const Scan& scan, int64_t outputs, int64_t taps) {
@@ -69,7 +76,7 @@ class ProductPass {
       term_tiles = {{Shape(3), whole_.terms}};
     }
     // The operand of the outer loop is loaded once, and the other again for each of its tiles.
-    const int64_t input_loads = ceil_div(whole_.filters[1], size.filters[1]);
+    const int64_t input_loads = ceil_div(whole_.filters[filter_axis], size.filters[filter_axis]);
     const bool filters_outside =
         (input_loads - 1) * product_.input.view.bytes() * (pixel_tiles.size() > 1 ? 1 : 0) <
         (std::ssize(pixel_tiles) - 1) * kernel_.bytes();
@@ -97,10 +104,11 @@ class ProductPass {
     const int64_t room = job_.buffer_bytes();
     const int64_t columns = element_count(size.filters);
     const int64_t terms = element_count(size.terms);
-    const int64_t inputs = size.pixels[0] *
-                           longest_part(product_.rows, size.pixels[1], size.terms[0]) *
-                           longest_part(product_.columns, size.pixels[2], size.terms[1]) *
-                           size.filters[0] * size.terms[2];
+    const int64_t inputs =
+        size.pixels[image_axis] *
+        longest_part(product_.rows, size.pixels[row_axis], size.terms[row_tap_axis]) *
+        longest_part(product_.columns, size.pixels[column_axis], size.terms[column_tap_axis]) *
+        size.filters[group_axis] * size.terms[channel_axis];
     const bool wide = size.terms != whole_.terms || bias_for_each_pixel();
     const int64_t sum_bytes = wide ? ArrayCommand::partial_sum_bytes : product_.output.view.width;
     return terms <= ArrayCommand::most_terms && inputs * product_.input.view.width <= room &&
@@ -116,10 +124,10 @@ class ProductPass {
     constexpr int64_t few_pixels = 32;
     constexpr int64_t least_run = 32;
     const int64_t array_columns = job_.config().array_columns;
-    const int64_t group_width = std::max(whole_.filters[1], whole_.terms[2]);
+    const int64_t group_width = std::max(whole_.filters[filter_axis], whole_.terms[channel_axis]);
     Cut size{{1, 1, 1},
-             {std::min(whole_.filters[0], ceil_div(least_run, group_width)),
-              std::min(whole_.filters[1], array_columns)},
+             {std::min(whole_.filters[group_axis], ceil_div(least_run, group_width)),
+              std::min(whole_.filters[filter_axis], array_columns)},
              {1, 1, 1}};
     const auto grow = [&](Shape Cut::* part, const Shape& limit) {
       size.*part = sim::fit_outer_first(limit, [&](const Shape& trial) {
@@ -129,17 +137,18 @@ class ProductPass {
       });
     };
     grow(&Cut::filters, Shape(size.filters));
-    const int64_t columns = std::min(whole_.pixels[2], few_pixels);
-    grow(&Cut::pixels, {1, std::min(whole_.pixels[1], few_pixels / columns), columns});
+    const int64_t columns = std::min(whole_.pixels[column_axis], few_pixels);
+    grow(&Cut::pixels, {1, std::min(whole_.pixels[row_axis], few_pixels / columns), columns});
     size.terms =
         from_term_order(sim::fit_outer_first(in_term_order(whole_.terms), [&](const Shape& trial) {
           return fits({size.pixels, size.filters, from_term_order(trial)});
         }));
     grow(&Cut::pixels, whole_.pixels);
-    const int64_t first_filters = size.filters[1];
+    const int64_t first_filters = size.filters[filter_axis];
     grow(&Cut::filters, whole_.filters);
-    if (size.filters[1] < whole_.filters[1]) {
-      size.filters[1] = std::max(size.filters[1] / array_columns * array_columns, first_filters);
+    if (size.filters[filter_axis] < whole_.filters[filter_axis]) {
+      size.filters[filter_axis] =
+          std::max(size.filters[filter_axis] / array_columns * array_columns, first_filters);
     }
     return size;
   }
@@ -147,9 +156,9 @@ class ProductPass {
   bool bias_for_each_pixel() const { return product_.bias && product_.bias->rank() > 2; }
 
   ArrayCommand command_for(const Tile& pixels, const Tile& filters) const {
-    return {.images = static_cast<uint32_t>(pixels.size[0]),
-            .groups = static_cast<uint32_t>(filters.size[0]),
-            .filters = static_cast<uint32_t>(filters.size[1]),
+    return {.images = static_cast<uint32_t>(pixels.size[image_axis]),
+            .groups = static_cast<uint32_t>(filters.size[group_axis]),
+            .filters = static_cast<uint32_t>(filters.size[filter_axis]),
             .input_zero = product_.input.format.zero_point,
             .weight_zero = product_.weights.format.zero_point,
             .output_zero = product_.output.format.zero_point,
@@ -165,24 +174,22 @@ class ProductPass {
   }
 
   /// Loads a tile's inputs and weights, and sets the command's scans.
-  std::vector<Buffer> load(const Tile& pixels, const Tile& filters, const Tile& terms,
+  std::vector<Buffer> load(const Tile& pixels, const Tile& filter_tile, const Tile& terms,
                            ArrayCommand& command) {
-    const auto [rows, top] =
-        part_of(product_.rows, pixels.start[1], pixels.size[1], terms.start[0], terms.size[0]);
-    const auto [columns, left] =
-        part_of(product_.columns, pixels.start[2], pixels.size[2], terms.start[1], terms.size[1]);
-    const Shape start = in_term_order(terms.start);
-    const Shape size = in_term_order(terms.size);
+    const auto [images, rows, columns] = pixels.spans<3>();
+    const auto [groups, filters] = filter_tile.spans<2>();
+    const auto [row_taps, column_taps, channels] = terms.spans<3>();
+    const auto [row_scan, input_rows] = part_of(product_.rows, rows, row_taps);
+    const auto [column_scan, input_columns] = part_of(product_.columns, columns, column_taps);
+    const auto [outer, middle, inner] =
+        Tile{in_term_order(terms.start), in_term_order(terms.size)}.spans<3>();
     std::vector<Buffer> buffers{
         inputs_.load(product_.input.view.tile(
-            {{pixels.start[0], top, left, filters.start[0], terms.start[2]},
-             {pixels.size[0], rows.inputs, columns.inputs, filters.size[0], terms.size[2]}})),
-        weights_.load(
-            kernel_.tile({{filters.start[0], filters.start[1], start[0], start[1], start[2]},
-                          {filters.size[0], filters.size[1], size[0], size[1], size[2]}}))};
-    command.rows = rows;
-    command.columns = columns;
-    command.channels = terms.size[2];
+            Tile::of({images, input_rows, input_columns, groups, channels}))),
+        weights_.load(kernel_.tile(Tile::of({groups, filters, outer, middle, inner})))};
+    command.rows = row_scan;
+    command.columns = column_scan;
+    command.channels = channels.size;
     command.input = buffers[0].address;
     command.weights = buffers[1].address;
     return buffers;

@@ -23,12 +23,14 @@ Feeder::Feeder(const ArrayCommand& command, const std::byte* input, const sim::A
   if (is_float(command.input_type)) {
     reals_.resize(input_elements(command));
     read_reals(input, command.input_type, std::ssize(reals_), reals_.data());
-    if (fault(flushing) && command.input_type == DType::float16) {
-      std::ranges::replace_if(reals_, [](double value) { return std::abs(value) < 0x1p-14; }, 0);
-    }
+    fault.inject(flushing, [&] {
+      if (command.input_type == DType::float16) {
+        std::ranges::replace_if(reals_, [](double value) { return std::abs(value) < 0x1p-14; }, 0);
+      }
+    });
   } else {
     const std::vector<int64_t> zeros(int64_t{command.groups} * command.channels,
-                                     fault(zero_padding) ? 0 : command.input_zero);
+                                     fault.either(zero_padding, command.input_zero, 0));
     zero_codes_.resize(zeros.size() * width_);
     write_integers(zeros.data(), command.input_type, std::ssize(zeros), zero_codes_.data());
   }

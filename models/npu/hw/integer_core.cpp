@@ -69,8 +69,11 @@ class SoftwareCore : public IntegerCore {
     }
     const auto* weights = reinterpret_cast<const int8_t*>(block.weights);
     const ByteForm form(block);
-    if (block.channels == 1 && block.columns == 1 && block.groups > 1 && block.terms < 1 << 15 &&
-        !config_.fault(narrow_pairs)) {
+    bool is_depthwise =
+        block.channels == 1 && block.columns == 1 && block.groups > 1 && block.terms < 1 << 15;
+    // That fault lies in the general path.
+    config_.fault.corrupt(narrow_pairs, is_depthwise, false);
+    if (is_depthwise) {
       by_tap_.resize(block.groups * each);
       for (int64_t group = 0; group < block.groups; ++group) {
         for (int64_t tap = 0; tap < each; ++tap) {
@@ -120,9 +123,11 @@ class SoftwareCore : public IntegerCore {
       products_.resize(height * width);
       sim::multiply(
           {rows, weights.bytes.data(), products_.data(), height, weights.quads, weights.blocks});
-      for (int64_t row = 0; config_.fault(narrow_pairs) && row < rows_; ++row) {
-        saturate_pairs(weights, rows + row * weights.quads * 4, &products_[row * width]);
-      }
+      config_.fault.inject(narrow_pairs, [&] {
+        for (int64_t row = 0; row < rows_; ++row) {
+          saturate_pairs(weights, rows + row * weights.quads * 4, &products_[row * width]);
+        }
+      });
       vectorised([&] {
         const ByteForm form(block);
         const int32_t* totals = weights.totals.data();

@@ -1,5 +1,7 @@
 #include "models/npu/hw/requantiser.h"
 
+#include <utility>
+
 #include "core/vector_path.h"
 #include "models/npu/hw/rounding.h"
 
@@ -35,14 +37,15 @@ void Requantiser::load(const IntegerBlock& block) {
   narrow_ = config_.numerics.accumulator_bits <= 32;
   for (int64_t row = 0; row < std::min<int64_t>(block.rows, 256) && shifts_.size() < 256; ++row) {
     for (int64_t i = 0; i < std::ssize(block.scales); ++i) {
-      const int64_t lost = config_.fault(first_scales)
-                               ? i % block.columns / config_.array_columns * config_.array_columns
-                               : 0;
-      const Scale scale = block.scales[i - lost];
-      const int64_t moved = config_.fault(one_rounding) ? scale.high_shift : 0;
+      Scale scale = block.scales[i];
+      config_.fault.inject(first_scales, [&] {
+        scale = block.scales[i - i % block.columns / config_.array_columns * config_.array_columns];
+      });
       multipliers_.push_back(scale.multiplier);
-      high_shifts_.push_back(scale.high_shift - moved);
-      shifts_.push_back(scale.shift + moved);
+      high_shifts_.push_back(scale.high_shift);
+      shifts_.push_back(scale.shift);
+      config_.fault.inject(one_rounding,
+                           [&] { shifts_.back() += std::exchange(high_shifts_.back(), 0); });
       narrow_ = narrow_ && scale.high_shift >= 0 && scale.shift >= 0 &&
                 scale.high_shift + scale.shift < 62;
     }

@@ -131,15 +131,17 @@ class SystolicArray : public sim::ComputeUnit {
 
   ArrayCommand decoded(const sim::Descriptor& descriptor) const {
     auto command = descriptor.as<ArrayCommand>();
-    command.resumes = command.resumes && !config_.fault(lost_partials);
-    if (config_.fault(no_weight_zero) && command.weight_type == DType::uint8) {
-      command.weight_zero = 128;
+    const sim::ActiveFault& fault = config_.fault;
+    command.resumes = fault.either<bool>(lost_partials, command.resumes, false);
+    if (command.weight_type == DType::uint8) {
+      fault.corrupt(no_weight_zero, command.weight_zero, 128);
     }
-    if (config_.fault(half_sums) && command.input_type == DType::float16) {
-      command.accumulator = DType::float16;
+    if (command.input_type == DType::float16) {
+      fault.corrupt(half_sums, command.accumulator, DType::float16);
     }
-    if (config_.fault(open_clamp) && !is_float(command.output_type)) {
-      command.high = static_cast<int32_t>(highest_of(command.output_type));
+    if (!is_float(command.output_type)) {
+      fault.inject(open_clamp,
+                   [&] { command.high = static_cast<int32_t>(highest_of(command.output_type)); });
     }
     return command;
   }

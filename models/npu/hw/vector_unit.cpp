@@ -222,14 +222,15 @@ class VectorUnit : public sim::ComputeUnit {
 
   uint32_t compute(const sim::Descriptor& descriptor, std::vector<std::byte>& result) override {
     auto command = descriptor.as<VectorCommand>();
-    command.resumes = command.resumes && !config_.fault(lost_state);
+    command.resumes = config_.fault.either<bool>(lost_state, command.resumes, false);
     Execution(command, sram, registers_).run(result);
     const size_t lanes = iterations(command, 0, command.lane_levels);
-    for (size_t lane = config_.vector_lanes - 1; config_.fault(dead_lane) && lane < lanes;
-         lane += config_.vector_lanes) {
-      const size_t width = result.size() / lanes;
-      std::fill_n(&result[lane * width], width, std::byte{0});
-    }
+    config_.fault.inject(dead_lane, [&] {
+      for (size_t lane = config_.vector_lanes - 1; lane < lanes; lane += config_.vector_lanes) {
+        const size_t width = result.size() / lanes;
+        std::fill_n(&result[lane * width], width, std::byte{0});
+      }
+    });
     return command.output;
   }
 

@@ -121,8 +121,13 @@ class RtlCore : public IntegerCore {
       const bool has_seeds = row < 0 || collected > (fold - 1) * block.rows + row;
       if (top.weights_valid == 0 && top.in_valid == 0 && fold < folds.count() && has_seeds &&
           harness_.is_willing()) {
-        row < 0 ? folds.offer_weights(fold, beat) : folds.offer_row(fold, row);
-        (row < 0 ? top.weights_valid : top.in_valid) = 1;
+        if (row < 0) {
+          folds.offer_weights(fold, beat);
+          top.weights_valid = 1;
+        } else {
+          folds.offer_row(fold, row);
+          top.in_valid = 1;
+        }
       }
       top.out_ready = harness_.is_willing();
       harness_.settle();

@@ -72,7 +72,7 @@ void reduce(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {
   }
 }
 
-const bool defined = define_kernels({
+const bool registered = define_kernels({
     {"AveragePool", on_codes(average_pool)},
     {"GlobalAveragePool", on_codes(reduce)},
     {"ReduceMean", on_codes(reduce)},

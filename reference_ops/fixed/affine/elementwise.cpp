@@ -67,7 +67,7 @@ void prelu(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {
   });
 }
 
-const bool defined = define_kernels({
+const bool registered = define_kernels({
     {"Add", on_codes(add)},
     {"Sub", on_codes(add)},
     {"Sum", on_codes(add)},

@@ -59,7 +59,7 @@ void any_other(const NodeView& node, const Arithmetic& arithmetic, Outputs out) 
   }
 }
 
-const bool defined = define_kernels({{"**", any_other}});
+const bool registered = define_kernels({{"**", any_other}});
 
 }  // namespace
 }  // namespace opsweep::affine

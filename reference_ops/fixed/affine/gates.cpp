@@ -78,7 +78,7 @@ void gate_norm(const NodeView& node, const Arithmetic& /*arithmetic*/, Outputs o
   }
 }
 
-const bool defined = define_kernels({
+const bool registered = define_kernels({
     {"nnapi.GATE_LOGISTIC", gate_function(logistic)},
     {"nnapi.GATE_TANH", gate_function(tanh)},
     {"nnapi.GATE_NORM", gate_norm},

@@ -74,7 +74,7 @@ FixedKernel summing(void (*kernel)(const NodeView&, const Arithmetic&, Tensor&))
   };
 }
 
-const bool defined = define_kernels({
+const bool registered = define_kernels({
     {"Conv", summing(conv)},
     {"ConvTranspose", summing(conv_transpose)},
     {"Gemm", summing(gemm)},

@@ -61,7 +61,8 @@ void resize(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {
   }
 }
 
-const bool defined = define_kernels({{"Resize", on_codes(resize)}, {"Upsample", on_codes(resize)}});
+const bool registered =
+    define_kernels({{"Resize", on_codes(resize)}, {"Upsample", on_codes(resize)}});
 
 }  // namespace
 }  // namespace opsweep::affine

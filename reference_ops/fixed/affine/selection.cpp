@@ -49,7 +49,7 @@ void store(const Tensor& values, Rounding rounding, Tensor& output) {
   output.set_integers(codes);
 }
 
-const bool defined = define_kernels({
+const bool registered = define_kernels({
     {"*", on_codes(select_codes)},
     {"Max", on_codes(select_codes)},
     {"Min", on_codes(select_codes)},

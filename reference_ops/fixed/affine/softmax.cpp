@@ -58,7 +58,7 @@ void softmax(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {
   }
 }
 
-const bool defined = define_kernels({{"Softmax", on_codes(softmax)}});
+const bool registered = define_kernels({{"Softmax", on_codes(softmax)}});
 
 }  // namespace
 }  // namespace opsweep::affine

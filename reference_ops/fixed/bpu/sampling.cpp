@@ -6,8 +6,8 @@
 namespace opsweep {
 namespace {
 
-constexpr int fraction_bits = 20;
-constexpr int64_t whole_pixel = int64_t{1} << fraction_bits;
+constexpr int pixel_fraction_bits = 20;
+constexpr int64_t whole_pixel = int64_t{1} << pixel_fraction_bits;
 
 /// From a grid's code to the pixels that it reads along one axis, with weights that sum to 2^20.
 class Locator {
@@ -27,7 +27,7 @@ class Locator {
     Int128 at = end / 2 + reach_.apply(Int128{code} * whole_pixel, rounding_);
     at = border_ ? std::clamp<Int128>(at, 0, end) : at;
     const auto pixel = static_cast<int64_t>(
-        shift_rounded(at, fraction_bits, nearest_ ? Rounding::half_even : Rounding::floor));
+        shift_rounded(at, pixel_fraction_bits, nearest_ ? Rounding::half_even : Rounding::floor));
     const int64_t beyond = nearest_ ? 0 : static_cast<int64_t>(at) - pixel * whole_pixel;
     std::vector<std::pair<int64_t, int64_t>> taps{{pixel, whole_pixel - beyond},
                                                   {pixel + 1, beyond}};
@@ -53,8 +53,8 @@ void grid_sample(const NodeView& node, const Arithmetic& arithmetic, Outputs out
   const Shape& shape = input.shape();
   const Locator rows(node, arithmetic, 2);
   const Locator columns(node, arithmetic, 3);
-  const Requantiser requantise(std::ldexp(input.type().scale(), -2 * fraction_bits), node.output(),
-                               arithmetic);
+  const Requantiser requantise(std::ldexp(input.type().scale(), -2 * pixel_fraction_bits),
+                               node.output(), arithmetic);
   const int64_t points = element_count(out[0].shape(), 2, 4);
   for (int64_t point = 0; point < shape[0] * points; ++point) {
     const auto across = columns(grid.integer(2 * point));

@@ -14,17 +14,17 @@ using Floats = std::vector<float>;
 using Doubles = std::vector<double>;
 using Program = std::vector<Instruction>;
 
-constexpr Cycles pipeline = 3;
-constexpr Cycles dram_latency = 30;
+constexpr Cycles npu_pipeline = 3;
+constexpr Cycles npu_dram_latency = 30;
 
 /// Small enough that a few elements fill the array and the lanes several times.
 Config small_npu() {
-  return {.dram_latency = dram_latency,
+  return {.dram_latency = npu_dram_latency,
           .array_rows = 4,
           .array_columns = 2,
           .vector_lanes = 4,
           .vector_slots = 2,
-          .pipeline_cycles = pipeline};
+          .pipeline_cycles = npu_pipeline};
 }
 
 class NpuSystolicArray : public testing::Test {
@@ -90,7 +90,7 @@ TEST_F(NpuSystolicArray, ConvolvesCodesAndRoundsTwice) {
     }
   }
   // Twelve terms are three folds, and three filters two.
-  EXPECT_EQ(array.execute(command), pipeline + 2 * block(3 * 2, 12));
+  EXPECT_EQ(array.execute(command), npu_pipeline + 2 * block(3 * 2, 12));
   array.expect_result(expected);
 }
 
@@ -107,7 +107,7 @@ TEST_F(NpuSystolicArray, ResumesPartialSumsAndTakesA16BitCodeInTwoCycles) {
                        .weight_type = DType::int8,
                        .output_type = DType::int16,
                        .finishes = false};
-  EXPECT_EQ(array.execute(command), pipeline + block(1, 2 * 2));
+  EXPECT_EQ(array.execute(command), npu_pipeline + block(1, 2 * 2));
   array.expect_result(std::vector<int64_t>{3000 + 10'000, 900 - 20});
 
   command.partial_sums = array.sram.place(std::vector<int64_t>{30'000, -1000});
@@ -130,7 +130,7 @@ TEST_F(NpuSystolicArray, ConvolvesFloatsWithTheirTapsInnermost) {
                              .output_type = DType::float32,
                              .has_bias = true};
   // A cell takes each float32 operand in two halves.
-  EXPECT_EQ(array.execute(command), pipeline + block(1, 2 * 2 * 2));
+  EXPECT_EQ(array.execute(command), npu_pipeline + block(1, 2 * 2 * 2));
   array.expect_result(Floats{2 * 4231 + 0.25, 2 * 6453 + 0.25});
 }
 
@@ -148,7 +148,7 @@ TEST_F(NpuSystolicArray, AFloat16AccumulatorLosesWhatAFloat32OneKeeps) {
                        .input_type = DType::float16,
                        .weight_type = DType::float16,
                        .output_type = DType::float16};
-  EXPECT_EQ(array.execute(command), pipeline + block(1, 1));
+  EXPECT_EQ(array.execute(command), npu_pipeline + block(1, 1));
   array.expect_result(Halves{half_2050});
   command.accumulator = DType::float16;
   array.execute(command);
@@ -187,7 +187,7 @@ TEST_F(NpuVectorUnit, AddsABroadcastRowThenScalesAndSaturates) {
         std::clamp(100 + std::lround((matrix[i] - 128 + row[i % 5]) * 1.5), 0L, 255L));
   }
   // Fifteen lanes are four batches, and five instructions three cycles.
-  EXPECT_EQ(execute(command, program), pipeline + 4 * 3);
+  EXPECT_EQ(execute(command, program), npu_pipeline + 4 * 3);
   unit.expect_result(expected);
 }
 
@@ -202,7 +202,7 @@ TEST_F(NpuVectorUnit, FoldsEachLaneAndResumesFromItsStates) {
   command.streams[0] = {
       unit.sram.place(Codes{1, 2, 3, 4, 5, 10, 20, 30, 40, 50, 200, 0, 200, 0, 200}), {1, 5}};
   // Each of two batches takes three steps of two cycles, and a cycle to store.
-  EXPECT_EQ(execute(command, sum), pipeline + 2 * (3 * 2 + 1));
+  EXPECT_EQ(execute(command, sum), npu_pipeline + 2 * (3 * 2 + 1));
   unit.expect_result(Int32s{1211, 1022, 1233, 1044, 1255});
 
   command.finishes = false;
@@ -231,7 +231,7 @@ TEST_F(NpuVectorUnit, LooksBytesUpInATable) {
     for (const uint8_t code : input) {
       expected.push_back(table[code]);
     }
-    EXPECT_EQ(execute(command, program), pipeline + count / 4 * 2);
+    EXPECT_EQ(execute(command, program), npu_pipeline + count / 4 * 2);
     unit.expect_result(expected);
   }
 }
@@ -245,7 +245,7 @@ TEST_F(NpuVectorUnit, ComputesOnReals) {
       {.opcode = Opcode::store, .a = 3, .on_reals = true, .type = DType::float32}};
   VectorCommand command{.counts = {4, 1, 1, 1, 1, 1, 1}, .lane_levels = 1, .final_issues = 4};
   command.streams[0] = {unit.sram.place(Floats{0, 1, 2.25, 81}), {1}};
-  EXPECT_EQ(execute(command, program), pipeline + 2);
+  EXPECT_EQ(execute(command, program), npu_pipeline + 2);
   unit.expect_result(Floats{0, 1.0F / 3, 0.5, 3});
 }
 
@@ -286,9 +286,9 @@ class NpuScalarCore : public testing::Test {
                           .inputs = static_cast<uint8_t>(inputs.size()),
                           .outputs = static_cast<uint8_t>(outputs.size())};
     std::memcpy(command.settings.data(), &settings, sizeof settings);
-    const Cycles reading = dram_latency + beats_read * cycles_per_beat;
-    const Cycles writing = dram_latency + beats_of(outputs) * cycles_per_beat;
-    EXPECT_EQ(core.execute(command), reading + pipeline + instructions + writing);
+    const Cycles reading = npu_dram_latency + beats_read * cycles_per_beat;
+    const Cycles writing = npu_dram_latency + beats_of(outputs) * cycles_per_beat;
+    EXPECT_EQ(core.execute(command), reading + npu_pipeline + instructions + writing);
   }
 
   UnitBench core{[] { return make_scalar_core(small_npu()); }};

@@ -16,11 +16,11 @@ namespace {
 
 const std::string& op_of(const NodeView& layer) { return layer.node().op; }
 
-void fit_shape(const NodeView& layer, Fit& fit) { fit.set_shape(layer.shape(0)); }
+void fit_caffe_shape(const NodeView& layer, Fit& fit) { fit.set_shape(layer.shape(0)); }
 
 void fit_pooling(const NodeView& layer, Fit& fit) {
-  const bool is_global = op_of(layer).starts_with("Global");
-  fit.set("pool", op_of(layer).ends_with("MaxPool") ? "MAX" : "AVE");
+  const bool is_global = layer.op().attribute("kernel_shape", newest_opset) == nullptr;
+  fit.set("pool", layer.op().effect == Effect::selects ? "MAX" : "AVE");
   fit.set("global_pooling", is_global ? 1 : 0);
   if (is_global) {
     fit_image(layer.shape(0), fit);
@@ -48,7 +48,7 @@ void fit_inner_product(const NodeView& layer, Fit& fit) {
   fit.prefer("bias_term", layer.has_input(2));
 }
 
-void fit_lstm(const NodeView& layer, Fit& fit) {
+void fit_caffe_lstm(const NodeView& layer, Fit& fit) {
   fit.set_spare("steps", layer.shape(0)[0]);
   fit.set_spare("batch", layer.shape(0)[1]);
   fit.set_telling("inputs", layer.shape(0)[2]);
@@ -87,23 +87,23 @@ void fit_scale(const NodeView& layer, Fit& fit) {
 }
 
 void fit_relu(const NodeView& layer, Fit& fit) {
-  fit_shape(layer, fit);
+  fit_caffe_shape(layer, fit);
   fit.set_real("negative_slope", op_of(layer) == "LeakyRelu" ? layer.real("alpha") : 0);
 }
 
 void fit_power(const NodeView& layer, Fit& fit) {
-  fit_shape(layer, fit);
+  fit_caffe_shape(layer, fit);
   Draft::require(op_of(layer) == "Sqrt" || (layer.has_data(1) && layer.input(1).elements() == 1));
   fit.set_real("power", layer.scalar_or(1, 0.5));
 }
 
-void fit_prelu(const NodeView& layer, Fit& fit) {
-  fit_shape(layer, fit);
+void fit_caffe_prelu(const NodeView& layer, Fit& fit) {
+  fit_caffe_shape(layer, fit);
   fit.set("channel_shared", layer.input(1).elements() == 1 ? 1 : 0);
 }
 
 void fit_batch_norm(const NodeView& layer, Fit& fit) {
-  fit_shape(layer, fit);
+  fit_caffe_shape(layer, fit);
   fit.set("use_global_stats", op_of(layer) == "BatchNormalization" ? 1 : 0);
   fit.set_real("eps", layer.real("epsilon"));
 }
@@ -121,7 +121,7 @@ void fit_lrn(const NodeView& layer, Fit& fit) {
 }
 
 /// Caffe reduces all the axes from one on.
-void fit_reduction(const NodeView& layer, Fit& fit) {
+void fit_caffe_reduction(const NodeView& layer, Fit& fit) {
   const std::map<std::string, std::string> operations{
       {"ReduceSum", "SUM"}, {"ReduceMean", "MEAN"}, {"ReduceMax", "MAX"}, {"ReduceMin", "MIN"}};
   const std::vector<size_t> axes = reduced_axes(layer);
@@ -131,7 +131,7 @@ void fit_reduction(const NodeView& layer, Fit& fit) {
   fit.set("axis", static_cast<int64_t>(axes.front()));
 }
 
-void fit_slice(const NodeView& layer, Fit& fit) {
+void fit_caffe_slice(const NodeView& layer, Fit& fit) {
   std::vector<int64_t> points = part_lengths(layer);
   Draft::require(points.size() > 1);
   fit.set_shape(layer.output(points.size() - 1).shape, layer.axis());
@@ -141,13 +141,13 @@ void fit_slice(const NodeView& layer, Fit& fit) {
   fit.set_list("slice_point", points);
 }
 
-void fit_reshape(const NodeView& layer, Fit& fit) {
-  fit_shape(layer, fit);
+void fit_caffe_reshape(const NodeView& layer, Fit& fit) {
+  fit_caffe_shape(layer, fit);
   fit.set_list("shape", layer.output().shape);
 }
 
 void fit_permute(const NodeView& layer, Fit& fit) {
-  fit_shape(layer, fit);
+  fit_caffe_shape(layer, fit);
   fit.set_list("order", permutation_of(layer));
 }
 
@@ -174,47 +174,48 @@ void fit_embedding(const NodeView& layer, Fit& fit) {
 }
 
 const bool registered = phrasings().add({
-    {"caffe.AbsVal", {fit_shape, {"Abs"}}},
+    {"caffe.AbsVal", {fit_caffe_shape, {"Abs"}}},
     {"caffe.ArgMax", {fit_plainly, {"ArgMax"}}},
     {"caffe.BatchNorm", {fit_batch_norm, {"BatchNormalization", "InstanceNormalization"}}},
     {"caffe.Bias", {fit_scale, {"Add"}}},
-    {"caffe.BNLL", {fit_shape, {"Softplus"}}},
+    {"caffe.BNLL", {fit_caffe_shape, {"Softplus"}}},
     {"caffe.Convolution", {fit_convolution, {"Conv"}}},
     {"caffe.Deconvolution", {fit_convolution, {"ConvTranspose"}}},
-    {"caffe.Dropout", {fit_shape, {"Dropout"}}},
+    {"caffe.Dropout", {fit_caffe_shape, {"Dropout"}}},
     {"caffe.Eltwise", {fit_eltwise, {"Add", "Sum", "Sub", "Mul", "Max"}}},
     {"caffe.ELU", {fit_plainly, {"Elu"}}},
-    {"caffe.Exp", {fit_shape, {"Exp"}}},
+    {"caffe.Exp", {fit_caffe_shape, {"Exp"}}},
     {"caffe.Flatten", {fit_plainly, {"Flatten"}}},
     {"caffe.InnerProduct", {fit_inner_product, {"Gemm", "MatMul"}}},
-    {"caffe.Log", {fit_shape, {"Log"}}},
+    {"caffe.Log", {fit_caffe_shape, {"Log"}}},
     {"caffe.LRN", {fit_lrn, {"LRN"}}},
-    {"caffe.LSTM", {fit_lstm, {"LSTM"}}},
+    {"caffe.LSTM", {fit_caffe_lstm, {"LSTM"}}},
     {"caffe.MVN", {fit_mvn, {"InstanceNormalization"}}},
-    {"caffe.Normalize", {fit_shape, {"ReduceL2", "LpNormalization"}}},
+    {"caffe.Normalize", {fit_caffe_shape, {"ReduceL2", "LpNormalization"}}},
     {"caffe.PassThrough", {fit_pass_through, {"SpaceToDepth"}}},
     {"caffe.Permute", {fit_permute, {"Transpose"}}},
     {"caffe.Pooling",
      {fit_pooling, {"MaxPool", "AveragePool", "GlobalMaxPool", "GlobalAveragePool"}}},
     {"caffe.Power", {fit_power, {"Pow", "Sqrt"}}},
-    {"caffe.PReLU", {fit_prelu, {"PRelu"}}},
-    {"caffe.Reduction", {fit_reduction, {"ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin"}}},
+    {"caffe.PReLU", {fit_caffe_prelu, {"PRelu"}}},
+    {"caffe.Reduction",
+     {fit_caffe_reduction, {"ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin"}}},
     {"caffe.ReLU", {fit_relu, {"Relu", "LeakyRelu"}}},
-    {"caffe.Reshape", {fit_reshape, {"Reshape"}}},
+    {"caffe.Reshape", {fit_caffe_reshape, {"Reshape"}}},
     {"caffe.Scale", {fit_scale, {"Mul", "BatchNormalization"}}},
-    {"caffe.Sigmoid", {fit_shape, {"Sigmoid"}}},
-    {"caffe.Slice", {fit_slice, {"Split"}}},
+    {"caffe.Sigmoid", {fit_caffe_shape, {"Sigmoid"}}},
+    {"caffe.Slice", {fit_caffe_slice, {"Split"}}},
     {"caffe.Softmax", {fit_plainly, {"Softmax"}}},
-    {"caffe.TanH", {fit_shape, {"Tanh"}}},
+    {"caffe.TanH", {fit_caffe_shape, {"Tanh"}}},
     {"caffe.Upsample", {fit_upsample, {"Resize", "Upsample"}}},
     {"opsweep.ChannelShuffle", {fit_channel_shuffle, {"Transpose"}}},
     {"opsweep.Embedding", {fit_embedding, {"Gather"}}},
-    {"opsweep.HardSwish", {fit_shape, {"HardSwish"}}},
-    {"opsweep.HSigmoid", {fit_shape, {"HardSigmoid"}}},
-    {"opsweep.ReLUN", {fit_shape, {"Clip"}}},
-    {"opsweep.ScaledTanh", {fit_shape, {"Tanh"}}},
-    {"opsweep.SoftPlus", {fit_shape, {"Softplus"}}},
-    {"opsweep.Swish", {fit_shape, {"Sigmoid"}}},
+    {"opsweep.HardSwish", {fit_caffe_shape, {"HardSwish"}}},
+    {"opsweep.HSigmoid", {fit_caffe_shape, {"HardSigmoid"}}},
+    {"opsweep.ReLUN", {fit_caffe_shape, {"Clip"}}},
+    {"opsweep.ScaledTanh", {fit_caffe_shape, {"Tanh"}}},
+    {"opsweep.SoftPlus", {fit_caffe_shape, {"Softplus"}}},
+    {"opsweep.Swish", {fit_caffe_shape, {"Sigmoid"}}},
 });
 
 }  // namespace

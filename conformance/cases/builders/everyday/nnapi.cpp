@@ -33,7 +33,7 @@ Shape channels_last(const Shape& shape, size_t rank) {
   return {x[0], x[2], x[3], x[1]};
 }
 
-void fit_shape(const NodeView& layer, Fit& fit) {
+void fit_nnapi_shape(const NodeView& layer, Fit& fit) {
   const Shape shape = channels_last(layer.shape(0), layer.rank(0));
   fit.set_shape(shape, shape.size() - 1);
 }
@@ -41,11 +41,11 @@ void fit_shape(const NodeView& layer, Fit& fit) {
 template <int Low, int High>
 void fit_clamp(const NodeView& layer, Fit& fit) {
   Draft::require(clip_bounds_of(layer) == std::pair<double, double>(Low, High));
-  fit_shape(layer, fit);
+  fit_nnapi_shape(layer, fit);
 }
 
-void fit_cast(const NodeView& layer, Fit& fit) {
-  fit_shape(layer, fit);
+void fit_nnapi_cast(const NodeView& layer, Fit& fit) {
+  fit_nnapi_shape(layer, fit);
   fit.set("to", std::string(name_of(layer.output().dtype)));
 }
 
@@ -71,7 +71,7 @@ Window image_window(const NodeView& layer) {
   return window;
 }
 
-void fit_pool(const NodeView& layer, Fit& fit) {
+void fit_nnapi_pool(const NodeView& layer, Fit& fit) {
   const Window window = image_window(layer);
   fit_image(layer.shape(0), fit);
   const auto is_same = [](const WindowAxis& axis) {
@@ -103,21 +103,21 @@ void fit_pool(const NodeView& layer, Fit& fit) {
 void fit_dense(const NodeView& layer, Fit& fit) {
   const Groups groups = groups_of(layer);
   Draft::require(groups.count == 1);
-  fit_pool(layer, fit);
+  fit_nnapi_pool(layer, fit);
   fit.set_telling("filters", groups.filters);
 }
 
 void fit_depthwise(const NodeView& layer, Fit& fit) {
   const Groups groups = groups_of(layer);
   Draft::require(groups.count > 1 && groups.channels == 1);
-  fit_pool(layer, fit);
+  fit_nnapi_pool(layer, fit);
   fit.set("multiplier", groups.filters);
 }
 
 void fit_grouped(const NodeView& layer, Fit& fit) {
   const Groups groups = groups_of(layer);
   Draft::require(groups.count > 1 && groups.channels > 1);
-  fit_pool(layer, fit);
+  fit_nnapi_pool(layer, fit);
   fit.set_telling("groups", groups.count);
   fit.set_telling("channels", groups.channels);
   fit.set_telling("filters", groups.filters);
@@ -139,7 +139,7 @@ void fit_batch_mat_mul(const NodeView& layer, Fit& fit) {
 /// An image's channels move; a sequence's last axis stays.
 void fit_along_axis(const NodeView& layer, Fit& fit) {
   if (layer.rank(0) == image_rank && layer.axis() == 1) {
-    fit_shape(layer, fit);
+    fit_nnapi_shape(layer, fit);
     fit.set("axis", 3);
   } else {
     fit.set_shape(layer.shape(0), layer.axis());
@@ -149,7 +149,7 @@ void fit_along_axis(const NodeView& layer, Fit& fit) {
 
 void fit_response_normalisation(const NodeView& layer, Fit& fit) {
   const int64_t size = layer.integer("size");
-  fit_shape(layer, fit);
+  fit_nnapi_shape(layer, fit);
   fit.set("radius", size / 2);
   fit.set_real("alpha", layer.real("alpha") / static_cast<double>(size));
   fit.set_real("beta", layer.real("beta"));
@@ -166,8 +166,8 @@ std::vector<size_t> moved(std::vector<size_t> axes, size_t rank) {
   return axes;
 }
 
-void fit_reduction(const NodeView& layer, Fit& fit) {
-  fit_shape(layer, fit);
+void fit_nnapi_reduction(const NodeView& layer, Fit& fit) {
+  fit_nnapi_shape(layer, fit);
   fit.set("axes", mask_from_first(moved(reduced_axes(layer), layer.rank(0))));
   fit.set("keep_dims", layer.integer("keepdims"));
 }
@@ -175,17 +175,17 @@ void fit_reduction(const NodeView& layer, Fit& fit) {
 void fit_l2_normalisation(const NodeView& layer, Fit& fit) {
   const std::vector<size_t> axes = reduced_axes(layer);
   Draft::require(axes.size() == 1);
-  fit_shape(layer, fit);
+  fit_nnapi_shape(layer, fit);
   fit.set("axis", static_cast<int64_t>(moved(axes[0], layer.rank(0))));
 }
 
 void fit_concatenation(const NodeView& layer, Fit& fit) {
-  fit_shape(layer, fit);
+  fit_nnapi_shape(layer, fit);
   fit.set("axis", static_cast<int64_t>(moved(layer.axis(), layer.rank(0))));
   fit.set_list("lengths", part_lengths(layer));
 }
 
-void fit_reshape(const NodeView& layer, Fit& fit) {
+void fit_nnapi_reshape(const NodeView& layer, Fit& fit) {
   fit.set_shape(layer.shape(0));
   fit.set_list("form", layer.output().shape);
 }
@@ -197,7 +197,7 @@ void fit_unit_axis(const NodeView& layer, Fit& fit) {
   fit.set("axis", static_cast<int64_t>(axes[0]));
 }
 
-void fit_transpose(const NodeView& layer, Fit& fit) {
+void fit_nnapi_transpose(const NodeView& layer, Fit& fit) {
   Shape order = permutation_of(layer);
   int64_t place = 0;
   while (std::ranges::prev_permutation(order).found) {
@@ -207,21 +207,21 @@ void fit_transpose(const NodeView& layer, Fit& fit) {
   fit.set("order", place);
 }
 
-void fit_tile(const NodeView& layer, Fit& fit) {
+void fit_nnapi_tile(const NodeView& layer, Fit& fit) {
   fit.set_shape(layer.shape(0));
   fit.set("multiple", std::ranges::max(layer.data(1).integers()));
   fit.set("untiled",
           (1 << layer.rank(0)) - 1 - broadcast_mask(layer.shape(0), layer.output().shape));
 }
 
-void fit_gather(const NodeView& layer, Fit& fit) {
+void fit_nnapi_gather(const NodeView& layer, Fit& fit) {
   fit.set_shape(layer.shape(0), layer.rank(0) - 1);
   fit.set_axis(layer.integer("axis"), layer.rank(0));
   fit.set_spare("indices", layer.input(1).elements());
   fit.prefer("constant_indices", layer.is_constant(1));
 }
 
-void fit_pad(const NodeView& layer, Fit& fit) {
+void fit_nnapi_pad(const NodeView& layer, Fit& fit) {
   Draft::require(layer.text("mode") == "constant");
   const std::vector<PadAxis> axes = padding_of(layer);
   std::vector<size_t> unpadded;
@@ -233,7 +233,7 @@ void fit_pad(const NodeView& layer, Fit& fit) {
       fit.set("after", axes[axis].end);
     }
   }
-  fit_shape(layer, fit);
+  fit_nnapi_shape(layer, fit);
   fit.set("unpadded", mask_from_last(unpadded, axes.size()));
 }
 
@@ -241,7 +241,7 @@ void fit_pad(const NodeView& layer, Fit& fit) {
 void fit_strided_slice(const NodeView& layer, Fit& fit) {
   const Cut cut = cut_of(layer);
   const int64_t whole = (1 << layer.rank(0)) - 1 - mask_from_first(moved(cut.axes, layer.rank(0)));
-  fit_shape(layer, fit);
+  fit_nnapi_shape(layer, fit);
   fit.set("skipped", cut.first);
   fit.set("left", cut.last);
   fit.set("stride", cut.step);
@@ -250,7 +250,7 @@ void fit_strided_slice(const NodeView& layer, Fit& fit) {
 }
 
 /// The builder multiplies the sizes by the block on the side that has it.
-void fit_blocks(const NodeView& layer, Fit& fit) {
+void fit_nnapi_blocks(const NodeView& layer, Fit& fit) {
   const Shape& input = layer.shape(0);
   const Shape& output = layer.output().shape;
   Shape smaller(input.size());
@@ -260,7 +260,7 @@ void fit_blocks(const NodeView& layer, Fit& fit) {
 }
 
 template <bool Bilinear>
-void fit_resize(const NodeView& layer, Fit& fit) {
+void fit_nnapi_resize(const NodeView& layer, Fit& fit) {
   const Resizing resizing = resizing_of(layer);
   Draft::require(resizing.mode == (Bilinear ? "linear" : "nearest") &&
                  resizing.axes[1].unchanged());
@@ -273,80 +273,80 @@ void fit_resize(const NodeView& layer, Fit& fit) {
           resizing.coordinates.find("half_pixel") != std::string::npos ? 1 : 0);
 }
 
-void fit_lstm(const NodeView& layer, Fit& fit) {
+void fit_nnapi_lstm(const NodeView& layer, Fit& fit) {
   fit.set_spare("batch", layer.shape(0)[1]);
   fit.set_telling("inputs", layer.shape(0)[2]);
   fit.set_telling("cells", layer.shape(2)[2]);
 }
 
 const bool registered = phrasings().add({
-    {"nnapi.ABS", {fit_shape, {"Abs"}}},
+    {"nnapi.ABS", {fit_nnapi_shape, {"Abs"}}},
     {"nnapi.ADD", {fit_two, {"Add", "Sum"}}},
     {"nnapi.ARGMAX", {fit_along_axis, {"ArgMax"}}},
     {"nnapi.ARGMIN", {fit_along_axis, {"ArgMin"}}},
-    {"nnapi.AVERAGE_POOL_2D", {fit_pool, {"AveragePool", "GlobalAveragePool"}}},
+    {"nnapi.AVERAGE_POOL_2D", {fit_nnapi_pool, {"AveragePool", "GlobalAveragePool"}}},
     {"nnapi.BATCH_MATMUL", {fit_batch_mat_mul, {"MatMul"}}},
-    {"nnapi.CAST", {fit_cast, {"Cast"}}},
+    {"nnapi.CAST", {fit_nnapi_cast, {"Cast"}}},
     {"nnapi.CONCATENATION", {fit_concatenation, {"Concat"}}},
     {"nnapi.CONV_2D", {fit_dense, {"Conv"}}},
-    {"nnapi.DEPTH_TO_SPACE", {fit_blocks, {"DepthToSpace"}}},
+    {"nnapi.DEPTH_TO_SPACE", {fit_nnapi_blocks, {"DepthToSpace"}}},
     {"nnapi.DEPTHWISE_CONV_2D", {fit_depthwise, {"Conv"}}},
     {"nnapi.DIV", {fit_two, {"Div"}}},
-    {"nnapi.ELU", {fit_shape, {"Elu"}}},
+    {"nnapi.ELU", {fit_nnapi_shape, {"Elu"}}},
     {"nnapi.EQUAL", {fit_two, {"Equal"}}},
-    {"nnapi.EXP", {fit_shape, {"Exp"}}},
+    {"nnapi.EXP", {fit_nnapi_shape, {"Exp"}}},
     {"nnapi.EXPAND_DIMS", {fit_unit_axis, {"Unsqueeze"}}},
-    {"nnapi.FLOOR", {fit_shape, {"Floor"}}},
+    {"nnapi.FLOOR", {fit_nnapi_shape, {"Floor"}}},
     {"nnapi.FULLY_CONNECTED", {fit_fully_connected, {"Gemm", "MatMul"}}},
-    {"nnapi.GATHER", {fit_gather, {"Gather"}}},
+    {"nnapi.GATHER", {fit_nnapi_gather, {"Gather"}}},
     {"nnapi.GREATER", {fit_two, {"Greater"}}},
     {"nnapi.GREATER_EQUAL", {fit_two, {"GreaterOrEqual"}}},
     {"nnapi.GROUPED_CONV_2D", {fit_grouped, {"Conv"}}},
-    {"nnapi.HARD_SWISH", {fit_shape, {"HardSwish"}}},
+    {"nnapi.HARD_SWISH", {fit_nnapi_shape, {"HardSwish"}}},
     {"nnapi.INSTANCE_NORMALIZATION", {fit_instance_normalisation, {"InstanceNormalization"}}},
     {"nnapi.L2_NORMALIZATION", {fit_l2_normalisation, {"ReduceL2"}}},
     {"nnapi.LESS", {fit_two, {"Less"}}},
     {"nnapi.LESS_EQUAL", {fit_two, {"LessOrEqual"}}},
     {"nnapi.LOCAL_RESPONSE_NORMALIZATION", {fit_response_normalisation, {"LRN"}}},
-    {"nnapi.LOG", {fit_shape, {"Log"}}},
+    {"nnapi.LOG", {fit_nnapi_shape, {"Log"}}},
     {"nnapi.LOG_SOFTMAX", {fit_along_axis, {"LogSoftmax"}}},
     {"nnapi.LOGICAL_AND", {fit_two, {"And"}}},
-    {"nnapi.LOGICAL_NOT", {fit_shape, {"Not"}}},
+    {"nnapi.LOGICAL_NOT", {fit_nnapi_shape, {"Not"}}},
     {"nnapi.LOGICAL_OR", {fit_two, {"Or"}}},
-    {"nnapi.LOGISTIC", {fit_shape, {"Sigmoid"}}},
-    {"nnapi.LSTM", {fit_lstm, {"LSTM"}}},
-    {"nnapi.MAX_POOL_2D", {fit_pool, {"MaxPool", "GlobalMaxPool"}}},
+    {"nnapi.LOGISTIC", {fit_nnapi_shape, {"Sigmoid"}}},
+    {"nnapi.LSTM", {fit_nnapi_lstm, {"LSTM"}}},
+    {"nnapi.MAX_POOL_2D", {fit_nnapi_pool, {"MaxPool", "GlobalMaxPool"}}},
     {"nnapi.MAXIMUM", {fit_two, {"Max"}}},
-    {"nnapi.MEAN", {fit_reduction, {"ReduceMean"}}},
+    {"nnapi.MEAN", {fit_nnapi_reduction, {"ReduceMean"}}},
     {"nnapi.MINIMUM", {fit_two, {"Min"}}},
     {"nnapi.MUL", {fit_two, {"Mul"}}},
-    {"nnapi.NEG", {fit_shape, {"Neg"}}},
-    {"nnapi.pad", {fit_pad, {"Pad"}}},
+    {"nnapi.NEG", {fit_nnapi_shape, {"Neg"}}},
+    {"nnapi.pad", {fit_nnapi_pad, {"Pad"}}},
     {"nnapi.POW", {fit_two, {"Pow"}}},
     {"nnapi.PRELU", {fit_two, {"PRelu"}}},
-    {"nnapi.QUANTIZED_16BIT_LSTM", {fit_lstm, {"LSTM"}}},
-    {"nnapi.QUANTIZED_LSTM", {fit_lstm, {"LSTM"}}},
-    {"nnapi.REDUCE_MAX", {fit_reduction, {"ReduceMax"}}},
-    {"nnapi.REDUCE_MIN", {fit_reduction, {"ReduceMin"}}},
-    {"nnapi.REDUCE_PROD", {fit_reduction, {"ReduceProd"}}},
-    {"nnapi.REDUCE_SUM", {fit_reduction, {"ReduceSum"}}},
-    {"nnapi.RELU", {fit_shape, {"Relu"}}},
+    {"nnapi.QUANTIZED_16BIT_LSTM", {fit_nnapi_lstm, {"LSTM"}}},
+    {"nnapi.QUANTIZED_LSTM", {fit_nnapi_lstm, {"LSTM"}}},
+    {"nnapi.REDUCE_MAX", {fit_nnapi_reduction, {"ReduceMax"}}},
+    {"nnapi.REDUCE_MIN", {fit_nnapi_reduction, {"ReduceMin"}}},
+    {"nnapi.REDUCE_PROD", {fit_nnapi_reduction, {"ReduceProd"}}},
+    {"nnapi.REDUCE_SUM", {fit_nnapi_reduction, {"ReduceSum"}}},
+    {"nnapi.RELU", {fit_nnapi_shape, {"Relu"}}},
     {"nnapi.RELU1", {fit_clamp<-1, 1>, {"Clip"}}},
     {"nnapi.RELU6", {fit_clamp<0, 6>, {"Clip"}}},
-    {"nnapi.RESHAPE", {fit_reshape, {"Reshape", "Flatten"}}},
-    {"nnapi.RESIZE_BILINEAR", {fit_resize<true>, {"Resize", "Upsample"}}},
-    {"nnapi.RESIZE_NEAREST_NEIGHBOR", {fit_resize<false>, {"Resize", "Upsample"}}},
-    {"nnapi.RSQRT", {fit_shape, {"Sqrt"}}},
-    {"nnapi.SIN", {fit_shape, {"Sin"}}},
+    {"nnapi.RESHAPE", {fit_nnapi_reshape, {"Reshape", "Flatten"}}},
+    {"nnapi.RESIZE_BILINEAR", {fit_nnapi_resize<true>, {"Resize", "Upsample"}}},
+    {"nnapi.RESIZE_NEAREST_NEIGHBOR", {fit_nnapi_resize<false>, {"Resize", "Upsample"}}},
+    {"nnapi.RSQRT", {fit_nnapi_shape, {"Sqrt"}}},
+    {"nnapi.SIN", {fit_nnapi_shape, {"Sin"}}},
     {"nnapi.SOFTMAX", {fit_along_axis, {"Softmax"}}},
-    {"nnapi.SPACE_TO_DEPTH", {fit_blocks, {"SpaceToDepth"}}},
-    {"nnapi.SQRT", {fit_shape, {"Sqrt"}}},
+    {"nnapi.SPACE_TO_DEPTH", {fit_nnapi_blocks, {"SpaceToDepth"}}},
+    {"nnapi.SQRT", {fit_nnapi_shape, {"Sqrt"}}},
     {"nnapi.SQUEEZE", {fit_unit_axis, {"Squeeze"}}},
     {"nnapi.STRIDED_SLICE", {fit_strided_slice, {"Slice"}}},
     {"nnapi.SUB", {fit_two, {"Sub"}}},
-    {"nnapi.TANH", {fit_shape, {"Tanh"}}},
-    {"nnapi.TILE", {fit_tile, {"Tile"}}},
-    {"nnapi.TRANSPOSE", {fit_transpose, {"Transpose"}}},
+    {"nnapi.TANH", {fit_nnapi_shape, {"Tanh"}}},
+    {"nnapi.TILE", {fit_nnapi_tile, {"Tile"}}},
+    {"nnapi.TRANSPOSE", {fit_nnapi_transpose, {"Transpose"}}},
     {"nnapi.TRANSPOSE_CONV_2D", {fit_dense, {"ConvTranspose"}}},
 });
 

@@ -88,7 +88,7 @@ void build_instance_normalisation(Draft& draft) {
                 {{"epsilon", std::stof(draft.choice("epsilon"))}});
 }
 
-const bool defined =
+const bool registered =
     define_builder("function", shape_knobs(4, 1), build_function) &&
     define_builder("pair",
                    {[](auto& op) {

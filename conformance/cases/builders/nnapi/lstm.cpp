@@ -163,9 +163,9 @@ void build_gate_step(Draft& draft) {
   }
 }
 
-const bool defined = define_builder("lstm", full_knobs(), build_full) &&
-                     define_builder("QUANTIZED_16BIT_LSTM", size_knobs(), build_basic) &&
-                     define_builder("gate_step", size_knobs(), build_gate_step);
+const bool registered = define_builder("lstm", full_knobs(), build_full) &&
+                        define_builder("QUANTIZED_16BIT_LSTM", size_knobs(), build_basic) &&
+                        define_builder("gate_step", size_knobs(), build_gate_step);
 
 }  // namespace
 }  // namespace opsweep::nnapi::lstm

@@ -153,7 +153,7 @@ void build_blocks(Draft& draft) {
   Attributes attributes =
       square ? Attributes{{"block_size", block[0]}} : Attributes{{"block", block}};
   Shape image = read_image(draft);
-  if (op.starts_with("nnapi.SPACE")) {
+  if (op == "nnapi.SPACE_TO_DEPTH" || op == "nnapi.SPACE_TO_BATCH_ND") {
     image[2] *= block[0];
     image[3] *= block[1];
   } else {
@@ -195,7 +195,7 @@ Knobs resize_knobs() {
                                Knob::choice("scale", {"none", "2", "0.6", "1.7"})};
 }
 
-const bool defined =
+const bool registered =
     define_builder("RESHAPE",
                    any_shape({Knob::choice("form", {"reversed", "flat", "rows", "longer"},
                                            WordForm::integers)}),

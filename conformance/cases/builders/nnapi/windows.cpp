@@ -152,7 +152,7 @@ void build_batch_mat_mul(Draft& draft) {
                 {draft.input(a), draft.flag("constant_b") ? draft.constant(b) : draft.input(b)});
 }
 
-const bool defined =
+const bool registered =
     define_builder("pool", window_knobs(), build_pool) &&
     define_builder("convolution", convolution_knobs(), build_convolution) &&
     define_builder("FULLY_CONNECTED", fully_connected_knobs(), build_fully_connected) &&

@@ -41,7 +41,7 @@ void admit_parts(const Admission& admission) {
   }
 }
 
-void admit_any_rank(const Admission& admission) {
+void admit_caffe_any_rank(const Admission& admission) {
   admission.codes();
   admission.feature_maps(1, capacity::loop_levels);
 }
@@ -115,12 +115,12 @@ void admit_upsample(const Admission& admission) {
   admission.require(node.output().shape != node.shape(0), "an output larger than the input");
 }
 
-void admit_split(const Admission& admission) {
+void admit_caffe_split(const Admission& admission) {
   admission.codes();
   admission.feature_maps(0, capacity::any_rank);
 }
 
-void admit_lstm(const Admission& admission) {
+void admit_caffe_lstm(const Admission& admission) {
   admission.codes({DType::int8}, {DType::int8});
   const NodeView& node = admission.node();
   admission.at_most("batch", node.shape(0)[1], 1);
@@ -169,30 +169,18 @@ void logarithm(mpfr_ptr x, mpfr_ptr base) {
 
 const bool registered =
     lowerings().add({
-        {"caffe.AbsVal", {admit_parts}},
-        {"caffe.ArgMax", {admit_arg_max}},
-        {"caffe.BatchNorm", {admit_batch_norm}},
-        {"caffe.Bias", {admit_parts}},
-        {"caffe.Concat", {admit_parts}},
-        {"caffe.Convolution", {admit_parts}},
-        {"caffe.Deconvolution", {admit_parts}},
-        {"caffe.ELU", {admit_parts}},
-        {"caffe.Eltwise", {admit_eltwise}},
-        {"caffe.InnerProduct", {admit_inner_product}},
-        {"caffe.LSTM", {admit_lstm}},
-        {"caffe.MatMul", {admit_parts}},
-        {"caffe.PReLU", {admit_parts}},
-        {"caffe.PassThrough", {admit_pass_through}},
-        {"caffe.Permute", {admit_permute}},
-        {"caffe.Pooling", {admit_parts}},
-        {"caffe.ReLU", {admit_any_rank}},
-        {"caffe.Reshape", {admit_parts}},
-        {"caffe.Scale", {admit_parts}},
-        {"caffe.Sigmoid", {admit_parts}},
-        {"caffe.Slice", {admit_parts}},
-        {"caffe.Softmax", {admit_parts}},
-        {"caffe.Split", {admit_split}},
-        {"caffe.TanH", {admit_parts}},
+        {"caffe.AbsVal", {admit_parts}},         {"caffe.ArgMax", {admit_arg_max}},
+        {"caffe.BatchNorm", {admit_batch_norm}}, {"caffe.Bias", {admit_parts}},
+        {"caffe.Concat", {admit_parts}},         {"caffe.Convolution", {admit_parts}},
+        {"caffe.Deconvolution", {admit_parts}},  {"caffe.ELU", {admit_parts}},
+        {"caffe.Eltwise", {admit_eltwise}},      {"caffe.InnerProduct", {admit_inner_product}},
+        {"caffe.LSTM", {admit_caffe_lstm}},      {"caffe.MatMul", {admit_parts}},
+        {"caffe.PReLU", {admit_parts}},          {"caffe.PassThrough", {admit_pass_through}},
+        {"caffe.Permute", {admit_permute}},      {"caffe.Pooling", {admit_parts}},
+        {"caffe.ReLU", {admit_caffe_any_rank}},  {"caffe.Reshape", {admit_parts}},
+        {"caffe.Scale", {admit_parts}},          {"caffe.Sigmoid", {admit_parts}},
+        {"caffe.Slice", {admit_parts}},          {"caffe.Softmax", {admit_parts}},
+        {"caffe.Split", {admit_caffe_split}},    {"caffe.TanH", {admit_parts}},
         {"caffe.Upsample", {admit_upsample}},
     }) &&
     add_table_layers({

@@ -43,14 +43,17 @@ void admit_conv(const Admission& admission) {
   admission.at_most("kernel volume", element_count(node.shape(1), 1, 4), (1 << 15) - 1);
   const sim::ActiveFault& fault = admission.config().fault;
   const int64_t groups = node.integer("group");
-  admission.require(
-      !fault(no_multiplier) || groups == 1 || node.shape(1)[1] > 1 || node.shape(1)[0] == groups,
-      "one filter for each channel");
+  fault.inject(no_multiplier, [&] {
+    admission.require(groups == 1 || node.shape(1)[1] > 1 || node.shape(1)[0] == groups,
+                      "one filter for each channel");
+  });
+  int64_t largest_kernel = (1 << 5) - 1;
+  fault.corrupt(kernel_limit, largest_kernel, largest_kernel - 1);
   const Window window = window_of(node);
   const bool dilated = window[0].dilation > 1 || window[1].dilation > 1;
   const int64_t longest_stride = dilated ? 1 : feeds_residual_add(node) ? 2 : 1 << 8;
   for (const WindowAxis& axis : window) {
-    admission.at_most("kernel size", axis.kernel, (1 << 5) - (fault(kernel_limit) ? 2 : 1));
+    admission.at_most("kernel size", axis.kernel, largest_kernel);
     admission.at_most("stride", axis.stride, longest_stride);
     admission.at_most("dilation", axis.dilation, 1 << 4);
     admission.at_most("padding", std::max(axis.pad_begin, axis.pad_end), 1 << 8);
@@ -122,12 +125,15 @@ void lower_conv(const NodeView& node, Job& job) {
   }
   const sim::ActiveFault& fault = job.config().fault;
   Window window = window_of(node);
-  window[1].dilation = fault(no_dilation) ? 1 : window[1].dilation;
-  window[1].stride %= fault(stride_field) ? 1 << 8 : 1 << 16;
-  if (WindowAxis& rows = window[0]; fault(lost_padding) && rows.stride > 1) {
-    const int64_t room = std::max<int64_t>(rows.input + 2 * rows.pad_begin - rows.span(), 0);
-    rows.output = std::min(rows.output, room / rows.stride + 1);
-  }
+  window[1].stride %= 1 << 16;
+  fault.corrupt(no_dilation, window[1].dilation, 1);
+  fault.corrupt(stride_field, window[1].stride, window[1].stride % (1 << 8));
+  fault.inject(lost_padding, [&] {
+    if (WindowAxis& rows = window[0]; rows.stride > 1) {
+      const int64_t room = std::max<int64_t>(rows.input + 2 * rows.pad_begin - rows.span(), 0);
+      rows.output = std::min(rows.output, room / rows.stride + 1);
+    }
+  });
   const int64_t groups = node.integer("group");
   const std::vector<ChannelParameters> channels = SumUnits(node, node.shape(1)[0]).parameters();
   Convolution conv{

@@ -19,15 +19,19 @@ void admit_function(const Admission& admission) {
   }
 }
 
-void lower_function(const NodeView& node, Job& job) {
-  FunctionTable table = table_of(node).value();
-  if (job.config().fault(truncated_knots) && table.command.segment_bits == 0) {
+void truncate_knots(const NodeView& node, FunctionTable& table) {
+  if (table.command.segment_bits == 0) {
     const FunctionTable fine = tabulate((*table_functions().find(node.node().op))(node),
                                         node.input(0), INT8_MIN, node.output().scale() / 256);
     std::ranges::transform(
         table.knots, fine.knots, table.knots.begin(),
         [](int32_t knot, int32_t finer) { return knot < 0 ? finer / 256 : knot; });
   }
+}
+
+void lower_function(const NodeView& node, Job& job) {
+  FunctionTable table = table_of(node).value();
+  job.config().fault.inject(truncated_knots, [&] { truncate_knots(node, table); });
   const View input = job.input(node, 0).with_rank(node.output().shape.size());
   look_up(job, table.command, table.knots, input, job.output(node, 0, input.memory_order()));
 }

@@ -31,8 +31,9 @@ void gather(const NodeView& node, Job& job, const View& input, const View& indic
   Shape size = output.shape;
   // The input's tile has no `count` axis, so it is fitted first.
   size[1] = 1;
-  size = sim::fit_outer_first(size, [&](const Shape& t) {
-    return t[0] * t[2] * std::max<int64_t>(stretch * input.width, indices.width) <=
+  size = sim::fit_outer_first(size, [&](const Shape& trial) {
+    const auto [outer, count, inner] = sim::sizes_of<3>(trial);
+    return outer * inner * std::max<int64_t>(stretch * input.width, indices.width) <=
            job.buffer_bytes();
   });
   const int64_t row_bytes = std::max<int64_t>(
@@ -46,18 +47,19 @@ void gather(const NodeView& node, Job& job, const View& input, const View& indic
   sim::Resident resident_input(job);
   sim::Resident resident_indices(job);
   for (const Tile& tile : sim::tiles_of(output.shape, size)) {
-    const Buffer picks = resident_indices.load(
-        for_each_element ? indices.tile(tile) : indices.sliced(0, tile.start[1], tile.size[1]));
+    const auto [outer, picked, inner] = tile.spans<3>();
+    const Buffer picks =
+        resident_indices.load(for_each_element ? indices.tile(tile) : indices.sliced(0, picked));
     command.indices = operand(picks);
-    command.outer = tile.size[0];
-    command.count = tile.size[1];
-    command.inner = tile.size[2];
+    command.outer = outer.size;
+    command.count = picked.size;
+    command.inner = inner.size;
     Buffer partial;
     for (int64_t first = 0; first < length; first += stretch) {
       command.first = first;
       command.length = std::min(stretch, length - first);
-      const Buffer in = resident_input.load(input.tile(
-          {{tile.start[0], first, tile.start[2]}, {tile.size[0], command.length, tile.size[2]}}));
+      const Buffer in =
+          resident_input.load(input.tile(Tile::of({outer, {first, command.length}, inner})));
       const Buffer out = job.allocate(output.width, element_count(tile.size));
       command.input = operand(in);
       command.partial = operand(partial);
@@ -149,12 +151,13 @@ void lower_grid_sample(const NodeView& node, Job& job) {
   SampleCommand command = sampling_of(node);
   sim::Resident resident(job);
   for (const Tile& tile : sim::tiles_of(output.shape, {1, channels, points[0], points[1]})) {
-    const Buffer places = job.load(grid.tile(
-        {{tile.start[0], tile.start[2], tile.start[3], 0}, {1, tile.size[2], tile.size[3], 2}}));
-    const View image = input.sliced(0, tile.start[0], 1).sliced(1, tile.start[1], tile.size[1]);
+    const auto [images, planes, down, across] = tile.spans<4>();
+    const Span both_coordinates{0, 2};
+    const Buffer places = job.load(grid.tile(Tile::of({images, down, across, both_coordinates})));
+    const View image = input.sliced(0, images).sliced(1, planes);
     command.grid = operand(places);
-    command.channels = tile.size[1];
-    command.points = tile.size[2] * tile.size[3];
+    command.channels = planes.size;
+    command.points = down.size * across.size;
     Buffer sums;
     for (int64_t first = 0; first < rows; first += band) {
       command.first_row = first;

@@ -40,11 +40,10 @@ void admit_concat(const Admission& admission) {
 
 void lower_concat(const NodeView& node, Job& job) {
   const View output = job.output(node);
-  if (job.config().fault(lone_input) && node.input_count() == 1) {
-    return;
-  }
+  size_t inputs = node.input_count();
+  job.config().fault.corrupt(lone_input, inputs, inputs == 1 ? 0 : inputs);
   int64_t offset = 0;
-  for (size_t i = 0; i < node.input_count(); ++i) {
+  for (size_t i = 0; i < inputs; ++i) {
     const int64_t length = node.shape(i)[node.axis()];
     if (!job.has_delivered(node, i)) {
       copy(job, job.input(node, i), output.sliced(node.axis(), offset, length),

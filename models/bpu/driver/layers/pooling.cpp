@@ -7,10 +7,11 @@ namespace {
 /// Tiles one pooling pass between two [images, rows, columns, channels] views.
 void pool(Job& job, PoolCommand command, const Window& window, bool counts_padding,
           const View& input, const View& output) {
-  const Shape size = sim::fit_outer_first(output.shape, [&](const Shape& t) {
+  const Shape size = sim::fit_outer_first(output.shape, [&](const Shape& trial) {
+    const auto [images, rows, columns, channels] = sim::sizes_of<4>(trial);
     const int64_t inputs =
-        sim::longest_input_span(window[0], t[1]) * sim::longest_input_span(window[1], t[2]);
-    return t[0] * t[3] * std::max(inputs * input.width, t[1] * t[2] * output.width) <=
+        sim::longest_input_span(window[0], rows) * sim::longest_input_span(window[1], columns);
+    return images * channels * std::max(inputs * input.width, rows * columns * output.width) <=
            job.buffer_bytes();
   });
   const auto counted = [&](const WindowAxis& axis, const sim::InputSpan& span) {
@@ -20,20 +21,19 @@ void pool(Job& job, PoolCommand command, const Window& window, bool counts_paddi
                       static_cast<int32_t>(end - span.start)};
   };
   for (const Tile& tile : sim::tiles_of(output.shape, size)) {
-    const sim::InputSpan rows = sim::input_span(window[0], tile.start[1], tile.size[1]);
-    const sim::InputSpan columns = sim::input_span(window[1], tile.start[2], tile.size[2]);
-    const Buffer in =
-        job.load(input.tile({{tile.start[0], rows.start, columns.start, tile.start[3]},
-                             {tile.size[0], rows.size, columns.size, tile.size[3]}}));
+    const auto [images, rows, columns, channels] = tile.spans<4>();
+    const sim::InputSpan input_rows = sim::input_span(window[0], rows);
+    const sim::InputSpan input_columns = sim::input_span(window[1], columns);
+    const Buffer in = job.load(input.tile(Tile::of({images, input_rows, input_columns, channels})));
     const Buffer out = job.allocate(output.width, element_count(tile.size));
     command.input = operand(in);
     command.output = operand(out);
-    command.rows = slide_of(window[0], rows, tile.size[1]);
-    command.columns = slide_of(window[1], columns, tile.size[2]);
-    command.images = tile.size[0];
-    command.channels = tile.size[3];
-    command.counted_rows = counted(window[0], rows);
-    command.counted_columns = counted(window[1], columns);
+    command.rows = slide_of(window[0], input_rows, rows.size);
+    command.columns = slide_of(window[1], input_columns, columns.size);
+    command.images = images.size;
+    command.channels = channels.size;
+    command.counted_rows = counted(window[0], input_rows);
+    command.counted_columns = counted(window[1], input_columns);
     job.emit(command, {in}, out);
     job.store(out, output.tile(tile));
   }

@@ -21,7 +21,7 @@ std::vector<ResizeStep> steps_along(const Resizing& resizing, const ResizeAxis& 
 }
 
 /// The inputs that some consecutive steps read.
-sim::InputSpan span_of(std::span<const ResizeStep> steps) {
+Span span_of(std::span<const ResizeStep> steps) {
   int64_t first = INT32_MAX;
   int64_t last = -1;
   for (const ResizeStep& step : steps) {
@@ -30,7 +30,7 @@ sim::InputSpan span_of(std::span<const ResizeStep> steps) {
       last = std::max<int64_t>(last, step.second);
     }
   }
-  return last < 0 ? sim::InputSpan{} : sim::InputSpan{first, last - first + 1};
+  return last < 0 ? Span{} : Span{first, last - first + 1};
 }
 
 int64_t longest_span(std::span<const ResizeStep> steps, size_t outputs) {
@@ -78,10 +78,12 @@ void lower_resize(const NodeView& node, Job& job) {
   const View column_table = job.table(columns);
   const View input = job.input(node, 0).permuted(channels_last);
   const View output = job.output(node).permuted(channels_last);
-  const Shape size = sim::fit_evenly(output.shape, [&](const Shape& t) {
-    const int64_t inputs = longest_span(rows, t[1]) * longest_span(columns, t[2]);
-    return std::max(t[0] * t[3] * std::max(inputs * input.width, t[1] * t[2] * output.width),
-                    std::max(t[1], t[2]) * row_table.width) <= job.buffer_bytes();
+  const Shape size = sim::fit_evenly(output.shape, [&](const Shape& trial) {
+    const auto [images, height, width, channels] = sim::sizes_of<4>(trial);
+    const int64_t inputs = longest_span(rows, height) * longest_span(columns, width);
+    const int64_t plane_bytes = std::max(inputs * input.width, height * width * output.width);
+    return std::max(images * channels * plane_bytes, std::max(height, width) * row_table.width) <=
+           job.buffer_bytes();
   });
   const double weight_unit = std::ldexp(1.0, -2 * ResizeStep::weight_bits);
   ResizeCommand command{
@@ -91,21 +93,19 @@ void lower_resize(const NodeView& node, Job& job) {
   sim::Resident resident_rows(job);
   sim::Resident resident_columns(job);
   for (const Tile& tile : sim::tiles_of(output.shape, size)) {
-    const sim::InputSpan y = span_of(std::span(rows).subspan(tile.start[1], tile.size[1]));
-    const sim::InputSpan x = span_of(std::span(columns).subspan(tile.start[2], tile.size[2]));
-    const Buffer y_steps = resident_rows.load(row_table.sliced(0, tile.start[1], tile.size[1]));
-    const Buffer x_steps =
-        resident_columns.load(column_table.sliced(0, tile.start[2], tile.size[2]));
-    const Buffer in = job.load(input.tile({{tile.start[0], y.start, x.start, tile.start[3]},
-                                           {tile.size[0], y.size, x.size, tile.size[3]}}));
+    const auto [images, down, across, channels] = tile.spans<4>();
+    const Span y = span_of(std::span(rows).subspan(down.start, down.size));
+    const Span x = span_of(std::span(columns).subspan(across.start, across.size));
+    const Buffer y_steps = resident_rows.load(row_table.sliced(0, down));
+    const Buffer x_steps = resident_columns.load(column_table.sliced(0, across));
+    const Buffer in = job.load(input.tile(Tile::of({images, y, x, channels})));
     const Buffer out = job.allocate(output.width, element_count(tile.size));
     command.input = operand(in);
     command.output = operand(out);
-    command.rows = {y_steps.address, uint32_t(y.start), uint32_t(y.size), uint32_t(tile.size[1])};
-    command.columns = {x_steps.address, uint32_t(x.start), uint32_t(x.size),
-                       uint32_t(tile.size[2])};
-    command.images = tile.size[0];
-    command.channels = tile.size[3];
+    command.rows = {y_steps.address, uint32_t(y.start), uint32_t(y.size), uint32_t(down.size)};
+    command.columns = {x_steps.address, uint32_t(x.start), uint32_t(x.size), uint32_t(across.size)};
+    command.images = images.size;
+    command.channels = channels.size;
     job.emit(command, {in, y_steps, x_steps}, out);
     job.store(out, output.tile(tile));
   }

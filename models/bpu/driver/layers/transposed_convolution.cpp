@@ -34,7 +34,7 @@ void admit_transposed(const Admission& admission) {
 
 /// Narrows the layer to the outputs whose index along an axis is `phase` modulo the stride. They
 /// are an ordinary convolution with every stride-th tap, taken backwards.
-void select_phase(Convolution& conv, size_t view_axis, int64_t phase) {
+void select_output_phase(Convolution& conv, size_t view_axis, int64_t phase) {
   WindowAxis& axis = view_axis == 1 ? conv.rows : conv.columns;
   const int64_t step = axis.stride;
   const int64_t first_tap = (phase + axis.pad_begin) % step;
@@ -69,8 +69,8 @@ void lower_transposed(const NodeView& node, Job& job) {
   for (int64_t row = 0; row < std::min(window[0].stride, window[0].output); ++row) {
     for (int64_t column = 0; column < std::min(window[1].stride, window[1].output); ++column) {
       Convolution phase = conv;
-      select_phase(phase, 1, row);
-      select_phase(phase, 2, column);
+      select_output_phase(phase, 1, row);
+      select_output_phase(phase, 2, column);
       convolve(job, phase);
     }
   }

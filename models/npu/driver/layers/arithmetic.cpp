@@ -5,7 +5,7 @@
 namespace opsweep::npu {
 namespace {
 
-using Formula = std::function<Lane(Lane, Lane)>;
+using PairFormula = std::function<Lane(Lane, Lane)>;
 
 std::vector<Data> aligned_operands(const NodeView& node, Job& job) {
   std::vector<Data> operands;
@@ -15,12 +15,12 @@ std::vector<Data> aligned_operands(const NodeView& node, Job& job) {
   return operands;
 }
 
-Formula formula_of(Opcode opcode) {
+PairFormula formula_of(Opcode opcode) {
   return [opcode](Lane a, Lane b) { return combine(opcode, a, b); };
 }
 
 /// On real values, or on plain integers.
-Lowering binary(const Formula& formula) {
+Lowering binary(const PairFormula& formula) {
   return {[formula](const NodeView& node, Job& job) {
     map(job, aligned_operands(node, job), job.result(node),
         [&](Microcode& code) { code.write(formula(code.value(0), code.value(1))); });
@@ -32,7 +32,7 @@ Lowering binary(Opcode opcode) { return binary(formula_of(opcode)); }
 /// Joins the terms of any number of inputs, as many at a time as the vector unit has streams.
 /// `term` takes the number of a stream.
 void join_inputs(const NodeView& node, Job& job,
-                 const std::function<Lane(Microcode&, size_t)>& term, const Formula& join,
+                 const std::function<Lane(Microcode&, size_t)>& term, const PairFormula& join,
                  const std::function<void(Microcode&, Lane)>& finish) {
   const std::vector<Data> operands = aligned_operands(node, job);
   const Data output = job.result(node);
@@ -63,7 +63,7 @@ Lane value_of(Microcode& code, size_t i) { return code.value(i); }
 /// Codes are brought to a common scale, with room to spare for the fractions.
 void lower_sum(const NodeView& node, Job& job) {
   const std::string& op = node.node().op;
-  const Formula join = formula_of(op == "Sub" ? Opcode::subtract : Opcode::add);
+  const PairFormula join = formula_of(op == "Sub" ? Opcode::subtract : Opcode::add);
   const auto divisor = static_cast<double>(node.node().op == "Mean" ? node.input_count() : 1);
   if (is_float(node.input(0).dtype) && !node.output().quantisation &&
       (op == "Sum" || op == "Mean")) {
@@ -94,7 +94,7 @@ void lower_sum(const NodeView& node, Job& job) {
 }
 
 void lower_extreme(const NodeView& node, Job& job) {
-  const Formula join = formula_of(node.node().op == "Max" ? Opcode::maximum : Opcode::minimum);
+  const PairFormula join = formula_of(node.node().op == "Max" ? Opcode::maximum : Opcode::minimum);
   if (!runs_on_codes(node)) {
     join_inputs(node, job, value_of, join, &Microcode::write);
     return;

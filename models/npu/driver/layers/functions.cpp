@@ -92,11 +92,12 @@ Lane cast(Lane x, const NodeView& node) {
 
 void lower_tanh(const NodeView& node, Job& job) {
   lower_function(node, job, [&](Lane x, const NodeView&) {
-    if (job.config().fault(naive_tanh)) {
+    std::optional<Lane> naive;
+    job.config().fault.inject(naive_tanh, [&] {
       const Lane power = apply(Function::exp, 2 * x);
-      return (power - 1) / (power + 1);
-    }
-    return apply(Function::tanh, x);
+      naive = (power - 1) / (power + 1);
+    });
+    return naive ? *naive : apply(Function::tanh, x);
   });
 }
 

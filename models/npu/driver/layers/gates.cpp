@@ -32,7 +32,7 @@ void lower_logistic(const NodeView& node, Job& job) {
   });
 }
 
-void lower_tanh(const NodeView& node, Job& job) {
+void lower_gate_tanh(const NodeView& node, Job& job) {
   map(job, {job.operand(node, 0)}, job.result(node), [&](Microcode& code) {
     const Lane x = code.steps(0);
     const Lane y =
@@ -77,7 +77,7 @@ const char* norm_needs(const NodeView& node) {
 
 const bool registered = lowerings().add({
     {"nnapi.GATE_LOGISTIC", {lower_logistic}},
-    {"nnapi.GATE_TANH", {lower_tanh}},
+    {"nnapi.GATE_TANH", {lower_gate_tanh}},
     {"nnapi.GATE_NORM", {lower_norm, norm_needs}},
 });
 

@@ -47,7 +47,7 @@ void lower_arg_extreme(const NodeView& node, Job& job) {
   const Data input = job.operand(node, 0);
   rank(node, job,
        {node.node().op == "ArgMax",
-        flag_of(node, "select_last_index") || job.config().fault(last_tie)},
+        job.config().fault.either(last_tie, flag_of(node, "select_last_index"), true)},
        1, input, dense_result(node, job), job.temporary(input.format, node.output().shape));
 }
 

@@ -23,9 +23,8 @@ Data standardised(const NodeView& node, Job& job, const Data& input, size_t firs
   reduce(job, {input, mean}, input.shape(), inverse, [&](Microcode& code) {
     const Lane centred = code.value(0) - code.value(1);
     const Lane variance = code.total(centred * centred) / count;
-    code.write(1 /
-               apply(Function::sqrt,
-                     variance + (job.config().fault(no_epsilon) ? 1e-5 : node.real("epsilon"))));
+    code.write(1 / apply(Function::sqrt, variance + job.config().fault.either<double>(
+                                                        no_epsilon, node.real("epsilon"), 1e-5)));
   });
   Data result = job.temporary(wide_reals, input.shape(), input.view.memory_order());
   map(job, {input, mean, inverse}, result,

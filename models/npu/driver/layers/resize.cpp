@@ -84,7 +84,7 @@ Data blended_codes(Job& job, const Data& data, size_t axis, const Sources& sourc
 }
 
 /// One term of a filter: for each output, an input and its weight.
-struct Tap {
+struct FilterTap {
   std::vector<int64_t> picks;
   std::vector<double> weights;
 };
@@ -98,33 +98,34 @@ double response(const NodeView& node, bool cubic, double distance) {
                        : a * (distance - 1) * (distance - 2) * (distance - 2);
 }
 
-std::vector<Tap> filter_of(const NodeView& node, const Resizing& resizing, const ResizeAxis& axis) {
+std::vector<FilterTap> filter_of(const NodeView& node, const Resizing& resizing,
+                                 const ResizeAxis& axis) {
   const bool cubic = resizing.mode == "cubic";
   const bool excludes = flag_of(node, "exclude_outside");
   const double narrowing = flag_of(node, "antialias") ? std::min(axis.scale(), 1.0) : 1;
   const auto half = static_cast<int64_t>(std::ceil((cubic ? 2 : 1) / narrowing));
-  std::vector<Tap> taps(2 * half);
+  std::vector<FilterTap> taps(2 * half);
   for (const std::optional<double>& coordinate : sim::source_coordinates(resizing, axis)) {
     const double at = coordinate.value_or(0);
     int64_t position = static_cast<int64_t>(std::floor(at)) - half;
     double total = 0;
-    for (Tap& tap : taps) {
+    for (FilterTap& tap : taps) {
       const int64_t pick =
           tap.picks.emplace_back(std::clamp<int64_t>(++position, 0, axis.input - 1));
       const double distance = std::abs(static_cast<double>(position) - at) * narrowing;
       total += tap.weights.emplace_back(
           excludes && pick != position ? 0 : response(node, cubic, distance));
     }
-    for (Tap& tap : taps) {
+    for (FilterTap& tap : taps) {
       tap.weights.back() /= (excludes || narrowing < 1) && total != 0 ? total : 1;
     }
   }
   return taps;
 }
 
-Data filtered(Job& job, const Data& data, size_t axis, const std::vector<Tap>& taps) {
+Data filtered(Job& job, const Data& data, size_t axis, const std::vector<FilterTap>& taps) {
   Data sums = job.reals({-0.0});
-  for (const Tap& tap : taps) {
+  for (const FilterTap& tap : taps) {
     const Data terms = picked(job, data, axis, tap.picks);
     const Data next = job.temporary(wide_reals, terms.shape(), terms.view.memory_order());
     map(job, {terms, along_axis(job.reals(tap.weights), axis, data.view.rank()), sums}, next,

@@ -23,7 +23,7 @@ void on_reals(const NodeView& node, Job& job) {
   const Data input = job.operand(node, 0);
   const Data largest = summary_of(job, input, axes_of(node), wide_reals);
   reduce(job, {input}, input.shape(), largest, [&](Microcode& code) {
-    code.write(code.fold(job.config().fault(zero_floor) ? 0.0 : -HUGE_VAL,
+    code.write(code.fold(job.config().fault.either(zero_floor, -HUGE_VAL, 0),
                          [&](Lane held) { return maximum(held, code.value(0)); }));
   });
   const Data sum = summary_of(job, input, axes_of(node), wide_reals);

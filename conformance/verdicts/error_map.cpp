@@ -1,4 +1,4 @@
-#include "conformance/runs/error_map.h"
+#include "conformance/verdicts/error_map.h"
 
 #include <algorithm>
 

@@ -1,4 +1,8 @@
-#include "reference_ops/row_products.h"
+// Eigen has no product that widens: 16-bit pairs into 32-bit lanes, and those into 64-bit totals.
+// Both operands are copied into panels that fit the cache, and a run of terms is summed in
+// registers for as long as it cannot overflow them.
+
+#include "reference_ops/integer_products.h"
 
 #include <algorithm>
 #include <array>
@@ -12,6 +16,9 @@
 namespace opsweep {
 namespace {
 
+using Factor = int32_t;
+using Total = int64_t;
+
 /// A run of lanes is summed in registers, and then added to its total.
 constexpr int64_t run_terms = 128;
 constexpr int64_t rows_at_once = 256;
@@ -19,7 +26,7 @@ constexpr int64_t rows_at_once = 256;
 constexpr int64_t left_pitch = run_terms + 8;
 
 /// Multiplies in vectors of `Lane`s, `height` rows of `a` by two vectors of rows of `b` at a time.
-template <class Step, class Factor, class Lane, class Total, int bytes, int height>
+template <class Step, class Lane, int bytes, int height>
 class Multiplication {
  public:
   static void run(const Rows<Factor>& a, const Rows<Factor>& b, Total* totals) {
@@ -89,8 +96,7 @@ class Multiplication {
       }
     }
     for (int64_t row = 0; whole * Step::terms < terms && row < rows; ++row) {
-      to[row * row_step + whole * term_step] =
-          Step::lane(from.at(top + row, first + terms - 1), Factor{});
+      to[row * row_step + whole * term_step] = Step::lane(from.at(top + row, first + terms - 1), 0);
     }
   }
 
@@ -99,7 +105,7 @@ class Multiplication {
     Vector held[rows * 2];
 #pragma GCC unroll 16
     for (int i = 0; i < rows * 2; ++i) {
-      held[i] = -Vector{};
+      held[i] = Vector{};
       __builtin_prefetch(block.totals + i / 2 * block.pitch + i % 2 * (block.columns - 1));
     }
     for (int64_t term = 0; term < block.steps; ++term) {
@@ -124,7 +130,12 @@ class Multiplication {
         }
       }
     };
-    block.columns == width ? add_rows(width) : add_rows(block.columns);
+    // With a constant count, the usual case is unrolled.
+    if (block.columns == width) {
+      add_rows(width);
+    } else {
+      add_rows(block.columns);
+    }
     return rows;
   }
 };
@@ -140,13 +151,11 @@ using TwoTerms = OneTerm;
 #endif
 
 /// `Step` serves the vector paths.
-template <class Step, class Lane, class Total, class Factor>
+template <class Step, class Lane>
 std::vector<Total> products(const Rows<Factor>& a, const Rows<Factor>& b) {
-  std::vector<Total> totals(a.count * b.count, a.length == 0 ? Total{} : -Total{});
+  std::vector<Total> totals(a.count * b.count);
   const auto with = [&]<class Chosen, int bytes, int height>() {
-    return [&] {
-      Multiplication<Chosen, Factor, Lane, Total, bytes, height>::run(a, b, totals.data());
-    };
+    return [&] { Multiplication<Chosen, Lane, bytes, height>::run(a, b, totals.data()); };
   };
   const VectorPath path = vector_path();
 #ifdef __x86_64__
@@ -187,18 +196,10 @@ std::vector<int64_t> integer_products(const Rows<int32_t>& a, const Rows<int32_t
   const int64_t left = reach_of(a.all());
   const int64_t right = reach_of(b.all());
   if (std::max(left, right) <= 1 << 15 && left * right <= INT32_MAX / (2 * run_terms)) {
-    return products<TwoTerms, int32_t, int64_t>(a, b);
+    return products<TwoTerms, int32_t>(a, b);
   }
-  return left * right <= INT32_MAX / run_terms ? products<OneTerm, int32_t, int64_t>(a, b)
-                                               : products<OneTerm, int64_t, int64_t>(a, b);
-}
-
-std::vector<double> estimated_products(const Rows<double>& a, const Rows<double>& b) {
-  return products<OneTerm, double, double>(a, b);
-}
-
-int64_t estimate_depth(int64_t length) {
-  return std::min(length, run_terms) + ceil_div(length, run_terms);
+  return left * right <= INT32_MAX / run_terms ? products<OneTerm, int32_t>(a, b)
+                                               : products<OneTerm, int64_t>(a, b);
 }
 
 }  // namespace opsweep

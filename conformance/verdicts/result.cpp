@@ -1,0 +1,80 @@
+#include "conformance/verdicts/result.h"
+
+#include <fmt/format.h>
+
+#include "conformance/cases/case_space.h"
+
+namespace opsweep {
+
+std::string to_string(const Parameter& parameter) {
+  return std::visit([](const auto& value) { return fmt::to_string(value); }, parameter);
+}
+
+const Parameter* CaseLabel::parameter(std::string_view name) const {
+  for (const auto& [key, value] : params) {
+    if (key == name) {
+      return &value;
+    }
+  }
+  return nullptr;
+}
+
+CaseLabel label_of(const Target& target, const CaseSpec& spec) {
+  CaseLabel label{.id = spec.id,
+                  .op = spec.row->name,
+                  .rule = spec.rule,
+                  .dtype = spec.type().name,
+                  .documented = spec.documented,
+                  .everyday = spec.everyday};
+  const auto set = [&](const std::string& name, Parameter value) {
+    const auto known = std::ranges::find(label.params, name, [](auto& one) { return one.first; });
+    if (known == label.params.end()) {
+      label.params.emplace_back(name, std::move(value));
+    } else {
+      known->second = std::move(value);
+    }
+  };
+  const CaseSpace space(target, *spec.row);
+  const Draft draft = space.draft(spec.params);
+  for (size_t i = 0; i < spec.params.size(); ++i) {
+    const Knob& knob = space.knobs()[i];
+    if (draft.read_knobs()[i]) {
+      const int64_t value = spec.params[i];
+      set(knob.name, knob.choices.empty() ? Parameter(value) : Parameter(knob.spell(value)));
+    }
+  }
+  set("opset", draft.opset());
+  set("data", std::string(name_of(spec.data)));
+  return label;
+}
+
+std::string CaseState::text() const {
+  std::string words(name_of(verdict));
+  if (reason != Reason::none) {
+    words += fmt::format(": {}", name_of(reason));
+  }
+  if (error) {
+    words += fmt::format(", error {:.3g} in {:.3g}% of elements", error->size, 100 * error->share);
+  }
+  if (cycles && !failed()) {
+    words += fmt::format(", {} cycles", *cycles);
+  }
+  return words;
+}
+
+void Result::record(const Mismatch& found) {
+  message = found.message;
+  pattern = found.pattern;
+  error = found.error;
+  if (found.elements > 0) {
+    message += ". Pattern: " + found.pattern;
+    mismatch = {.output = found.output,
+                .elements = found.elements,
+                .worst_element = {found.worst_index, found.expected, found.actual, found.bound},
+                .shape = found.shape,
+                .worst = found.worst,
+                .map = map_errors(found.shape, found.wrong)};
+  }
+}
+
+}  // namespace opsweep

@@ -1,0 +1,86 @@
+#pragma once
+
+// The typed result of a case. conformance/runs/result_format.h turns it into a line of
+// results.jsonl, and back.
+
+#include <variant>
+
+#include "conformance/cases/case.h"
+#include "conformance/verdicts/compare.h"
+#include "conformance/verdicts/error_map.h"
+#include "conformance/verdicts/verdict.h"
+#include "core/cycles.h"
+
+namespace opsweep {
+
+/// A knob's number, or the name of its choice.
+using Parameter = std::variant<int64_t, std::string>;
+
+std::string to_string(const Parameter& parameter);
+
+/// What a case is, in terms that outlive the builder that made it.
+struct CaseLabel {
+  std::string id;
+  std::string op;
+  /// The knobs that the builder read, then `opset` and `data`.
+  std::vector<std::pair<std::string, Parameter>> params;
+  /// The rule whose limit it stands at, if any.
+  std::string rule;
+  std::string dtype;
+  Placement documented = Placement::native;
+  bool everyday = false;
+
+  /// Null if it has none of that name.
+  const Parameter* parameter(std::string_view name) const;
+};
+
+CaseLabel label_of(const Target& target, const CaseSpec& spec);
+
+/// What became of a case: all that two runs are compared in.
+struct CaseState : Decision {
+  std::optional<Cycles> cycles;
+  /// Of a mismatch. Runs of the first release have none.
+  std::optional<ErrorSize> error;
+
+  std::string text() const;
+
+  bool failed() const { return verdict == Verdict::fail; }
+  bool is_weak() const { return reason == Reason::weak; }
+  bool is_skipped_by_device() const {
+    return verdict == Verdict::skipped && reason != Reason::placement_only && !is_weak();
+  }
+};
+
+/// As much of a Mismatch as is kept with each result.
+struct WrongOutput {
+  size_t output = 0;
+  int64_t elements = 0;
+  WrongElement worst_element;
+  Shape shape;
+  std::vector<WrongElement> worst;
+  ErrorMap map;
+};
+
+struct Result : CaseLabel, CaseState {
+  /// Of the case's bytes. Empty if it was lost before it was built.
+  std::string digest;
+  std::optional<Placement> placed;
+  std::optional<Comparison> comparison;
+  /// From the device or the comparison.
+  std::string message;
+  /// What the errors of a mismatch have in common.
+  std::optional<std::string> pattern;
+  /// Nothing if the output is wrong only as a whole.
+  std::optional<WrongOutput> mismatch;
+  /// The folder, inside the run's, that holds a failing case's tensors.
+  std::string tensors;
+
+  Result() = default;
+  explicit Result(CaseLabel label) : CaseLabel(std::move(label)) {}
+
+  void decide(Decision decision) { static_cast<Decision&>(*this) = decision; }
+  /// Takes the comparison's message, pattern, error and wrong elements.
+  void record(const Mismatch& found);
+};
+
+}  // namespace opsweep
