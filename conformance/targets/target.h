@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -66,6 +67,8 @@ struct Judgement {
   std::vector<Violation> violations;
 };
 
+struct Signature;
+
 /// One entry of a vendor's list.
 struct Row {
   /// The entry's key in the file, which begins its cases' ids.
@@ -88,6 +91,8 @@ struct Row {
   std::vector<Feature> features;
   /// The same entry for each other operator that it stands for in a model. These are never swept.
   std::vector<Row> equivalents;
+  /// For a user's own operator: the shapes and attributes to sweep.
+  std::shared_ptr<const Signature> signature;
 
   Facts facts(const NodeView& node, const Options& options) const;
   Placement documented(const Facts& facts) const;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -73,6 +74,8 @@ enum class Effect {
 
 using OutputTypes = std::vector<TensorType>;
 
+struct OwnFunction;
+
 /// The one declaration of an operator, for all its versions.
 struct Operator {
   /// The builder of its cases, which operators with like operands share.
@@ -103,6 +106,8 @@ struct Operator {
   bool declared_only = false;
   /// Empty for ONNX's own.
   std::string domain;
+  /// Set for a user's own operator, which is a composite of the function's nodes.
+  std::shared_ptr<const OwnFunction> function;
 
   TypeSet types_at(int opset) const;
   /// The declaration behind input `index`, which for a variadic operand is the last.
