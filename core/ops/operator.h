@@ -14,8 +14,8 @@
 
 namespace opsweep {
 
-constexpr int oldest_opset = 6;
-constexpr int newest_opset = 27;
+constexpr int oldest_opset = 1;
+constexpr int newest_opset = 29;
 
 /// What an operand is for, which decides how it is quantised and what data a case gives it.
 enum class OperandKind {
