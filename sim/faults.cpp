@@ -13,8 +13,9 @@ bool offer_fault(const std::string& model, const std::string& name, const Fault&
   return fault_catalogue().add({{name, {model, &fault}}});
 }
 
-Fault::Fault(const std::string& model, const std::string& name, std::string description)
-    : Fault(std::move(description)) {
+Fault::Fault(const std::string& model, const std::string& name, std::string description,
+             FaultNeeds needs)
+    : description(std::move(description)), needs(std::move(needs)) {
   offer_fault(model, name, *this);
 }
 

@@ -7,13 +7,22 @@
 
 namespace opsweep::sim {
 
+/// What only some targets have, and a case needs if it is to reach a fault.
+struct FaultNeeds {
+  /// An operator, or empty for any.
+  std::string op;
+  bool block_weights = false;
+};
+
 /// A planted bug, declared at namespace scope beside the code that it breaks.
 struct Fault {
-  Fault(const std::string& model, const std::string& name, std::string description);
+  Fault(const std::string& model, const std::string& name, std::string description,
+        FaultNeeds needs = {});
   /// For one in a part that models share. A model takes it on with `offer_fault`.
   explicit Fault(std::string description) : description(std::move(description)) {}
 
   std::string description;
+  FaultNeeds needs;
 };
 
 struct OfferedFault {

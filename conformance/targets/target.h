@@ -111,6 +111,8 @@ enum class Pass {
   absorbed_transposes,
   /// A product that only the host reads hands over its 32-bit sums.
   wide_last_products,
+  /// A product of matrices gets its float weights quantised in blocks.
+  block_weights,
 };
 
 struct Target {

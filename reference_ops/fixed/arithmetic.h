@@ -38,6 +38,8 @@ struct Arithmetic {
   std::optional<DType> float_type;
   /// The type in which the list promises that the backend computes, whatever it stores.
   std::optional<DType> precision;
+  /// Attention and the operators around it take the float32 steps that docs/arithmetic.md states.
+  bool stepwise = false;
 };
 
 /// A profile with its default settings. Throws InputError for an unknown one.
