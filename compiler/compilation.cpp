@@ -4,11 +4,11 @@
 #include <utility>
 
 #include "compiler/folding.h"
-#include "compiler/links.h"
 #include "compiler/partition.h"
 #include "compiler/rewrites.h"
 #include "compiler/vendor_passes.h"
 #include "compiler/wishes.h"
+#include "core/links.h"
 #include "core/ops/composite.h"
 #include "reference_ops/fixed/kernel.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compiler/links.h"
+#include "core/links.h"
 #include "core/ops/operator.h"
 #include "reference_ops/fixed/encoding.h"
 #include "reference_ops/quantisation.h"

@@ -1,7 +1,7 @@
 #include "compiler/rewrites.h"
 
 #include "compiler/folding.h"
-#include "compiler/links.h"
+#include "core/links.h"
 
 namespace opsweep {
 namespace {

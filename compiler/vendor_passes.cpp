@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "compiler/links.h"
+#include "core/links.h"
 #include "reference_ops/fixed/kernel.h"
 
 namespace opsweep {

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <optional>
 
-#include "compiler/links.h"
 #include "compiler/rewrites.h"
+#include "core/links.h"
 #include "core/ops/binary.h"
 
 namespace opsweep {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "compiler/folding.h"
-#include "compiler/links.h"
+#include "core/links.h"
 
 namespace opsweep {
 namespace {

@@ -1,6 +1,7 @@
 #include "core/graph.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "core/error.h"
@@ -14,25 +15,39 @@ bool contains(const std::vector<std::string>& names, std::string_view name) {
 
 }  // namespace
 
+std::vector<const Graph*> Node::bodies() const {
+  std::vector<const Graph*> graphs;
+  for (const auto& attribute : attributes) {
+    if (const auto* body = std::get_if<Subgraph>(&attribute.second)) {
+      graphs.push_back(body->graph.get());
+    }
+  }
+  return graphs;
+}
+
 std::vector<std::string> Node::captures() const {
   std::vector<std::string> names;
-  for (const auto& attribute : attributes) {
-    const auto* body = std::get_if<Subgraph>(&attribute.second);
-    if (body == nullptr) {
-      continue;
-    }
-    const Graph& graph = *body->graph;
+  for (const Graph* body : bodies()) {
+    std::set<std::string> settled(names.begin(), names.end());
     const auto offer = [&](const std::string& used) {
-      if (!used.empty() && !graph.values.contains(used) && graph.producer(used) == nullptr) {
+      if (!body->values.contains(used) && settled.insert(used).second) {
         names.push_back(used);
       }
     };
-    for (const Node& node : graph.nodes) {
-      std::ranges::for_each(node.inputs, offer);
-      std::ranges::for_each(node.captures(), offer);
+    for (const Node& node : body->nodes) {
+      std::ranges::for_each(node.reads(), offer);
+      settled.insert(node.outputs.begin(), node.outputs.end());
     }
-    std::ranges::for_each(graph.outputs, offer);
+    std::ranges::for_each(body->outputs, offer);
   }
+  return names;
+}
+
+std::vector<std::string> Node::reads() const {
+  std::vector<std::string> names = inputs;
+  std::erase(names, "");
+  const std::vector<std::string> captured = captures();
+  names.insert(names.end(), captured.begin(), captured.end());
   return names;
 }
 
@@ -59,7 +74,7 @@ const Node* Graph::producer(std::string_view name) const {
 std::vector<const Node*> Graph::consumers(std::string_view name) const {
   std::vector<const Node*> result;
   for (const Node& node : nodes) {
-    if (contains(node.inputs, name)) {
+    if (contains(node.inputs, name) || contains(node.captures(), name)) {
       result.push_back(&node);
     }
   }

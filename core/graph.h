@@ -18,8 +18,9 @@ struct Subgraph {
   std::shared_ptr<const Graph> graph;
 };
 
-using Attribute = std::variant<int64_t, float, std::string, std::vector<int64_t>,
-                               std::vector<float>, std::vector<std::string>, Tensor, Subgraph>;
+using Attribute =
+    std::variant<int64_t, float, std::string, std::vector<int64_t>, std::vector<float>,
+                 std::vector<std::string>, Tensor, Subgraph, TensorType>;
 using Attributes = std::map<std::string, Attribute, std::less<>>;
 
 struct Node {
@@ -31,16 +32,26 @@ struct Node {
   std::vector<std::string> outputs;
   Attributes attributes;
 
-  /// The values of the enclosing graph that its bodies read.
+  /// The graphs among its attributes.
+  std::vector<const Graph*> bodies() const;
+  /// The values of the graphs around it that its bodies read, at any depth, each once.
   std::vector<std::string> captures() const;
+  /// Every value that it uses: the inputs that are present, then the captures.
+  std::vector<std::string> reads() const;
 };
 
-/// A named tensor of a graph. A constant may lack its data where only shapes matter, and any
-/// value may hold data while a graph is being evaluated.
+/// A named tensor, sequence or optional of a graph. A constant may lack its data where only shapes
+/// matter, and any value may hold data while a graph is being evaluated.
 struct Value {
   TensorType type;
   bool constant = false;
   std::optional<Tensor> data;
+  /// What a sequence holds in place of `data`.
+  std::shared_ptr<const std::vector<Tensor>> items;
+  /// It is an optional, and is known to hold nothing.
+  bool is_none = false;
+
+  bool is_evaluated() const { return data.has_value() || items != nullptr || is_none; }
 };
 
 struct Graph {
@@ -54,6 +65,8 @@ struct Graph {
   const Value& value(std::string_view name) const;
   Value& value(std::string_view name);
   bool is_output(std::string_view name) const;
+  /// Each of these two searches the graph, and a node that captures a value consumes it. A pass
+  /// that asks about every node uses Links.
   const Node* producer(std::string_view name) const;
   std::vector<const Node*> consumers(std::string_view name) const;
 

@@ -70,12 +70,15 @@ void require_count(const TensorType& type, size_t count) {
 }  // namespace
 
 std::string to_string(const TensorType& type) {
-  return fmt::format("{}{} {}", type.sequence_length ? "a sequence of " : "", name_of(type.dtype),
+  return fmt::format("{}{}{} {}", type.is_optional ? "an optional of " : "",
+                     type.sequence_length ? "a sequence of " : "", name_of(type.dtype),
                      to_string(type.shape));
 }
 
 Tensor::Tensor(TensorType type)
-    : type_(std::move(type)), size_(type_.elements()), storage_(new std::byte[byte_count()]()) {}
+    : type_(std::move(type)), size_(type_.elements()), storage_(new std::byte[byte_count()]()) {
+  type_.sizes = Sizes::exact;
+}
 
 Tensor Tensor::of_reals(DType dtype, Shape shape, const std::vector<double>& values) {
   Tensor tensor({dtype, std::move(shape)});
@@ -113,6 +116,7 @@ Tensor Tensor::viewed_as(TensorType type) const {
   Tensor view = *this;
   view.size_ = type.elements();
   view.type_ = std::move(type);
+  view.type_.sizes = Sizes::exact;
   return view;
 }
 

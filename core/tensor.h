@@ -24,12 +24,29 @@ struct Quantisation {
   bool operator==(const Quantisation&) const = default;
 };
 
+/// How much of a value's shape is known before execution, from most to least.
+enum class Sizes : uint8_t {
+  exact,
+  bounded,   // they are what they would be if each selection, such as NonZero, kept everything
+  open,      // only the rank is known; the sizes, and a sequence's length, are stand-ins
+  unranked,  // even the rank is a stand-in
+};
+
 struct TensorType {
   DType dtype = DType::float32;
   Shape shape;
   std::optional<Quantisation> quantisation;
-  /// If set, the value is a sequence of this many such tensors, and never holds data.
+  /// If set, the value is a sequence of this many tensors.
   std::optional<int64_t> sequence_length;
+  /// The shapes of a sequence's tensors, the first of which is `shape`. Empty if all are alike.
+  std::vector<Shape> item_shapes;
+  /// The value is an optional, which holds such a tensor or sequence, or nothing.
+  bool is_optional = false;
+  /// A Tensor's own are always exact.
+  Sizes sizes = Sizes::exact;
+
+  bool is_tensor() const { return !sequence_length && !is_optional; }
+  bool is_exact() const { return sizes == Sizes::exact; }
 
   int64_t elements() const { return element_count(shape); }
   int64_t bytes() const { return elements() * size_of(dtype); }

@@ -24,6 +24,7 @@ class Plusargs {
 
   void add(const std::string& /*key*/, const Tensor& /*value*/) {}
   void add(const std::string& /*key*/, const Subgraph& /*value*/) {}
+  void add(const std::string& /*key*/, const TensorType& /*value*/) {}
 
   std::string text;
 };

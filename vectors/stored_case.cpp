@@ -37,6 +37,7 @@ struct AttributeStorer {
   Json operator()(const std::string& value) const { return {{"string", value}}; }
   Json operator()(const std::vector<int64_t>& values) const { return {{"ints", values}}; }
   Json operator()(const std::vector<std::string>& values) const { return {{"strings", values}}; }
+  Json operator()(const TensorType& type) const { return {{"type", describe_type(type)}}; }
   Json operator()(const Subgraph& body) const {
     return {{"graph", store_graph(*body.graph, data)}};
   }
@@ -72,6 +73,9 @@ Attribute load_attribute(const Json& stored, std::string_view data) {
     std::vector<float> values;
     std::ranges::transform(stored["floats"], std::back_inserter(values), load_float);
     return values;
+  }
+  if (stored.contains("type")) {
+    return read_type(stored["type"]);
   }
   if (stored.contains("graph")) {
     return Subgraph{std::make_shared<const Graph>(load_graph(stored["graph"], data))};

@@ -26,6 +26,28 @@ int ir_version_for(int opset) {
 
 void write_graph(const Graph& graph, onnx::GraphProto& proto);
 
+void write_type(const TensorType& type, onnx::TypeProto& proto) {
+  onnx::TypeProto* element = &proto;
+  if (type.is_optional) {
+    element = element->mutable_optional_type()->mutable_elem_type();
+  }
+  if (type.sequence_length) {
+    element = element->mutable_sequence_type()->mutable_elem_type();
+  }
+  auto& tensor = *element->mutable_tensor_type();
+  tensor.set_elem_type(onnx_type(type.dtype));
+  if (type.sizes == Sizes::unranked || !type.item_shapes.empty()) {
+    return;
+  }
+  auto& shape = *tensor.mutable_shape();
+  for (const int64_t size : type.shape) {
+    auto& dimension = *shape.add_dim();
+    if (type.sizes != Sizes::open) {
+      dimension.set_dim_value(size);
+    }
+  }
+}
+
 struct AttributeWriter {
   AttributeProto& proto;
 
@@ -56,6 +78,10 @@ struct AttributeWriter {
   void operator()(const Tensor& value) const {
     proto.set_type(AttributeProto::TENSOR);
     write_tensor(value, *proto.mutable_t());
+  }
+  void operator()(const TensorType& value) const {
+    proto.set_type(AttributeProto::TYPE_PROTO);
+    write_type(value, *proto.mutable_tp());
   }
   void operator()(const Subgraph& value) const {
     proto.set_type(AttributeProto::GRAPH);
@@ -96,18 +122,8 @@ void write_node(const Node& node, onnx::NodeProto& proto) {
 }
 
 void write_value_info(const Graph& graph, const std::string& name, onnx::ValueInfoProto& proto) {
-  const TensorType& type = graph.value(name).type;
   proto.set_name(name);
-  onnx::TypeProto* element = proto.mutable_type();
-  if (type.sequence_length) {
-    element = element->mutable_sequence_type()->mutable_elem_type();
-  }
-  auto& tensor = *element->mutable_tensor_type();
-  tensor.set_elem_type(onnx_type(type.dtype));
-  auto& shape = *tensor.mutable_shape();
-  for (const int64_t size : type.shape) {
-    shape.add_dim()->set_dim_value(size);
-  }
+  write_type(graph.value(name).type, *proto.mutable_type());
 }
 
 void write_graph(const Graph& graph, onnx::GraphProto& proto) {
@@ -131,8 +147,7 @@ void write_graph(const Graph& graph, onnx::GraphProto& proto) {
     }
   };
   for (const Node& node : graph.nodes) {
-    std::ranges::for_each(node.inputs, define);
-    std::ranges::for_each(node.captures(), define);
+    std::ranges::for_each(node.reads(), define);
     defined.insert(node.outputs.begin(), node.outputs.end());
     write_node(node, *proto.add_node());
   }

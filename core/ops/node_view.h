@@ -23,6 +23,7 @@ class NodeView {
 
   size_t input_count() const { return node_->inputs.size(); }
   bool has_input(size_t i) const { return i < input_count() && !node_->inputs[i].empty(); }
+  const Value& input_value(size_t i) const;
   const TensorType& input(size_t i) const { return input_value(i).type; }
   const Shape& shape(size_t i) const { return input(i).shape; }
   int64_t rank(size_t i) const { return std::ssize(shape(i)); }
@@ -68,7 +69,6 @@ class NodeView {
 
  private:
   [[noreturn]] void fail(fmt::string_view format, fmt::format_args args) const;
-  const Value& input_value(size_t i) const;
   template <class T>
   const T& attribute(std::string_view name, std::string_view kind) const;
 

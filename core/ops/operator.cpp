@@ -5,6 +5,15 @@
 namespace opsweep {
 namespace {
 
+void check_kind(const NodeView& node, const Operand& operand, const TensorType& type) {
+  const auto has_come = [&](std::optional<int> since) { return since && *since <= node.opset(); };
+  node.require(
+      type.sequence_length.has_value() == operand.is_sequence || has_come(operand.sequences_since),
+      "input '{}' must be a {}", operand.name, operand.is_sequence ? "sequence" : "tensor");
+  node.require(!type.is_optional || has_come(operand.optionals_since),
+               "input '{}' cannot be an optional", operand.name);
+}
+
 void check_operands(const NodeView& node) {
   const Operator& op = node.op();
   const bool variadic = !op.operands.empty() && op.operands.back().arity == Arity::variadic;
@@ -23,9 +32,7 @@ void check_operands(const NodeView& node) {
     }
     node.require(operand.since <= node.opset(), "has no input '{}' before opset {}", operand.name,
                  operand.since);
-    node.require(node.input(i).sequence_length.has_value() == operand.is_sequence,
-                 "input '{}' must be a {}", operand.name,
-                 operand.is_sequence ? "sequence" : "tensor");
+    check_kind(node, operand, node.input(i));
     const DType type = node.input(i).real_dtype();
     if (operand.own_types) {
       node.require(operand.own_types->contains(type), "input '{}' cannot be {}", operand.name,
@@ -86,17 +93,33 @@ const Operator& find_operator(std::string_view name) {
   return *op;
 }
 
-OutputTypes infer_outputs(const NodeView& node) {
+void check_declaration(const NodeView& node) {
   const int since = node.op().versions.front();
   node.require(since <= node.opset(), "needs opset {} or later, not {}", since, node.opset());
   node.require(node.output_count() > 0, "has no outputs");
   check_operands(node);
   check_attributes(node);
+}
+
+Sizes sizes_of_inputs(const NodeView& node) {
+  Sizes sizes = Sizes::exact;
+  for (size_t i = 0; i < node.input_count(); ++i) {
+    if (node.has_input(i)) {
+      sizes = std::max(sizes, node.input(i).sizes);
+    }
+  }
+  return sizes;
+}
+
+OutputTypes infer_outputs(const NodeView& node) {
+  check_declaration(node);
   OutputTypes types = node.op().infer(node);
   node.require(node.output_count() <= types.size(), "gives at most {} outputs, not {}",
                types.size(), node.output_count());
   types.resize(node.output_count());
-  for (const TensorType& type : types) {
+  const Sizes inherited = node.op().states_sizes ? Sizes::exact : sizes_of_inputs(node);
+  for (TensorType& type : types) {
+    type.sizes = std::max(type.sizes, inherited);
     element_count(type.shape);  // throws for a size that is negative or overflows
   }
   return types;

@@ -46,6 +46,9 @@ struct Operand {
   /// Set where the operand has a type constraint of its own, apart from the operator's `types`.
   std::optional<TypeSet> own_types;
   bool is_sequence = false;
+  /// The opsets from which it may be a sequence, or an optional, as well as a tensor.
+  std::optional<int> sequences_since;
+  std::optional<int> optionals_since;
 };
 
 struct AttributeSpec {
@@ -104,6 +107,10 @@ struct Operator {
   bool random = false;
   /// No reference computes it. Its cases show only whether a device takes it.
   bool declared_only = false;
+  /// It runs bodies, or packs and unpacks sequences or optionals, so it has no quantised form.
+  bool structural = false;
+  /// `infer` says how exact each output's sizes are. Otherwise they are as the least exact input's.
+  bool states_sizes = false;
   /// Empty for ONNX's own.
   std::string domain;
   /// Set for a user's own operator, which is a composite of the function's nodes.
@@ -119,6 +126,12 @@ Registry<Operator>& operators();
 
 /// Throws InputError, with a suggestion, for an operator that opsweep does not know.
 const Operator& find_operator(std::string_view name);
+
+/// Throws InputError unless the node's operands and attributes are as its declaration says.
+void check_declaration(const NodeView& node);
+
+/// The least exact sizes among the node's inputs.
+Sizes sizes_of_inputs(const NodeView& node);
 
 /// Checks a node against its declaration and returns its outputs' types, unquantised.
 OutputTypes infer_outputs(const NodeView& node);

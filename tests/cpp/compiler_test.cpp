@@ -1,10 +1,10 @@
 #include <gtest/gtest.h>
 
 #include "compiler/compilation.h"
-#include "compiler/links.h"
 #include "compiler/partition.h"
 #include "compiler/rewrites.h"
 #include "compiler/vendor_passes.h"
+#include "core/links.h"
 #include "graphs.h"
 #include "scratch.h"
 

@@ -8,8 +8,8 @@
 
 namespace opsweep {
 
-/// Who writes and who reads each tensor, for passes that ask about every node. It holds until nodes
-/// are added or erased.
+/// Who writes and who reads each value, for passes that ask about every node. A node reads what its
+/// bodies capture. It holds until nodes are added or erased.
 class Links {
  public:
   explicit Links(const Graph& graph);
@@ -34,5 +34,13 @@ class Links {
 
   std::unordered_map<std::string, Ends> ends_;
 };
+
+using Renaming = std::map<std::string, std::string>;
+
+/// Makes the node's bodies read each value of `renaming` where they captured its key.
+void rename_captures(Node& node, const Renaming& renaming);
+
+/// The same for the node's inputs too.
+void rename_reads(Node& node, const Renaming& renaming);
 
 }  // namespace opsweep
