@@ -20,7 +20,8 @@ ExportOptions read_export_options(const Given& given, const Target& target) {
       .tensors = given.has("--tensors") ? given.all("--tensors") : std::vector<std::string>{"npy"},
       .layout = {order == "nhwc", given.integer("--word-bits", 8, 4096).value_or(0),
                  given.integer("--align", 1, 4096).value_or(1)},
-      .on_progress = ProgressBar()};
+      .on_progress = ProgressBar(),
+      .withholds = true};
 }
 
 ExitStatus export_cases(const Given& given) {
@@ -36,7 +37,7 @@ ExitStatus export_cases(const Given& given) {
   const Manifest manifest = export_vectors(target, cases, options);
   fmt::print("{} cases are in {}\n", manifest.cases.size(), options.out.string());
   if (!manifest.left_out.empty()) {
-    fmt::print("{} more cannot be written as {}; manifest.json says why\n",
+    fmt::print("{} more are not asked for or cannot be written as {}; manifest.json says why\n",
                manifest.left_out.size(), options.model);
   }
   return nothing_failed;

@@ -14,7 +14,8 @@ std::optional<TensorType> coded_type(const NodeView& node) {
   const bool quantises = node.node().op == "QuantizeLinear";
   if (!node.has_data(1) || (node.has_input(2) && !node.has_data(2)) ||
       (node.has("block_size") && node.integer("block_size") != 0) ||
-      (quantises ? node.input(0) : node.output()).real_dtype() != DType::float32) {
+      (quantises ? node.input(0) : node.output()).real_dtype() != DType::float32 ||
+      is_float((quantises ? node.output() : node.input(0)).dtype)) {
     return std::nullopt;
   }
   const std::vector<double> scales = node.data(1).reals();
@@ -28,6 +29,33 @@ std::optional<TensorType> coded_type(const NodeView& node) {
   type.quantisation = {{scales.begin(), scales.end()},
                        static_cast<int32_t>(zeros[0]),
                        scales.size() > 1 ? static_cast<int>(node.axis()) : 0};
+  return type;
+}
+
+/// The same for a DequantizeLinear of blocks. Quantisers give those any finite scales.
+std::optional<TensorType> type_in_blocks(const NodeView& node) {
+  if (!node.has("block_size") || node.integer("block_size") == 0 || !node.has_data(1) ||
+      (node.has_input(2) && !node.has_data(2)) || bits_of(node.input(0).dtype) > 8) {
+    return std::nullopt;
+  }
+  const std::vector<double> scales = node.data(1).reals();
+  const std::vector<double> zeros = node.has_input(2) ? node.data(2).reals() : std::vector{0.0};
+  TensorType type = node.input(0);
+  const auto is_zero = [](double value) { return value == 0; };
+  if (scales.empty() || !std::ranges::all_of(scales, [](double s) { return std::isfinite(s); }) ||
+      (is_float(type.dtype) && !std::ranges::all_of(zeros, is_zero))) {
+    return std::nullopt;
+  }
+  type.quantisation = {.scales = {scales.begin(), scales.end()},
+                       .axis = static_cast<int>(node.axis()),
+                       .block = node.integer("block_size"),
+                       .real_type = node.output().dtype,
+                       .scale_type = node.input(1).dtype};
+  if (std::ranges::min(zeros) == std::ranges::max(zeros)) {
+    type.quantisation->zero_point = static_cast<int32_t>(zeros[0]);
+  } else {
+    type.quantisation->zero_points.assign(zeros.begin(), zeros.end());
+  }
   return type;
 }
 
@@ -76,7 +104,8 @@ class Importer {
   }
 
   void import_constant(const NodeView& node) {
-    if (const auto type = coded_type(node)) {
+    const std::optional<TensorType> blocks = type_in_blocks(node);
+    if (const auto type = blocks ? blocks : coded_type(node)) {
       Value& value = graph_.value(node.node().outputs[0]) = {*type, true};
       if (node.has_data(0)) {
         value.data = node.data(0).viewed_as(*type);

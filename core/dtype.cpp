@@ -1,32 +1,43 @@
 #include "core/dtype.h"
 
-#include <array>
+#include <algorithm>
 
 namespace opsweep {
 namespace {
 
-constexpr auto names = std::to_array<std::string_view>(
-    {"float32", "float16", "bfloat16", "float64", "int8", "int16", "int32", "int64", "uint8",
-     "uint16", "uint32", "uint64", "bool", "string"});
+constexpr bool is_whole_row(size_t place) {
+  const TypeTraits& row = type_table.at(place);
+  return static_cast<size_t>(row.type) == place && !row.name.empty() && row.bits > 0 &&
+         row.onnx_number > 0 && is_float(row.type) == (row.exponent_bits > 0) &&
+         // A Tensor stores floats of other widths as C++'s own, and no integers of other widths.
+         (row.bits <= 8 || row.bits == 16 || row.bits == 32 || row.bits == 64) &&
+         (!is_float(row.type) || row.bits <= 16 || row.type == DType::float32 ||
+          row.type == DType::float64);
+}
+
+constexpr bool is_whole_table() {
+  for (size_t place = 0; place < type_table.size(); ++place) {
+    if (!is_whole_row(place)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static_assert(is_whole_table(), "type_table needs a whole row for each DType, in their order");
 
 }  // namespace
 
-std::string_view name_of(DType type) { return names[static_cast<size_t>(type)]; }
-
 std::optional<DType> parse_dtype(std::string_view name) {
-  for (size_t i = 0; i < names.size(); ++i) {
-    if (names[i] == name) {
-      return static_cast<DType>(i);
-    }
-  }
-  return std::nullopt;
+  const auto* found = std::ranges::find(type_table, name, &TypeTraits::name);
+  return found == type_table.end() ? std::nullopt : std::optional(found->type);
 }
 
 std::vector<DType> TypeSet::members() const {
   std::vector<DType> result;
-  for (size_t i = 0; i < names.size(); ++i) {
-    if (contains(static_cast<DType>(i))) {
-      result.push_back(static_cast<DType>(i));
+  for (const TypeTraits& traits : type_table) {
+    if (contains(traits.type)) {
+      result.push_back(traits.type);
     }
   }
   return result;

@@ -12,33 +12,41 @@
 namespace opsweep {
 namespace {
 
-bool is_half(DType type) { return type == DType::float16 || type == DType::bfloat16; }
+/// A float that C++ does not have, and that is held as its bits.
+bool is_encoded(DType type) { return is_float(type) && bits_of(type) <= 16; }
+
+/// Whether the C++ type that stores it could hold values that it does not have, or hold them
+/// otherwise.
+bool needs_conversion(DType type) {
+  return is_encoded(type) || type == DType::boolean || bits_of(type) < 8;
+}
+
+/// The low bits of a value as a byte holds an element of a narrower type: a signed integer's are
+/// extended, and any other's are padded with zeros.
+uint8_t narrowed(DType type, int64_t value) {
+  const int64_t lowest = is_float(type) ? 0 : lowest_of(type);
+  return ((static_cast<uint64_t>(value) - lowest) & ((1U << bits_of(type)) - 1)) + lowest;
+}
 
 /// Calls `action` with a zero of the C++ type that stores `type`.
 template <class Action>
 [[gnu::always_inline]] inline auto with_storage_type(DType type, Action action) {
-  switch (type) {
-    case DType::float32:
-      return action(float{});
-    case DType::float64:
-      return action(double{});
-    case DType::int8:
-      return action(int8_t{});
-    case DType::int16:
-      return action(int16_t{});
-    case DType::int32:
-      return action(int32_t{});
-    case DType::int64:
-      return action(int64_t{});
-    case DType::uint8:
-    case DType::boolean:
-      return action(uint8_t{});
-    case DType::uint32:
-      return action(uint32_t{});
-    case DType::uint64:
-      return action(uint64_t{});
+  if (type == DType::float32) {
+    return action(float{});
+  }
+  if (type == DType::float64) {
+    return action(double{});
+  }
+  const bool is_signed = traits_of(type).coding == Coding::twos_complement;
+  switch (size_of(type)) {
+    case 1:
+      return is_signed ? action(int8_t{}) : action(uint8_t{});
+    case 2:
+      return is_signed ? action(int16_t{}) : action(uint16_t{});
+    case 4:
+      return is_signed ? action(int32_t{}) : action(uint32_t{});
     default:
-      return action(uint16_t{});
+      return is_signed ? action(int64_t{}) : action(uint64_t{});
   }
 }
 
@@ -68,6 +76,14 @@ void require_count(const TensorType& type, size_t count) {
 }
 
 }  // namespace
+
+Shape Quantisation::scales_shape(Shape shape) const {
+  if (!in_blocks()) {
+    return per_channel() ? Shape{std::ssize(scales)} : Shape{};
+  }
+  shape.at(axis) = ceil_div(shape.at(axis), block);
+  return shape;
+}
 
 std::string to_string(const TensorType& type) {
   return fmt::format("{}{}{} {}", type.is_optional ? "an optional of " : "",
@@ -106,6 +122,9 @@ Tensor Tensor::of_bytes(TensorType type, std::string_view bytes) {
   }
   Tensor tensor(std::move(type));
   bytes.copy(tensor.data<char>(), bytes.size());
+  for (int64_t i = 0; bits_of(tensor.dtype()) < 8 && i < tensor.size(); ++i) {
+    tensor.data<uint8_t>()[i] = narrowed(tensor.dtype(), bytes[i]);
+  }
   return tensor;
 }
 
@@ -121,8 +140,9 @@ Tensor Tensor::viewed_as(TensorType type) const {
 }
 
 double Tensor::any_real(int64_t index) const {
-  if (is_half(dtype())) {
-    return decode_half(dtype(), data<uint16_t>()[index]);
+  if (is_encoded(dtype())) {
+    return decode_float(dtype(),
+                        size_of(dtype()) == 1 ? data<uint8_t>()[index] : data<uint16_t>()[index]);
   }
   return with_storage_type(dtype(),
                            [&]<class T>(T) { return static_cast<double>(data<T>()[index]); });
@@ -137,8 +157,13 @@ int64_t Tensor::any_integer(int64_t index) const {
 }
 
 void Tensor::set_any_real(int64_t index, double value) {
-  if (is_half(dtype())) {
-    data<uint16_t>()[index] = encode_half(dtype(), value);
+  if (is_encoded(dtype()) && size_of(dtype()) == 1) {
+    data<uint8_t>()[index] = encode_float(dtype(), value);
+  } else if (is_encoded(dtype())) {
+    data<uint16_t>()[index] = encode_float(dtype(), value);
+  } else if (bits_of(dtype()) < 8) {
+    data<int8_t>()[index] =
+        std::clamp(saturated<int64_t>(value), lowest_of(dtype()), highest_of(dtype()));
   } else if (dtype() == DType::boolean) {
     data<uint8_t>()[index] = value != 0 ? 1 : 0;
   } else {
@@ -147,8 +172,10 @@ void Tensor::set_any_real(int64_t index, double value) {
 }
 
 void Tensor::set_any_integer(int64_t index, int64_t value) {
-  if (is_half(dtype()) || dtype() == DType::boolean) {
+  if (is_encoded(dtype()) || dtype() == DType::boolean) {
     set_real(index, static_cast<double>(value));
+  } else if (bits_of(dtype()) < 8) {
+    data<uint8_t>()[index] = narrowed(dtype(), value);
   } else {
     with_storage_type(dtype(), [&]<class T>(T) { data<T>()[index] = static_cast<T>(value); });
   }
@@ -161,9 +188,10 @@ void Tensor::copy_element(int64_t index, const Tensor& source, int64_t source_in
 
 std::vector<double> Tensor::reals() const {
   std::vector<double> values(size_);
-  if (is_half(dtype())) {
-    std::transform(data<uint16_t>(), data<uint16_t>() + size_, values.begin(),
-                   [&](uint16_t bits) { return decode_half(dtype(), bits); });
+  if (is_encoded(dtype())) {
+    for (int64_t i = 0; i < size_; ++i) {
+      values[i] = any_real(i);
+    }
   } else {
     with_storage_type(dtype(), [&]<class T>(T) { std::copy_n(data<T>(), size_, values.begin()); });
   }
@@ -182,7 +210,7 @@ std::vector<int64_t> Tensor::integers() const {
 
 void Tensor::set_reals(std::span<const double> values) {
   require_count(type_, values.size());
-  if (is_half(dtype()) || dtype() == DType::boolean) {
+  if (needs_conversion(dtype())) {
     for (int64_t i = 0; i < size_; ++i) {
       set_real(i, values[i]);
     }
@@ -194,7 +222,7 @@ void Tensor::set_reals(std::span<const double> values) {
 
 void Tensor::set_integers(std::span<const int64_t> values) {
   require_count(type_, values.size());
-  if (is_half(dtype()) || dtype() == DType::boolean) {
+  if (needs_conversion(dtype())) {
     for (int64_t i = 0; i < size_; ++i) {
       set_integer(i, values[i]);
     }

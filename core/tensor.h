@@ -13,23 +13,32 @@
 
 namespace opsweep {
 
-/// real = scale × (code − zero_point). Several scales mean one for each index along `axis`.
+/// real = scale × (code − zero). Several scales mean one for each index along `axis`, or for each
+/// block.
 struct Quantisation {
   std::vector<float> scales{1.0F};
   int32_t zero_point = 0;
   int axis = 0;
+  /// If set, so many neighbours along `axis` share a scale. The scales then have the tensor's
+  /// shape, with that axis counting blocks. Only such codes may be floats, or have what follows.
+  int64_t block = 0;
+  /// One for each scale; empty if all have `zero_point`.
+  std::vector<int32_t> zero_points;
+  /// What the codes stand for, each rounded to it once.
+  DType real_type = DType::float32;
+  /// The scales are values of this type.
+  DType scale_type = DType::float32;
 
+  /// ChannelOf gives an element's channel.
   float scale(int64_t channel = 0) const { return scales[per_channel() ? channel : 0]; }
-  bool per_channel() const { return scales.size() > 1; }
+  int32_t zero(int64_t channel) const {
+    return zero_points.empty() ? zero_point : zero_points[channel];
+  }
+  bool in_blocks() const { return block > 0; }
+  bool per_channel() const { return scales.size() > 1 || in_blocks(); }
+  /// Of the scales, for a tensor of this shape.
+  Shape scales_shape(Shape shape) const;
   bool operator==(const Quantisation&) const = default;
-};
-
-/// How much of a value's shape is known before execution, from most to least.
-enum class Sizes : uint8_t {
-  exact,
-  bounded,   // they are what they would be if each selection, such as NonZero, kept everything
-  open,      // only the rank is known; the sizes, and a sequence's length, are stand-ins
-  unranked,  // even the rank is a stand-in
 };
 
 struct TensorType {
@@ -50,8 +59,8 @@ struct TensorType {
 
   int64_t elements() const { return element_count(shape); }
   int64_t bytes() const { return elements() * size_of(dtype); }
-  /// The type that the operator's ONNX definition sees: float32 if quantised.
-  DType real_dtype() const { return quantisation ? DType::float32 : dtype; }
+  /// The type that the operator's ONNX definition sees.
+  DType real_dtype() const { return quantisation ? quantisation->real_type : dtype; }
   /// The scale of a quantised tensor.
   double scale(int64_t channel = 0) const { return quantisation.value().scale(channel); }
   bool operator==(const TensorType&) const = default;
@@ -71,7 +80,8 @@ class Tensor {
   static Tensor of_integers(DType dtype, Shape shape, const std::vector<int64_t>& values);
   /// A one-dimensional int64 tensor, as ONNX passes shapes and axes.
   static Tensor of_list(const std::vector<int64_t>& values);
-  /// Throws InputError unless there are exactly as many bytes as the type needs.
+  /// Throws InputError unless there are exactly as many bytes as the type needs. An element of
+  /// less than a byte is in the low bits of its own; packing.h reads those that share one.
   static Tensor of_bytes(TensorType type, std::string_view bytes);
 
   const TensorType& type() const { return type_; }

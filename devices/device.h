@@ -43,6 +43,8 @@ class Device {
   virtual std::optional<std::string> skips(const Case& /*test*/) { return std::nullopt; }
   /// The arithmetic profile that its native results follow bit for bit, if any.
   virtual std::string arithmetic() const { return {}; }
+  /// The novelties that it may be sent: see conformance/cases/novelties.h.
+  virtual std::vector<std::string> takes() const { return {}; }
   /// How many may be open at once, if there is a limit: a board is one.
   virtual std::optional<int> max_copies() const { return std::nullopt; }
   /// What it says that it is, for the report: "ONNX Runtime 1.26, CPUExecutionProvider".

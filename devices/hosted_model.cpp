@@ -21,6 +21,20 @@ Outcome HostedModel::place_node(const NodeView& node, const Options& options) {
   return Outcome::refusal(*reason + ", and the CPU cannot run it");
 }
 
+std::vector<std::string> HostedModel::takes() const {
+  std::vector<DType> types = target_.quantised_types;
+  types.insert(types.end(), target_.blocks.types.begin(), target_.blocks.types.end());
+  types.push_back(target_.weight_type.value_or(DType::float32));
+  types.push_back(target_.blocks.scale_type.value_or(DType::float32));
+  std::vector<std::string> names;
+  for (const DType type : types) {
+    if (is_low_bit(type)) {
+      names.emplace_back(name_of(type));
+    }
+  }
+  return names;
+}
+
 std::optional<Outcome> HostedModel::place(const Case& test) {
   return place_node(test.subject_view(), test.options);
 }

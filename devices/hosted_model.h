@@ -13,6 +13,8 @@ class HostedModel : public Device {
   /// The same, and what each of the accelerator's jobs did.
   Outcome run(const Case& test, std::vector<sim::Activity>& jobs);
   std::optional<Outcome> place(const Case& test) override;
+  /// The types that the target quantises to.
+  std::vector<std::string> takes() const override;
   HostedModel* model() override { return this; }
 
   /// Why the accelerator will not take the node, or nothing if it will.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "conformance/cases/novelties.h"
+
 namespace opsweep {
 namespace {
 
@@ -27,6 +29,13 @@ class PairedDevice : public Device {
   std::optional<std::string> skips(const Case& test) override { return device_->skips(test); }
   std::string arithmetic() const override { return device_->arithmetic(); }
   std::string description() const override { return device_->description(); }
+
+  std::vector<std::string> takes() const override {
+    std::vector<std::string> both;
+    std::ranges::set_intersection(novelties_named(device_->takes()),
+                                  novelties_named(reference_->takes()), std::back_inserter(both));
+    return both;
+  }
 
   std::optional<int> max_copies() const override {
     const std::optional<int> own = device_->max_copies();

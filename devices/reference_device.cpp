@@ -1,3 +1,4 @@
+#include "conformance/cases/novelties.h"
 #include "devices/device.h"
 #include "reference_ops/fixed/kernel.h"
 #include "reference_ops/float/summation.h"
@@ -11,6 +12,8 @@ class ReferenceDevice : public Device {
   ReferenceDevice(const DeviceChoice& choice, const Target& target) : target_(target) {
     SettingsReader(choice.settings).finish("reference");
   }
+
+  std::vector<std::string> takes() const override { return all_novelties(); }
 
   std::optional<Outcome> place(const Case& test) override {
     return Outcome{.placed = target_.judge(test.subject_view(), test.options).documented};

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "core/float_format.h"
 #include "core/vector_path.h"
 
 namespace opsweep {
@@ -46,12 +47,40 @@ class Encoder {
   double high_;
 };
 
+/// Binary64 holds each product exactly, so it is rounded once.
+Tensor dequantise_blocks(const Tensor& codes) {
+  const Quantisation& blocks = codes.type().quantisation.value();
+  const ChannelOf block_of(codes.type());
+  Tensor values({blocks.real_type, codes.shape()});
+  for (int64_t i = 0; i < values.size(); ++i) {
+    const int64_t block = block_of(i);
+    values.set_real(i, (codes.real(i) - blocks.zero(block)) * blocks.scale(block));
+  }
+  return values;
+}
+
+Tensor quantise_blocks(const Tensor& values, const TensorType& type) {
+  const Quantisation& blocks = type.quantisation.value();
+  const ChannelOf block_of(type);
+  Tensor codes(type);
+  for (int64_t i = 0; i < codes.size(); ++i) {
+    const int64_t block = block_of(i);
+    const double quotient = values.real(i) / blocks.scale(block);
+    const double steps = std::isnan(quotient) ? 0 : quotient;
+    codes.set_real(i, is_float(type.dtype) ? round_saturating(type.dtype, steps)
+                                           : std::nearbyint(steps) + blocks.zero(block));
+  }
+  return codes;
+}
+
 }  // namespace
 
 ChannelOf::ChannelOf(const TensorType& type) {
   if (type.quantisation && type.quantisation->per_channel()) {
     stride_ = row_major_strides(type.shape).at(type.quantisation->axis);
-    count_ = std::ssize(type.quantisation->scales);
+    block_ = type.quantisation->block;
+    count_ =
+        block_ > 0 ? type.shape[type.quantisation->axis] : std::ssize(type.quantisation->scales);
   }
 }
 
@@ -59,6 +88,9 @@ Tensor dequantise(const Tensor& tensor) {
   const auto& quantisation = tensor.type().quantisation;
   if (!quantisation) {
     return tensor;
+  }
+  if (quantisation->in_blocks()) {
+    return dequantise_blocks(tensor);
   }
   Tensor values({DType::float32, tensor.shape()});
   const auto convert = [&](auto code_at) {
@@ -85,6 +117,9 @@ int64_t quantise(double value, const TensorType& type, int64_t channel) {
 Tensor quantise(const Tensor& values, const TensorType& type) {
   if (!type.quantisation) {
     return values;
+  }
+  if (type.quantisation->in_blocks()) {
+    return quantise_blocks(values, type);
   }
   Tensor codes(type);
   for_each_run(type, [&](int64_t first, int64_t last, double scale) {

@@ -4,7 +4,7 @@
 
 namespace opsweep {
 
-/// A quantised tensor's values as float32; any other tensor as it is.
+/// A quantised tensor's values in its real type; any other tensor as it is.
 Tensor dequantise(const Tensor& tensor);
 
 /// The code nearest to a real value, ties to even, saturated. NaN gives the zero point.
@@ -20,11 +20,20 @@ Tensor converted(const Tensor& tensor, const TensorType& type);
 class ChannelOf {
  public:
   explicit ChannelOf(const TensorType& type);
-  int64_t operator()(int64_t index) const { return count_ == 1 ? 0 : index / stride_ % count_; }
+  int64_t operator()(int64_t index) const {
+    if (block_ > 0) {
+      const int64_t line = index / stride_;
+      return (line / count_ * ceil_div(count_, block_) + line % count_ / block_) * stride_ +
+             index % stride_;
+    }
+    return count_ == 1 ? 0 : index / stride_ % count_;
+  }
 
  private:
   int64_t stride_ = 1;
+  /// The length of the axis.
   int64_t count_ = 1;
+  int64_t block_ = 0;
 };
 
 }  // namespace opsweep

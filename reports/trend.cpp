@@ -29,7 +29,7 @@ Trend trend_of(const std::vector<std::filesystem::path>& folders) {
     run.for_each_result([&](const Result& result) {
       if (result.failed()) {
         night.new_failures += trend.failing_since.emplace(result.id, index).second ? 1 : 0;
-      } else if (!result.is_skipped_by_device() && !result.is_weak()) {
+      } else if (!result.is_unanswered() && !result.is_weak()) {
         night.fixes += static_cast<int64_t>(trend.failing_since.erase(result.id));
       }
     });

@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "conformance/cases/novelties.h"
 #include "conformance/runs/result_format.h"
 #include "core/digest.h"
 #include "core/files.h"
@@ -43,7 +44,7 @@ void check_choice(std::string_view option, const std::string& value,
 /// For a function of one 8-bit code, its result for each, from the lowest up.
 std::vector<int64_t> table_of(const NodeView& node, const Arithmetic& arithmetic) {
   if (node.op().family != "unary" || !has_fixed_point_definition(node, arithmetic) ||
-      size_of(node.input(0).dtype) != 1 || !node.output().quantisation) {
+      bits_of(node.input(0).dtype) != 8 || !node.output().quantisation) {
     return {};
   }
   Graph graph = node.graph();
@@ -247,8 +248,15 @@ Manifest export_vectors(const Target& target, const std::vector<CaseSpec>& cases
                         const ExportOptions& options) {
   options.check();
   Manifest manifest{target.origin, target.files, options.selection, options.model, options.layout};
+  const Novelties requested = requested_novelties(target, options.selection);
   for (const CaseSpec& spec : cases) {
     Case test = build_case(target, spec, options.selection.seed);
+    if (const auto unasked = withheld_from(requested, test.graph);
+        options.withholds && !unasked.empty()) {
+      manifest.left_out[spec.id] =
+          fmt::format("it is exported only with --ops {}", fmt::join(unasked, ","));
+      continue;
+    }
     if (options.model == "float") {
       test = recalibrated(std::move(test), target.arithmetic);
     }

@@ -14,6 +14,8 @@ struct ExportOptions {
   std::vector<std::string> tensors;
   MemoryLayout layout;
   std::function<void(const Progress&)> on_progress;
+  /// Cases with novelties that the selection does not ask for are left out.
+  bool withholds = false;
 
   /// Throws InputError for a wrong choice, or for a folder that is not empty.
   void check() const;

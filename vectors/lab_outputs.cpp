@@ -51,8 +51,9 @@ Tensor parse_tensor(const std::string& bytes, const std::string& form, const Ten
   }
   if (form == ".npy") {
     const Tensor stored = parse_npy(bytes);
-    const bool holds_bits = type.dtype == DType::bfloat16 && stored.dtype() == DType::uint16;
-    return layout.from_stored(holds_bits ? stored.viewed_as({type.dtype, stored.shape()}) : stored);
+    const bool stands_in = stored.dtype() != type.dtype && stored.dtype() == npy_type(type.dtype);
+    return layout.from_stored(
+        stands_in ? Tensor::of_bytes({type.dtype, stored.shape()}, stored.chars()) : stored);
   }
   const TensorType stored{type.dtype, layout.stored_shape(type.shape)};
   const int64_t word = layout.word_bytes(type.dtype);

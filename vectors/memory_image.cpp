@@ -88,7 +88,7 @@ Tensor MemoryLayout::from_image(const TensorType& type, std::string_view image) 
   for (int64_t row = row_count(type); row-- > 0;) {
     image.copy(tensor.data<char>() + row * used, used, row * stride);
   }
-  return tensor;
+  return Tensor::of_bytes(type, tensor.chars());  // which drops the bits above a narrow element's
 }
 
 }  // namespace opsweep

@@ -138,6 +138,12 @@ Json describe_type(const TensorType& type) {
     json["quantisation"] = {{"scales", type.quantisation->scales},
                             {"zero_point", type.quantisation->zero_point},
                             {"axis", type.quantisation->axis}};
+    if (const Quantisation& blocks = *type.quantisation; blocks.in_blocks()) {
+      json["quantisation"].update({{"block", blocks.block},
+                                   {"zero_points", blocks.zero_points},
+                                   {"real_type", name_of(blocks.real_type)},
+                                   {"scale_type", name_of(blocks.scale_type)}});
+    }
   }
   if (type.sequence_length) {
     json["sequence_length"] = *type.sequence_length;
@@ -146,14 +152,23 @@ Json describe_type(const TensorType& type) {
 }
 
 TensorType read_type(const Json& json) {
-  const std::optional<DType> dtype = parse_dtype(json.at("dtype").get<std::string>());
-  if (!dtype) {
-    throw InputError("unknown type {}", to_text(json["dtype"]));
-  }
-  TensorType type{*dtype, json.at("shape")};
+  const auto dtype_in = [](const Json& name) {
+    const std::optional<DType> dtype = parse_dtype(name.get<std::string>());
+    if (!dtype) {
+      throw InputError("unknown type {}", to_text(name));
+    }
+    return *dtype;
+  };
+  TensorType type{dtype_in(json.at("dtype")), json.at("shape")};
   if (json.contains("quantisation")) {
     const Json& each = json["quantisation"];
     type.quantisation = {each.at("scales"), each.at("zero_point"), each.at("axis")};
+    if (each.contains("block")) {
+      each["block"].get_to(type.quantisation->block);
+      each.at("zero_points").get_to(type.quantisation->zero_points);
+      type.quantisation->real_type = dtype_in(each.at("real_type"));
+      type.quantisation->scale_type = dtype_in(each.at("scale_type"));
+    }
   }
   if (json.contains("sequence_length")) {
     type.sequence_length = json["sequence_length"].get<int64_t>();

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "conformance/cases/case_space.h"
+#include "conformance/cases/novelties.h"
 #include "conformance/runs/planning.h"
 #include "conformance/runs/result_format.h"
 #include "core/files.h"
@@ -120,6 +121,8 @@ class RecordedDevice : public Device {
  public:
   explicit RecordedDevice(const VectorFolder& folder) : folder_(folder) {}
 
+  /// Whatever was exported was asked for.
+  std::vector<std::string> takes() const override { return all_novelties(); }
   Outcome run(const Case& test) override { return folder_.outcome(test); }
   std::optional<Outcome> place(const Case& test) override { return run(test); }
 

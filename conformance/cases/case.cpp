@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "conformance/cases/block_weights.h"
 #include "conformance/cases/case_space.h"
 #include "conformance/cases/contrast.h"
 #include "conformance/cases/scales.h"
@@ -9,6 +10,7 @@
 #include "core/digest.h"
 #include "core/formats/onnx_writer.h"
 #include "reference_ops/float/kernel.h"
+#include "reference_ops/quantisation.h"
 
 namespace opsweep {
 namespace {
@@ -18,6 +20,10 @@ void draw_data(const Draft& draft, Case& test, Random& random) {
   const NodeView subject = test.subject_view();
   for (const Source& source : draft.sources()) {
     Value& value = test.graph.value(source.name);
+    if (value.type.quantisation && value.type.quantisation->in_blocks() && !source.fill) {
+      value.data = draw_block_weights(test.data, source.domain, value.type, random);
+      continue;
+    }
     Source ranged = source;
     if (contrasts) {
       ranged.domain = contrast_domain(source, subject);
@@ -93,8 +99,10 @@ Case build_case(const Target& target, const CaseSpec& spec, uint64_t seed) {
   for (const auto& [source, first, last] : spec.blanks) {
     // The case's inputs share these elements.
     Tensor& data = built.graph.value(draft.sources().at(source).name).data.value();
+    const Quantisation codes = data.type().quantisation.value_or(Quantisation());
+    const ChannelOf channel_of(data.type());
     for (int64_t i = first; i < last; ++i) {
-      data.set_integer(i, data.type().quantisation.value_or(Quantisation()).zero_point);
+      data.set_integer(i, codes.zero(channel_of(i)));
     }
   }
   return built;

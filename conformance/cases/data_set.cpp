@@ -29,6 +29,12 @@ class Filler {
   double real(int64_t index) {
     const double low = source_.domain.low;
     const double high = source_.domain.high;
+    if (data_ == DataSet::every_code && is_low_bit(type_.dtype)) {
+      return decode_float(type_.dtype, (index * step_ + step_ / 2) % (1 << bits_of(type_.dtype)));
+    }
+    if (is_unsigned(type_.dtype)) {
+      return std::ldexp(1.0, static_cast<int>(random_.integer(-6, 6)));
+    }
     if (data_ == DataSet::sparse) {
       // The sum of magnitudes must stay below the format's largest run of integers.
       return small_integer(index, std::ldexp(1.0, format_of(type_.dtype).precision - 2));
@@ -91,7 +97,7 @@ class Filler {
         return random_.chance(0.8) ? highest : lowest;
       case DataSet::every_code:
         // An odd step visits every code once in 256, in another order for each tensor.
-        return lowest + (index * step_ + step_ / 2) % 256;
+        return lowest + (index * step_ + step_ / 2) % std::min<int64_t>(highest - lowest + 1, 256);
       case DataSet::cancellation:
         return alternating(index) > 0 ? highest - random_.integer(0, 3)
                                       : lowest + random_.integer(0, 3);
@@ -118,6 +124,11 @@ class Filler {
   /// The value, or another if the operator is undefined on it.
   double allowed_real(double value) {
     const Domain& domain = source_.domain;
+    if (domain.binding && is_low_bit(type_.dtype)) {
+      // Its few values lie so far apart that rounding could leave the domain.
+      const double held = round_to(type_.dtype, value);
+      return domain.low <= held && held <= domain.high ? held : 1;
+    }
     return !domain.binding || (domain.low <= value && value <= domain.high)
                ? value
                : random_.real(domain.low, domain.high);
@@ -223,6 +234,9 @@ std::vector<DataSet> data_sets_for(const Operator& op, const CaseType& type) {
   }
   if (!type.quantised && !is_float(type.dtype)) {
     return {random, negative, extremes};
+  }
+  if (!type.quantised && is_low_bit(type.dtype)) {
+    return {random, every_code};
   }
   std::vector<DataSet> sets{random, negative, ties};
   if (!type.quantised) {

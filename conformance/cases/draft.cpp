@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "conformance/cases/block_weights.h"
+
 namespace opsweep {
 namespace {
 
@@ -47,6 +49,13 @@ Knobs knobs_of(const Target& target, const Row& row) {
                      suggestion(row.builder, builders().names()));
   }
   knobs = knobs + builder->knobs(op);
+  if (builder->has_block_weights) {
+    knobs = knobs + block_weight_knobs(target.blocks);
+  }
+  for (Knob& knob : knobs) {
+    knob = knob.at_opset(std::ranges::max(row.opsets));
+  }
+  std::erase_if(knobs, [&](auto& knob) { return knob.since > std::ranges::max(row.opsets); });
   std::ranges::stable_partition(knobs, std::not_fn(&Knob::is_unlisted));
   return knobs;
 }
@@ -206,6 +215,11 @@ void Draft::adopt_sources(const Node& node) {
       value.type.quantisation = {std::vector(value.type.shape[axis], 1.0F), 0, axis};
     }
     if (source->has_own_type || encoding != encodings_.end()) {
+      continue;
+    }
+    if (source->kind == OperandKind::weights && value.constant && node.op == row_->op &&
+        builders().find(row_->builder)->has_block_weights &&
+        hold_in_blocks(*this, {graph_, node}, value.type)) {
       continue;
     }
     if (source->kind == OperandKind::parameter) {

@@ -142,6 +142,8 @@ class Draft {
 struct Builder {
   std::function<Knobs(const Operator&)> knobs;
   std::function<void(Draft&)> build;
+  /// Its subject is a matrix product, whose constant weights a target may hold in blocks.
+  bool has_block_weights = false;
 };
 
 Registry<Builder>& builders();

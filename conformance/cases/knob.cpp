@@ -42,6 +42,36 @@ Knob Knob::flag(std::string name, bool initial) {
   return number(std::move(name), initial ? 1 : 0, 0, 1, {0, 1});
 }
 
+Knob Knob::type(std::string name, const std::vector<DType>& types) {
+  std::vector<std::string> names;
+  for (const DType type : types) {
+    names.emplace_back(name_of(type));
+  }
+  Knob knob = choice(std::move(name), std::move(names));
+  knob.chooses_type = true;
+  return knob;
+}
+
+Knob Knob::from_opset(int opset) const {
+  Knob knob = *this;
+  knob.since = opset;
+  return knob;
+}
+
+Knob Knob::at_opset(int opset) const {
+  if (!chooses_type) {
+    return *this;
+  }
+  std::vector<DType> types;
+  for (const std::string& word : choices) {
+    if (const DType each = parse_dtype(word).value();
+        !is_low_bit(each) || traits_of(each).first_opset <= opset) {
+      types.push_back(each);
+    }
+  }
+  return type(name, types).from_opset(since);
+}
+
 std::vector<int64_t> Knob::listed() const {
   std::vector<int64_t> values = interior;
   values.push_back(initial);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "conformance/cases/own_word.h"
+#include "core/dtype.h"
 
 namespace opsweep {
 
@@ -22,6 +23,10 @@ struct Knob {
   bool is_extent = false;
   /// What a choice may be besides those listed.
   WordForm form = WordForm::none;
+  /// A row whose opsets are all older lacks the knob, which a builder must then not read.
+  int since = 1;
+  /// Its choices are element types.
+  bool chooses_type = false;
 
   static Knob extent(std::string name, int64_t initial, std::vector<int64_t> interior);
   static Knob number(std::string name, int64_t initial, int64_t least, int64_t most,
@@ -34,6 +39,11 @@ struct Knob {
   /// A knob that is "none" or an own word, and so is never swept.
   static Knob unlisted(std::string name, WordForm form);
   static Knob flag(std::string name, bool initial = false);
+  static Knob type(std::string name, const std::vector<DType>& types);
+
+  Knob from_opset(int opset) const;
+  /// Without the low-bit types that are newer.
+  Knob at_opset(int opset) const;
 
   bool is_unlisted() const { return form != WordForm::none && choices.size() == 1; }
   /// The interior values and the initial one.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "conformance/cases/novelties.h"
+
 namespace opsweep {
 namespace {
 
@@ -25,10 +27,12 @@ bool RulePlan::counts() const {
                              [](auto& side) { return !side.inside && side.impossible.empty(); });
 }
 
-std::vector<const Row*> selected_rows(const Target& target, const std::vector<std::string>& ops) {
+std::vector<const Row*> selected_rows(const Target& target, const std::vector<std::string>& words) {
   const auto is_named = [](const Row& row, const std::string& op) {
     return row.name == op || row.key == op;
   };
+  std::vector<std::string> ops = words;
+  std::erase_if(ops, names_novelties);
   for (const std::string& op : ops) {
     if (std::ranges::none_of(target.rows, [&](const Row& row) { return is_named(row, op); })) {
       std::vector<std::string> names;

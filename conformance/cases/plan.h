@@ -11,7 +11,7 @@ std::string_view name_of(Level level);
 Level parse_level(std::string_view name);
 
 struct Selection {
-  /// Rows, by the vendor's names; all if empty.
+  /// Rows, by the vendor's names; all if it names none. See novelties.h for its other words.
   std::vector<std::string> ops;
   /// A glob over case ids; all if empty.
   std::string filter;
@@ -47,7 +47,8 @@ struct Plan {
   std::vector<RulePlan> rules;
 };
 
-/// The rows with these names or keys; all if there are none. Throws InputError for another name.
-std::vector<const Row*> selected_rows(const Target& target, const std::vector<std::string>& ops);
+/// The rows with these names or keys; all if there are none. The names of novelties are passed
+/// over. Throws InputError for another name.
+std::vector<const Row*> selected_rows(const Target& target, const std::vector<std::string>& words);
 
 }  // namespace opsweep

@@ -18,6 +18,10 @@ double power_of_two_above(double value) {
 /// The scales of a node's sums, one for each output channel, laid along `axis`.
 Quantisation sum_scales(const NodeView& node, int axis) {
   Quantisation sums{node.input(1).quantisation.value().scales, 0, axis};
+  if (node.input(1).quantisation->in_blocks()) {
+    // The terms of one sum then have many scales.
+    sums.scales = {std::ranges::max(sums.scales)};
+  }
   for (float& scale : sums.scales) {
     scale *= node.input(0).quantisation.value().scale();
   }
@@ -88,8 +92,9 @@ Encoding encoding_of(const Draft& draft, const std::string& name, bool is_weight
     return own->second;
   }
   const Target& target = draft.target();
-  const bool symmetric =
-      !target.arithmetic.asymmetric || (is_weights && target.weight_type == DType::int8);
+  const bool symmetric = !target.arithmetic.asymmetric ||
+                         (is_weights && target.weight_type && size_of(*target.weight_type) == 1 &&
+                          !is_unsigned(*target.weight_type));
   return {.per_channel = is_weights && symmetric, .symmetric = symmetric};
 }
 

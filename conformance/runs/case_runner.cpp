@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "conformance/cases/novelties.h"
 #include "conformance/runs/judging.h"
 #include "conformance/runs/result_format.h"
 
@@ -16,10 +17,21 @@ constexpr double huge_cost = 2e8;
 constexpr double least_start_timeout = 120;
 
 Result run_case(const Judge& judge, const SweepOptions& options, Device& device,
-                const CaseSpec& spec, const Guard& guard) {
+                const Novelties& taken, const CaseSpec& spec, const Guard& guard) {
   const Case test =
       options.build ? options.build(spec) : build_case(judge.target, spec, options.selection.seed);
   const std::string digest = test.digest();
+  const auto unanswered = [&](Reason reason, std::string message) {
+    Result result(label_of(judge.target, spec));
+    result.digest = digest;
+    result.decide({Verdict::skipped, reason});
+    result.message = std::move(message);
+    return result;
+  };
+  if (const std::vector<std::string> lacking = withheld_from(taken, test.graph); !lacking.empty()) {
+    return unanswered(Reason::withheld,
+                      fmt::format("the device's `takes` lacks {}", fmt::join(lacking, ", ")));
+  }
   guard.enter(options.timeout.value_or(60 + (spec.placement_only ? 0 : spec.cost / 1e6)), digest);
   const std::optional<std::string> skipped = device.skips(test);
   std::optional<Outcome> outcome;
@@ -27,14 +39,10 @@ Result run_case(const Judge& judge, const SweepOptions& options, Device& device,
     outcome = spec.placement_only ? device.place(test) : device.run(test);
   }
   guard.leave();
-  Result result;
-  if (outcome && (outcome->placed || !spec.placement_only)) {
-    result = judge(spec, test, *outcome);
-  } else {
-    result = Result(label_of(judge.target, spec));
-    result.decide({Verdict::skipped, skipped ? Reason::cannot_run : Reason::cannot_place});
-    result.message = skipped.value_or("");
+  if (!outcome || (!outcome->placed && spec.placement_only)) {
+    return unanswered(skipped ? Reason::cannot_run : Reason::cannot_place, skipped.value_or(""));
   }
+  Result result = judge(spec, test, *outcome);
   result.digest = digest;
   return result;
 }
@@ -109,9 +117,11 @@ Service CaseRunner::start_worker(bool after_loss) const {
     device->reset();
   }
   const Judge judge{target_, options_.required, device->arithmetic(), folder_};
-  return {[this, device, judge](const std::string& text, const Guard& guard) {
+  Novelties taken = novelties_named(device->takes());
+  taken.merge(requested_novelties(target_, options_.selection));
+  return {[this, device, judge, taken](const std::string& text, const Guard& guard) {
             const CaseSpec spec = case_of_task(target_, text);
-            return result_line(run_case(judge, options_, *device, spec, guard));
+            return result_line(run_case(judge, options_, *device, taken, spec, guard));
           },
           device->max_copies(), device->description(), [device] { device->close(); }};
 }

@@ -6,6 +6,7 @@
 
 #include <fnmatch.h>
 
+#include "conformance/cases/novelties.h"
 #include "conformance/cases/row_plan.h"
 #include "conformance/runs/planning.h"
 #include "conformance/runs/stored_run.h"
@@ -207,7 +208,11 @@ void plan_failures(const Target& target, const Selection& selection, const Store
 }  // namespace
 
 int64_t CaseSource::plan_in_parts(const Target& target, const Selection& selection,
-                                  const Take& take) const {
+                                  const Take& take_selected) const {
+  const Take take = [&](Plan part) {
+    select_by_novelties(target, selection, part.cases);
+    take_selected(std::move(part));
+  };
   if (!grid.empty() && !failed_in.empty()) {
     throw InputError("cases come from a grid or from an earlier run's failures, not from both");
   }
@@ -235,7 +240,8 @@ Selection CaseSource::default_selection() const {
   if (failed_in.empty()) {
     return {};
   }
-  return StoredRun(failed_in).summary.options().selection;
+  const Selection earlier = StoredRun(failed_in).summary.selection;
+  return {.level = earlier.level, .seed = earlier.seed};
 }
 
 CaseSpec case_of_result(const Target& target, const Selection& selection, const CaseLabel& result) {

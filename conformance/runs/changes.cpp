@@ -46,7 +46,7 @@ bool is_new_failure(const CaseState& before, const CaseState& after) {
 }
 
 bool is_new_skip(const CaseState& before, const CaseState& after) {
-  return after.is_skipped_by_device() && !before.is_skipped_by_device();
+  return after.is_unanswered() && !before.is_unanswered();
 }
 
 /// For a case that both runs have. Other data may bring out a failure or hide one, so those are

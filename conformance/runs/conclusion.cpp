@@ -10,6 +10,7 @@ Summary concluded_summary(const Review& review, const Causes& causes) {
   summary.failed = review.failed();
   summary.headline = headline_of(review);
   summary.skipped_by_device = tally.skipped_by_device;
+  summary.withheld = tally.withheld;
   summary.weak = tally.weak;
   summary.everyday = {.planned = tally.everyday, .compared = tally.everyday_compared};
   summary.baseline = review.baseline;

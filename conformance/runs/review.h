@@ -42,6 +42,7 @@ struct Tally {
   int64_t compared = 0;
   int64_t skipped_by_device = 0;
   int64_t weak = 0;
+  int64_t withheld = 0;
   /// Those that did better than documented, and did not fail for it.
   int64_t beyond_limits = 0;
   int64_t everyday = 0;

@@ -52,7 +52,7 @@ std::vector<RunDifference> differences_in(const Traits& own, const Traits& other
 }  // namespace
 
 SweepOptions RunDescription::options() const {
-  return {.selection = {.level = selection.level, .seed = selection.seed},
+  return {.selection = {.ops = selection.ops, .level = selection.level, .seed = selection.seed},
           .device = device,
           .timeout = timeout,
           .required = required};

@@ -231,6 +231,7 @@ void list_fields(auto& field, Summary& summary) {
   field("failed", summary.failed);
   field(added_later("headline"), summary.headline);
   field(added_later("skipped_by_device"), summary.skipped_by_device);
+  field(added_later("withheld"), summary.withheld);
   field(added_later("weak"), summary.weak);
   field(added_later("everyday"), summary.everyday);
   field(unless_empty("baseline"), summary.baseline);

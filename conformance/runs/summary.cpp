@@ -79,7 +79,7 @@ Summary summarise(const std::filesystem::path& folder, const RunDescription& des
       compared.placement_unknown += result.placed ? 0 : 1;
     }
     if (const auto limit_case = reached.find(result.id); limit_case != reached.end()) {
-      limit_case->second = !result.is_skipped_by_device();
+      limit_case->second = !result.is_unanswered();
     }
   });
   for (const auto& [name, counts] : operators) {

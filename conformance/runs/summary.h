@@ -80,6 +80,7 @@ struct Summary : RunDescription {
   std::string headline;
   int64_t skipped_by_device = 0;
   int64_t weak = 0;
+  int64_t withheld = 0;
   EverydayCounts everyday;
   std::optional<BaselineRecord> baseline;
   std::optional<WaiverRecords> waivers;

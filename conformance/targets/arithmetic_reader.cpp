@@ -44,7 +44,7 @@ std::optional<DType> read_float_type(const TomlNode& table, std::string_view key
 Arithmetic read_arithmetic(const TomlNode& table) {
   table.allow_only({"profile", "types", "weights", "accumulator_bits", "overflow",
                     "multiplier_bits", "double_rounding", "rounding", "table_bits", "interpolation",
-                    "accumulator", "floats", "precision"});
+                    "accumulator", "floats", "precision", "blocks"});
   Arithmetic arithmetic;
   if (const TomlNode* profile = table.find("profile")) {
     const std::string& name = profile->text();

@@ -137,7 +137,7 @@ class RowReader {
     const Feature& feature = row_.features[atom.operands[0].slot];
     std::vector<std::string> known = feature.words;
     if (feature.is_type) {
-      for (const DType dtype : types::all.members()) {
+      for (const DType dtype : (types::all | types::low_bit).members()) {
         known.emplace_back(name_of(dtype));
         known.push_back(type_name(dtype, false, target_.quantised_types));
       }

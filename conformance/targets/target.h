@@ -115,6 +115,20 @@ enum class Pass {
   block_weights,
 };
 
+/// How a backend may hold the constant weights of a matrix product: in blocks along the sums.
+struct BlockFormats {
+  static constexpr int64_t largest_size = 1 << 16;
+
+  /// Of the codes, the usual one first. Empty if it has no such weights.
+  std::vector<DType> types;
+  /// The usual one first.
+  std::vector<int64_t> sizes;
+  /// Whether each block of integers may have a zero point of its own.
+  bool zero_points = false;
+  /// If it is not the type that the weights stand for.
+  std::optional<DType> scale_type;
+};
+
 struct Target {
   std::string name;
   std::string title;
@@ -134,6 +148,7 @@ struct Target {
   std::vector<DType> quantised_types;
   /// The type of constant weights, if it is not that of the data.
   std::optional<DType> weight_type;
+  BlockFormats blocks;
   Arithmetic arithmetic;
   std::set<Pass> passes;
   std::vector<Row> rows;

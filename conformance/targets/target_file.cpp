@@ -78,13 +78,46 @@ void read_quantised_types(const TomlNode& table, Target& target) {
   }
   for (const TomlNode& item : table.at("types").items()) {
     target.quantised_types.push_back(read_dtype(item));
-    if (!types::narrow_integers.contains(target.quantised_types.back())) {
-      item.fail("quantised types are integers of 8 or 16 bits");
+    if (const DType type = target.quantised_types.back();
+        !types::narrow_integers.contains(type) && (!is_low_bit(type) || is_float(type))) {
+      item.fail("quantised types are integers of at most 16 bits");
     }
   }
   if (const TomlNode* weights = table.find("weights")) {
     target.weight_type = read_dtype(*weights);
+    if (is_low_bit(*target.weight_type) && is_float(*target.weight_type)) {
+      weights->fail(
+          "weights of a float type need scales for blocks: name it in [arithmetic.blocks]");
+    }
   }
+}
+
+BlockFormats read_blocks(const TomlNode& table) {
+  table.allow_only({"types", "sizes", "zero_points", "scales"});
+  BlockFormats blocks;
+  for (const TomlNode& item : table.at("types").items()) {
+    const DType type = blocks.types.emplace_back(read_dtype(item));
+    const bool is_byte = type == DType::int8 || type == DType::uint8;
+    if (!is_byte && (!is_low_bit(type) || type == DType::float8_e8m0fnu)) {
+      item.fail(fmt::format("blocks hold numbers of at most 8 bits, not {}", name_of(type)));
+    }
+  }
+  for (const TomlNode& item : table.at("sizes").items()) {
+    blocks.sizes.push_back(item.integer(1, BlockFormats::largest_size));
+  }
+  if (blocks.types.empty() || blocks.sizes.empty()) {
+    table.fail("blocks need at least one of 'types' and one of 'sizes'");
+  }
+  if (const TomlNode* zero_points = table.find("zero_points")) {
+    blocks.zero_points = zero_points->boolean();
+  }
+  if (const TomlNode* scales = table.find("scales")) {
+    blocks.scale_type = read_dtype(*scales);
+    if (!types::scales.contains(*blocks.scale_type)) {
+      scales->fail("scales are float32, float16, bfloat16 or float8_e8m0fnu");
+    }
+  }
+  return blocks;
 }
 
 std::set<Pass> read_passes(const TomlNode& file, const Arithmetic& arithmetic) {
@@ -170,6 +203,9 @@ Target load_target(const std::string& origin, const std::map<std::string, std::s
   if (const TomlNode* arithmetic = file.find("arithmetic")) {
     target.arithmetic = read_arithmetic(*arithmetic);
     read_quantised_types(*arithmetic, target);
+    if (const TomlNode* blocks = arithmetic->find("blocks")) {
+      target.blocks = read_blocks(*blocks);
+    }
   }
   target.passes = read_passes(file, target.arithmetic);
   for (const TomlNode& entry : file.at("op").entries()) {

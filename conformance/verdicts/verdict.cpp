@@ -28,7 +28,8 @@ constexpr std::array reason_names{"",
                                   "placement_only",
                                   "cannot_run",
                                   "cannot_place",
-                                  "weak"};
+                                  "weak",
+                                  "withheld"};
 
 }  // namespace
 

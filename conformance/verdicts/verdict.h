@@ -33,6 +33,8 @@ enum class Reason {
   cannot_place,
   /// The case ran, but its comparison could not have told a wrong output from the right one.
   weak,
+  /// The case has something that the device has not declared that it takes, so it was not sent.
+  withheld,
 };
 
 /// Those for which a case may fail.

@@ -12,21 +12,16 @@ namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
 
-constexpr std::array<std::pair<DType, std::string_view>, 13> type_codes{{
-    {DType::float16, "f2"},
-    {DType::float32, "f4"},
-    {DType::float64, "f8"},
-    {DType::int8, "i1"},
-    {DType::int16, "i2"},
-    {DType::int32, "i4"},
-    {DType::int64, "i8"},
-    {DType::uint8, "u1"},
-    {DType::uint16, "u2"},
-    {DType::uint32, "u4"},
-    {DType::uint64, "u8"},
-    {DType::boolean, "b1"},
-    {DType::bfloat16, "u2"},
-}};
+/// "f4"
+std::string type_code(DType type) {
+  char kind = traits_of(type).coding == Coding::twos_complement ? 'i' : 'u';
+  if (types::ieee.contains(type)) {
+    kind = 'f';
+  } else if (type == DType::boolean) {
+    kind = 'b';
+  }
+  return fmt::format("{}{}", kind, size_of(type));
+}
 
 /// The header's text from the start of a key's value.
 std::string_view value_of(std::string_view header, std::string_view key) {
@@ -66,6 +61,11 @@ Tensor from_column_major(const Tensor& stored) {
 
 }  // namespace
 
+DType npy_type(DType type) {
+  const std::vector<DType> own = types::classic.members();
+  return *std::ranges::find(own, type_code(type), type_code);
+}
+
 bool is_npy(std::string_view bytes) { return bytes.starts_with(magic); }
 
 Tensor parse_npy(std::string_view bytes) {
@@ -83,12 +83,12 @@ Tensor parse_npy(std::string_view bytes) {
   const std::string_view header = bytes.substr(start, length);
   std::string_view type = value_of(header, "descr").substr(1);
   type = type.substr(0, type.find_first_of("'\""));
-  const auto* code = std::ranges::find_if(
-      type_codes, [&](auto& entry) { return !type.empty() && type.substr(1) == entry.second; });
-  if (code == type_codes.end()) {
+  const std::vector<DType> own = types::classic.members();
+  const auto dtype = std::ranges::find(own, type.empty() ? type : type.substr(1), type_code);
+  if (dtype == own.end()) {
     throw InputError("the .npy element type '{}' is not a plain number", type);
   }
-  Tensor tensor = Tensor::of_bytes({code->first, parse_shape(value_of(header, "shape"))},
+  Tensor tensor = Tensor::of_bytes({*dtype, parse_shape(value_of(header, "shape"))},
                                    bytes.substr(start + length));
   const size_t width = size_of(tensor.dtype());
   for (int64_t i = 0; type[0] == '>' && i < tensor.size(); ++i) {
@@ -98,11 +98,9 @@ Tensor parse_npy(std::string_view bytes) {
 }
 
 std::string to_npy(const Tensor& tensor) {
-  const auto* code =
-      std::ranges::find_if(type_codes, [&](auto& entry) { return entry.first == tensor.dtype(); });
   std::string header =
       fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                  size_of(tensor.dtype()) == 1 ? '|' : '<', code->second,
+                  size_of(tensor.dtype()) == 1 ? '|' : '<', type_code(tensor.dtype()),
                   fmt::join(tensor.shape(), ", "), tensor.shape().size() == 1 ? "," : "");
   // The data starts on a multiple of 64 bytes, after a newline.
   header.resize(align_up(std::ssize(header) + 11, 64) - 11, ' ');

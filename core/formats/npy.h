@@ -7,6 +7,9 @@
 
 namespace opsweep {
 
+/// The type itself, or for one that NumPy lacks, the integers that hold it: a float as its bits.
+DType npy_type(DType type);
+
 bool is_npy(std::string_view bytes);
 
 /// Reads a NumPy .npy file, in either byte order and either axis order. Throws InputError with the

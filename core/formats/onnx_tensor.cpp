@@ -1,35 +1,29 @@
 #include "core/formats/onnx_tensor.h"
 
-#include <array>
 #include <charconv>
 #include <fstream>
 
 #include "core/error.h"
+#include "core/packing.h"
 
 namespace opsweep {
 namespace {
 
 using onnx::TensorProto;
 
-// In the order of DType.
-constexpr std::array onnx_types{TensorProto::FLOAT,  TensorProto::FLOAT16, TensorProto::BFLOAT16,
-                                TensorProto::DOUBLE, TensorProto::INT8,    TensorProto::INT16,
-                                TensorProto::INT32,  TensorProto::INT64,   TensorProto::UINT8,
-                                TensorProto::UINT16, TensorProto::UINT32,  TensorProto::UINT64,
-                                TensorProto::BOOL,   TensorProto::STRING};
-
-/// Narrows each value of a typed field to the tensor's width; fp16 values are stored as bits.
+/// Narrows each value of a typed field to the tensor's width. A narrow float is there as its bits,
+/// and elements of less than a byte are packed into one value for each byte.
 template <class Field>
 Tensor from_field(const TensorType& type, const Field& field) {
-  if (field.size() != type.elements()) {
-    throw InputError("{} needs {} values, not {}", to_string(type), type.elements(), field.size());
+  const int width = size_of(type.dtype);
+  if (const int64_t needed = packed_bytes(type) / width; field.size() != needed) {
+    throw InputError("{} needs {} values, not {}", to_string(type), needed, field.size());
   }
-  Tensor tensor(type);
-  const size_t width = size_of(type.dtype);
-  for (int i = 0; i < field.size(); ++i) {
-    std::memcpy(tensor.data<char>() + i * width, &field.data()[i], width);
+  std::string bytes;
+  for (const auto& value : field) {
+    bytes.append(reinterpret_cast<const char*>(&value), width);
   }
-  return tensor;
+  return unpacked(type, bytes);
 }
 
 /// After following links.
@@ -62,16 +56,16 @@ Tensor read_external(const TensorProto& proto, const std::filesystem::path& fold
     throw InputError("cannot read {}: {}", path.string(), error.message());
   }
   const TensorType type = type_of(proto);
-  if (offset > size || size - offset < static_cast<uint64_t>(type.bytes())) {
-    throw InputError("{} ends before its {} bytes at offset {}", path.string(), type.bytes(),
-                     offset);
+  const int64_t length = packed_bytes(type);
+  if (offset > size || size - offset < static_cast<uint64_t>(length)) {
+    throw InputError("{} ends before its {} bytes at offset {}", path.string(), length, offset);
   }
   Tensor tensor(type);
   std::ifstream file(path, std::ios::binary);
-  if (!file.seekg(static_cast<std::streamoff>(offset)).read(tensor.data<char>(), type.bytes())) {
+  if (!file.seekg(static_cast<std::streamoff>(offset)).read(tensor.data<char>(), length)) {
     throw InputError("cannot read {}", path.string());
   }
-  return tensor;
+  return bits_of(type.dtype) >= 8 ? tensor : unpacked(type, tensor.chars().substr(0, length));
 }
 
 Tensor read_values(const TensorProto& proto, const std::filesystem::path& folder) {
@@ -83,7 +77,7 @@ Tensor read_values(const TensorProto& proto, const std::filesystem::path& folder
   }
   const TensorType type = type_of(proto);
   if (proto.has_raw_data()) {
-    return Tensor::of_bytes(type, proto.raw_data());
+    return unpacked(type, proto.raw_data());
   }
   switch (type.dtype) {
     case DType::float32:
@@ -102,12 +96,12 @@ Tensor read_values(const TensorProto& proto, const std::filesystem::path& folder
 
 }  // namespace
 
-int onnx_type(DType type) { return onnx_types.at(static_cast<size_t>(type)); }
+int onnx_type(DType type) { return traits_of(type).onnx_number; }
 
 DType dtype_from_onnx(int64_t type) {
-  for (size_t i = 0; i < onnx_types.size(); ++i) {
-    if (onnx_types[i] == type) {
-      return static_cast<DType>(i);
+  for (const TypeTraits& traits : type_table) {
+    if (traits.onnx_number == type) {
+      return traits.type;
     }
   }
   throw InputError("ONNX element type {} is not supported", type);
@@ -116,7 +110,7 @@ DType dtype_from_onnx(int64_t type) {
 void write_tensor(const Tensor& tensor, TensorProto& proto) {
   proto.set_data_type(onnx_type(tensor.dtype()));
   proto.mutable_dims()->Add(tensor.shape().begin(), tensor.shape().end());
-  proto.set_raw_data(std::string(tensor.chars()));
+  proto.set_raw_data(packed(tensor));
 }
 
 TensorType type_of(const TensorProto& proto) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/formats/onnx_types.h"
 #include "core/ops/composite.h"
 
 namespace opsweep {
@@ -12,7 +13,10 @@ int opset_for(const Graph& graph) {
   for (const auto& [name, value] : graph.values) {
     if (const auto& quantisation = value.type.quantisation) {
       opset = std::max({opset, 10, quantisation->per_channel() ? 13 : 0,
-                        size_of(value.type.dtype) == 2 ? 21 : 0});
+                        size_of(value.type.dtype) == 2 || quantisation->in_blocks() ? 21 : 0,
+                        traits_of(value.type.dtype).first_opset,
+                        traits_of(quantisation->scale_type).first_opset,
+                        quantisation->scale_type != quantisation->real_type ? 23 : 0});
     }
   }
   return opset;
@@ -50,7 +54,8 @@ class Rewriter {
 
   std::string add_real_twin(const std::string& name) {
     std::string twin = result_.unused_name(name + "_real");
-    result_.values[twin].type = {DType::float32, source_.value(name).type.shape};
+    result_.values[twin].type = {source_.value(name).type.real_dtype(),
+                                 source_.value(name).type.shape};
     return twin;
   }
 
@@ -58,19 +63,28 @@ class Rewriter {
     const TensorType& type = source_.value(codes).type;
     const Quantisation& quantisation = type.quantisation.value();
     const auto& scales = quantisation.scales;
-    const Shape shape = quantisation.per_channel() ? Shape{std::ssize(scales)} : Shape{};
-    const std::vector<int64_t> zero_points(scales.size(), quantisation.zero_point);
+    const Shape shape = quantisation.scales_shape(type.shape);
+    std::vector<int64_t> zero_points;
+    for (int64_t i = 0; i < std::ssize(scales); ++i) {
+      zero_points.push_back(quantisation.zero(i));
+    }
     Node node{
         fmt::format("{}_{}", op, to),
         op,
         {std::move(from),
-         result_.add_constant(codes + "_scale", Tensor::of_reals(DType::float32, shape,
+         result_.add_constant(codes + "_scale", Tensor::of_reals(quantisation.scale_type, shape,
                                                                  {scales.begin(), scales.end()})),
          result_.add_constant(codes + "_zero_point",
                               Tensor::of_integers(type.dtype, shape, zero_points))},
         {std::move(to)}};
     if (quantisation.per_channel()) {
       node.attributes["axis"] = quantisation.axis;
+    }
+    if (quantisation.in_blocks()) {
+      node.attributes["block_size"] = quantisation.block;
+    }
+    if (quantisation.scale_type != quantisation.real_type) {
+      node.attributes["output_dtype"] = int64_t{onnx_type(quantisation.real_type)};
     }
     return node;
   }
@@ -113,8 +127,11 @@ class Rewriter {
 }  // namespace
 
 Graph to_standard_graph(const Graph& graph) {
-  const Graph expanded =
-      expand_composites(graph, [](const NodeView& node) { return !node.op().domain.empty(); });
+  // No ONNX runtime has the operators of these domains.
+  const Graph expanded = expand_composites(graph, [](const NodeView& node) {
+    const std::string& domain = node.op().domain;
+    return domain == domains::caffe || domain == domains::nnapi || domain == domains::own;
+  });
   return Rewriter(expanded).rewrite();
 }
 

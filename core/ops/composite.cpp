@@ -147,7 +147,7 @@ std::string Parts::reshape(const std::string& name, const Shape& shape) {
   }
   whole_.require(element_count(shape) == value.type.elements(), "cannot shape {} as {}",
                  to_string(value.type), to_string(shape));
-  if (!value.constant) {
+  if (!value.constant || value.type.quantisation.value_or(Quantisation()).in_blocks()) {
     return add("Reshape", {name, list(shape)});
   }
   if (auto& codes = value.type.quantisation; codes && codes->per_channel()) {
@@ -167,7 +167,7 @@ std::string Parts::transpose(const std::string& name, const std::vector<int64_t>
   if (std::ranges::is_sorted(order)) {
     return name;
   }
-  if (!source.constant) {
+  if (!source.constant || source.type.quantisation.value_or(Quantisation()).in_blocks()) {
     return add("Transpose", {name}, {{"perm", order}});
   }
   whole_.require(order.size() == source.type.shape.size(), "needs a constant of rank {}, not {}",

@@ -1,5 +1,7 @@
 #include "core/ops/constants.h"
 
+#include "core/ops/operands.h"
+
 namespace opsweep {
 namespace {
 
@@ -48,7 +50,7 @@ const bool registered = operators().add({
                      {.name = "value_floats", .since = 12},
                      {.name = "value_int", .since = 12},
                      {.name = "value_ints", .since = 12}},
-      .types = {{types::ieee}, {types::classic, 9}, {types::bfloat, 13}},
+      .types = low_bit_types({{types::ieee}, {types::classic, 9}, {types::bfloat, 13}}),
       .infer = infer_constant,
       .effect = Effect::constant}},
     {"ConstantOfShape",
@@ -56,7 +58,7 @@ const bool registered = operators().add({
       .versions = {9, 20, 21, 23, 24, 25},
       .operands = {{"shape", OperandKind::parameter}},
       .attributes = {{"value", Tensor({DType::float32, {1}})}},
-      .types = {{types::classic}, {types::bfloat, 20}},
+      .types = low_bit_types({{types::classic}, {types::bfloat, 20}}, 20),
       .infer = infer_constant_of_shape,
       .effect = Effect::constant}},
 });

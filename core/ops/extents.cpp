@@ -51,7 +51,7 @@ const bool registered = operators().add({
       .versions = {1, 13, 15, 19, 21, 23, 24, 25},
       .operands = {{"input"}},
       .attributes = {{.name = "start", .initial = 0, .since = 15}, {.name = "end", .since = 15}},
-      .types = movable_types(),
+      .types = low_bit_types(movable_types()),
       .infer =
           [](auto& node) {
             return OutputTypes{{DType::int64, {std::ssize(reported_dimensions(node))}}};
@@ -62,7 +62,7 @@ const bool registered = operators().add({
      {.family = "any_shape",
       .versions = {1, 13, 19, 21, 23, 24, 25},
       .operands = {{"input"}},
-      .types = movable_types(),
+      .types = low_bit_types(movable_types()),
       .infer = [](auto&) { return OutputTypes{{DType::int64, {}}}; },
       .effect = Effect::constant,
       .reads_only_shapes = true}},

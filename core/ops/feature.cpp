@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/ops/operator.h"
+#include "core/packing.h"
 
 namespace opsweep {
 namespace {
@@ -26,6 +27,10 @@ FeatureValue spatial(const TensorType& type, size_t position) {
   return type.shape.size() >= 2 + position ? from_end(type.shape, position) : FeatureValue();
 }
 
+FeatureValue scale_type_of(const TensorType& type) {
+  return type.quantisation ? std::string(name_of(type.quantisation->scale_type)) : FeatureValue();
+}
+
 const std::vector<TensorFeature> tensor_features{
     {"rank", "number of dimensions", [](auto& t) -> FeatureValue { return t.shape.size(); }, 0},
     {"shape", "list of dimensions", [](auto& t) -> FeatureValue { return t.shape; }, 1},
@@ -35,9 +40,16 @@ const std::vector<TensorFeature> tensor_features{
     {"h", "second spatial dimension from the end", [](auto& t) { return spatial(t, 2); }, 1},
     {"w", "last spatial dimension", [](auto& t) { return spatial(t, 1); }, 1},
     {"elements", "number of elements", [](auto& t) -> FeatureValue { return t.elements(); }, 1},
-    {"bytes", "size in its stored type", [](auto& t) -> FeatureValue { return t.bytes(); }, 1},
+    {"bytes", "size in its stored type", [](auto& t) -> FeatureValue { return packed_bytes(t); },
+     1},
     {"type", "stored type", [](auto& t) -> FeatureValue { return std::string(name_of(t.dtype)); },
      0, true},
+    {"block", "elements that share a scale; 0 unless it is quantised in blocks",
+     [](auto& t) -> FeatureValue { return t.quantisation ? t.quantisation->block : 0; }, 0},
+    {"scale_type", "type of its scales, if it is quantised", scale_type_of, 0, true},
+    {"zero_points", "whether each of its blocks has a zero point of its own",
+     [](auto& t) -> FeatureValue { return t.quantisation && !t.quantisation->zero_points.empty(); },
+     0},
 };
 
 using TensorFinder = std::function<const TensorType*(const NodeView&)>;

@@ -11,11 +11,20 @@ constexpr TypeSet bytes{DType::int8, DType::uint8};
 constexpr TypeSet words{DType::int16, DType::uint16};
 constexpr TypeSet halves{DType::float16, DType::bfloat16};
 constexpr TypeSet single{DType::float32};
+constexpr TypeSet low_bit_codes =
+    TypeSet::where([](DType type) { return is_low_bit(type) && type != DType::float8_e8m0fnu; });
+
+/// An operand's own types know no opsets.
+void require_known(const NodeView& node, DType type) {
+  node.require(traits_of(type).first_opset <= node.opset(), "does not take {} at opset {}",
+               name_of(type), node.opset());
+}
 
 /// Without scales, a product has only its two factors and their zero points.
 bool has_scales(const NodeView& node) { return node.op().operands.size() > 4; }
 
 void check_granularity(const NodeView& node) {
+  require_known(node, node.input(1).dtype);
   const int64_t block = node.has("block_size") ? node.integer("block_size") : 0;
   node.require(block >= 0 && block <= max_elements, "block_size {} is out of range", block);
   if (block > 0) {
@@ -39,8 +48,10 @@ DType output_type(const NodeView& node, DType absent) {
 OutputTypes infer_quantize(const NodeView& node) {
   check_granularity(node);
   const DType codes = output_type(node, node.has_input(2) ? node.input(2).dtype : DType::uint8);
-  node.require(bytes.contains(codes) || (node.opset() >= 21 && words.contains(codes)),
+  node.require(bytes.contains(codes) || (node.opset() >= 21 && words.contains(codes)) ||
+                   low_bit_codes.contains(codes),
                "does not give {} at opset {}", name_of(codes), node.opset());
+  require_known(node, codes);
   node.require(!node.has_input(2) || node.input(2).dtype == codes,
                "output_dtype differs from the zero point's type");
   return {{codes, node.shape(0)}};
@@ -147,8 +158,8 @@ const bool registered = operators().add({
      {.family = "quantize",
       .versions = {10, 13, 19, 21, 23, 24, 25},
       .operands = {{"input"},
-                   typed_parameter("scale", single | halves | TypeSet{DType::int32}),
-                   typed_parameter("zero_point", bytes | words, Arity::optional)},
+                   typed_parameter("scale", types::scales | TypeSet{DType::int32}),
+                   typed_parameter("zero_point", bytes | words | low_bit_codes, Arity::optional)},
       .attributes = with_granularity({{.name = "saturate", .initial = 1, .since = 19},
                                       {.name = "output_dtype", .initial = 0, .since = 21},
                                       {.name = "precision", .initial = 0, .since = 23}}),
@@ -158,10 +169,10 @@ const bool registered = operators().add({
      {.family = "dequantize",
       .versions = {10, 13, 19, 21, 23, 24, 25},
       .operands = {{.name = "input", .domain = {-64, 128}},
-                   typed_parameter("scale", single | halves),
-                   typed_parameter("zero_point", types::integers, Arity::optional)},
+                   typed_parameter("scale", types::scales),
+                   typed_parameter("zero_point", types::integers | low_bit_codes, Arity::optional)},
       .attributes = with_granularity({{.name = "output_dtype", .initial = 0, .since = 23}}),
-      .types = {{bytes | TypeSet{DType::int32}}, {words, 21}},
+      .types = low_bit_types({{bytes | TypeSet{DType::int32}}, {words, 21}}, 1, low_bit_codes),
       .infer = infer_dequantize}},
     {"DynamicQuantizeLinear",
      {.family = "three_results",

@@ -7,6 +7,13 @@ namespace opsweep {
 
 std::vector<TypesSince> movable_types() { return {{types::classic}, {types::bfloat, 13}}; }
 
+std::vector<TypesSince> low_bit_types(std::vector<TypesSince> others, int since, TypeSet among) {
+  for (const DType type : (among & types::low_bit).members()) {
+    others.push_back({{type}, std::max(since, traits_of(type).first_opset)});
+  }
+  return others;
+}
+
 std::vector<TypesSince> floats_with_bfloat_from(int opset) {
   return {{types::ieee}, {types::bfloat, opset}};
 }

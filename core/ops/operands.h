@@ -6,6 +6,10 @@ namespace opsweep {
 
 /// The type constraint of most operators that only move data.
 std::vector<TypesSince> movable_types();
+/// `others`, and each low-bit type among `among` from the opset that brought it, or from `since` if
+/// that is later.
+std::vector<TypesSince> low_bit_types(std::vector<TypesSince> others, int since = 1,
+                                      TypeSet among = types::low_bit);
 /// The IEEE types, and bfloat16 from an opset on.
 std::vector<TypesSince> floats_with_bfloat_from(int opset);
 

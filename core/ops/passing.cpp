@@ -62,7 +62,7 @@ Operator axes_operator(const char* family, Arity arity, OutputTypes (*infer)(con
           .versions = {1, 11, 13, 21, 23, 24, 25},
           .operands = {{"input"}, typed_parameter("axes", {DType::int64}, arity, 13)},
           .attributes = {{.name = "axes", .until = 12}},
-          .types = movable_types(),
+          .types = low_bit_types(movable_types(), 21),
           .infer = infer,
           .effect = Effect::moves,
           .upgrade = upgrade_axes};
@@ -75,7 +75,7 @@ const bool registered = operators().add({
      {.family = "any_shape",
       .versions = {1, 13, 14, 16, 19, 21, 23, 24, 25},
       .operands = {{"input"}},
-      .types = movable_types(),
+      .types = low_bit_types(movable_types()),
       .infer = like_input,
       .effect = Effect::moves}},
     {"Dropout",

@@ -19,6 +19,7 @@ struct Identity {
   std::optional<int> max_copies;
   std::string model_format;
   std::vector<std::string> domains;
+  std::vector<std::string> takes;
 };
 
 struct SentCase {

@@ -139,14 +139,18 @@ void encode(const Identity& identity, protocol::Identity& message) {
   message.set_max_copies(identity.max_copies.value_or(0));
   message.set_model_format(identity.model_format);
   message.mutable_domains()->Add(identity.domains.begin(), identity.domains.end());
+  message.mutable_takes()->Add(identity.takes.begin(), identity.takes.end());
 }
 
 Identity decode(const protocol::Identity& message) {
   check_version(message.version());
   const auto copies = static_cast<int>(std::min<uint32_t>(message.max_copies(), INT_MAX));
-  return {message.description(), message.arithmetic(),
-          copies > 0 ? std::optional(copies) : std::nullopt, message.model_format(),
-          texts(message.domains())};
+  return {message.description(),
+          message.arithmetic(),
+          copies > 0 ? std::optional(copies) : std::nullopt,
+          message.model_format(),
+          texts(message.domains()),
+          texts(message.takes())};
 }
 
 void encode(const SentCase& test, protocol::Case& message) {

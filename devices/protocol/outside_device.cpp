@@ -31,6 +31,7 @@ class OutsideDevice : public Device {
   Outcome run(const Case& test) override { return send(test, false); }
   std::optional<Outcome> place(const Case& test) override { return send(test, true); }
   std::string arithmetic() const override { return identity_.arithmetic; }
+  std::vector<std::string> takes() const override { return identity_.takes; }
   std::optional<int> max_copies() const override { return identity_.max_copies; }
   std::string description() const override { return identity_.description; }
   void reset() override { endpoint_->reset(); }

@@ -15,7 +15,7 @@ namespace py = pybind11;
 /// Each file adds its own functions to the module.
 Registry<void (*)(py::module_&)>& bindings();
 
-/// A copy of the stored elements. bfloat16 needs the package ml_dtypes.
+/// A copy of the stored elements. Types that NumPy lacks are those of ml_dtypes.
 py::array to_array(const Tensor& tensor);
 /// Throws InputError for an element type that opsweep does not have.
 Tensor to_tensor(const py::handle& values);

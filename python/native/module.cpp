@@ -10,10 +10,18 @@ Registry<void (*)(py::module_&)>& bindings() {
 }
 
 py::array to_array(const Tensor& tensor) {
-  if (tensor.dtype() == DType::bfloat16) {
+  if (!types::classic.contains(tensor.dtype())) {
     py::module_::import("ml_dtypes");
   }
-  return {py::dtype(std::string(name_of(tensor.dtype()))), tensor.shape(), tensor.bytes().data()};
+  py::array array(py::dtype(std::string(name_of(tensor.dtype()))), tensor.shape(),
+                  tensor.bytes().data());
+  // ml_dtypes keeps the bits above a narrow element's clear.
+  if (const int bits = bits_of(tensor.dtype()); bits < 8) {
+    for (uint8_t& byte : std::span(static_cast<uint8_t*>(array.mutable_data()), array.size())) {
+      byte &= (1 << bits) - 1;
+    }
+  }
+  return array;
 }
 
 Tensor to_tensor(const py::handle& values) {

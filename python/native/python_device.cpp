@@ -49,7 +49,8 @@ class PythonEndpoint : public Endpoint {
                       device.attr("arithmetic").cast<std::optional<std::string>>().value_or(""),
                       device.attr("max_copies").cast<std::optional<int>>(),
                       device.attr("model_format").cast<std::string>(),
-                      device.attr("domains").cast<std::vector<std::string>>()};
+                      device.attr("domains").cast<std::vector<std::string>>(),
+                      device.attr("takes").cast<std::vector<std::string>>()};
     });
   }
 

@@ -50,6 +50,8 @@ class Device(ABC):
     model_format: Literal["onnx", "tflite"] = "onnx"
     domains: Sequence[str] = ()
     """Operator domains that it knows besides ONNX's own. Cases that need another are skipped."""
+    takes: Sequence[str] = ()
+    """Low-bit types by name, "low_bit" for all, and "optionals". Cases with others are withheld."""
 
     @abstractmethod
     def run(self, case: Case) -> Outcome:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import ml_dtypes
 import numpy as np
 
+from opsweep import _native
 from opsweep._case import Case
 from opsweep._device import Device, Outcome, Placed, Refused
 from opsweep._native import InputError
@@ -29,7 +30,10 @@ except ImportError as error:
 
 _SUFFIX = "ExecutionProvider"
 _CPU = "CPU" + _SUFFIX
-_ONNX_BFLOAT16 = 16
+# ONNX's numbers for the types that NumPy lacks.
+_OWN_TYPES = {
+    number: np.dtype(getattr(ml_dtypes, name)) for name, number in _native.ml_types().items()
+}
 _LEVELS = {
     "none": ort.GraphOptimizationLevel.ORT_DISABLE_ALL,
     "basic": ort.GraphOptimizationLevel.ORT_ENABLE_BASIC,
@@ -47,18 +51,22 @@ _REFUSALS = (
 
 
 def _to_value(array: NDArray[Any]) -> ort.OrtValue:
-    if array.dtype == ml_dtypes.bfloat16:
-        return ort.OrtValue.ortvalue_from_numpy_with_onnx_type(array, _ONNX_BFLOAT16)
-    return ort.OrtValue.ortvalue_from_numpy(array)
+    numbers = [number for number, dtype in _OWN_TYPES.items() if dtype == array.dtype]
+    if not numbers:
+        return ort.OrtValue.ortvalue_from_numpy(array)
+    value = ort.OrtValue.ortvalue_from_shape_and_type(array.shape, numbers[0])
+    data = _native.packed(array)
+    ctypes.memmove(value.data_ptr(), data, len(data))
+    return value
 
 
 def _to_array(value: ort.OrtValue) -> NDArray[Any]:
     if value.is_sparse_tensor():
         raise Refused("it returns a sparse tensor where the model declares a dense one")
-    if value.element_type() != _ONNX_BFLOAT16:
+    if value.element_type() not in _OWN_TYPES:
         return np.array(value.numpy())
     data = ctypes.string_at(value.data_ptr(), value.tensor_size_in_bytes())
-    return np.frombuffer(data, ml_dtypes.bfloat16).reshape(value.shape())
+    return _native.unpacked(_OWN_TYPES[value.element_type()].name, value.shape(), data)
 
 
 def _plugin_devices(name: str, library: str | None) -> list[ort.OrtEpDevice]:
@@ -81,6 +89,8 @@ def _plugin_devices(name: str, library: str | None) -> list[ort.OrtEpDevice]:
 
 class OnnxRuntime(Device):
     """Settings other than the named ones are options of the provider."""
+
+    takes = ("low_bit", "optionals")
 
     def __init__(
         self,

@@ -22,6 +22,12 @@ Registry<FixedKernel>& fixed_kernels() {
 }
 
 const FixedKernel* find_fixed_kernel(const NodeView& node, const Arithmetic& arithmetic) {
+  for (size_t i = 0; i < node.input_count(); ++i) {
+    if (node.has_input(i) && node.input(i).quantisation &&
+        node.input(i).quantisation->in_blocks()) {
+      return nullptr;
+    }
+  }
   const FixedKernel* own = fixed_kernels().find(arithmetic.profile + "/" + node.node().op);
   if (own != nullptr || is_composite(node) || node.op().family == "recurrent" || node.op().random ||
       node.op().declared_only) {

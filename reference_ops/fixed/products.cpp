@@ -11,19 +11,16 @@ namespace {
 template <class Visit>
 void with_codes(const Tensor& codes, Visit visit) {
   const int32_t zero = codes.type().quantisation.value().zero_point;
-  switch (codes.dtype()) {
-    case DType::int8:
-      return visit(codes.data<int8_t>(), zero);
-    case DType::uint8:
-      return visit(codes.data<uint8_t>(), zero);
-    case DType::int16:
-      return visit(codes.data<int16_t>(), zero);
-    case DType::uint16:
-      return visit(codes.data<uint16_t>(), zero);
-    default:
-      throw InputError("a sum of products takes codes of 8 or 16 bits, not {}",
-                       name_of(codes.dtype()));
+  const DType type = codes.dtype();
+  if (is_float(type) || size_of(type) > 2) {
+    throw InputError("a sum of products takes codes of at most 16 bits, not {}", name_of(type));
   }
+  if (size_of(type) == 1) {
+    return is_unsigned(type) ? visit(codes.data<uint8_t>(), zero)
+                             : visit(codes.data<int8_t>(), zero);
+  }
+  return is_unsigned(type) ? visit(codes.data<uint16_t>(), zero)
+                           : visit(codes.data<int16_t>(), zero);
 }
 
 void write_codes(std::span<const int64_t> codes, Tensor& output, int64_t first) {

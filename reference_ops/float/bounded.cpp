@@ -19,10 +19,10 @@ struct Roundoff {
 
 Roundoff roundoff_of(DType type) {
   static const auto table = [] {
-    std::array<Roundoff, 4> all{};
-    for (size_t i = 0; i < all.size(); ++i) {
-      const FloatFormat format = format_of(static_cast<DType>(i));
-      all.at(i) = {format.ulp(1) / 2, format.ulp(0)};
+    std::array<Roundoff, type_table.size()> all{};
+    for (const DType each : TypeSet::where(is_float).members()) {
+      const FloatFormat format = format_of(each);
+      all.at(static_cast<size_t>(each)) = {format.ulp(1) / 2, format.ulp(0)};
     }
     return all;
   }();

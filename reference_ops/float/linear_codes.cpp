@@ -8,6 +8,7 @@
 #include "core/formats/onnx_types.h"
 #include "core/ops/matrix.h"
 #include "core/ops/operands.h"
+#include "reference_ops/float/narrowing.h"
 #include "reference_ops/float/products.h"
 #include "reference_ops/float/tolerance.h"
 
@@ -45,17 +46,27 @@ void quantize(const NodeView& node, Outputs out) {
   const DType stated = flag_of(node, "precision")
                            ? dtype_from_onnx(static_cast<int>(node.integer("precision")))
                            : node.input(1).dtype;
-  const DType type = is_float(stated) ? stated : DType::float64;
+  // An exponent alone could hold no quotient, and dividing by one is exact.
+  const DType type = types::all.contains(stated) && is_float(stated) ? stated : DType::float64;
   const Tensor& input = node.data(0);
+  const bool gives_floats = is_float(out[0].dtype());
+  const Narrowing narrowed(node, out[0].dtype());
   for_each_encoding(node, [&](int64_t i, double scale, double zero) {
     const double steps = round_to(type, round_to(type, input.real(i)) / round_to(type, scale));
-    out[0].set_real(i, code_of(steps, zero));
+    if (gives_floats) {
+      out[0].set_real(i, narrowed(zero == 0 ? steps : round_to(type, steps + zero)));
+    } else {
+      out[0].set_real(i, code_of(steps, zero));
+    }
   });
 }
 
-/// The standard gives NaN no code.
+/// The standard gives NaN no code, unless the codes have a NaN of their own.
 std::vector<double> quantize_tolerance(const NodeView& node, size_t /*output*/,
-                                       const Tensor& /*expected*/) {
+                                       const Tensor& expected) {
+  if (is_float(expected.dtype()) && traits_of(expected.dtype()).coding != Coding::finite) {
+    return {};
+  }
   return exact_but_for_nan(node, node.data(0));
 }
 
@@ -69,9 +80,10 @@ void dequantize(const NodeView& node, Outputs out) {
 
 /// Exact, unless the output's type cannot hold every code or the scale, which are then rounded.
 std::vector<double> dequantize_tolerance(const NodeView& node, const Tensor& expected) {
+  const DType codes = node.input(0).dtype;
+  const int digits = is_float(codes) ? format_of(codes).precision : bits_of(codes);
   const bool holds_both =
-      8 * size_of(node.input(0).dtype) < format_of(expected.dtype()).precision &&
-      node.input(1).dtype == expected.dtype();
+      digits < format_of(expected.dtype()).precision && node.input(1).dtype == expected.dtype();
   return holds_both ? std::vector<double>(expected.size()) : within_ulps(2)(node, expected);
 }
 

@@ -36,8 +36,8 @@ TEST(Rounding, TiesGoWhereTheModeSays) {
 TEST(HalfFormats, EveryValueSurvivesARoundTrip) {
   for (const DType type : {DType::float16, DType::bfloat16}) {
     for (int bits = 0; bits < 1 << 16; ++bits) {
-      const double value = decode_half(type, bits);
-      ASSERT_TRUE(std::isnan(value) || encode_half(type, value) == bits) << bits;
+      const double value = decode_float(type, bits);
+      ASSERT_TRUE(std::isnan(value) || encode_float(type, value) == bits) << bits;
     }
   }
   EXPECT_EQ(round_to(DType::float16, 65519.9), 65504);
@@ -137,7 +137,7 @@ TEST(Products, SettleTiesAndTheSignOfZero) {
     }
     for (const double result :
          rounded_products(DType::float32, {ones.data(), 5, 40}, {many.data(), 5, 40, true})) {
-      EXPECT_EQ(encode_half(DType::bfloat16, result), encode_half(DType::bfloat16, alone));
+      EXPECT_EQ(encode_float(DType::bfloat16, result), encode_float(DType::bfloat16, alone));
       EXPECT_TRUE(result == alone || std::isnan(alone));
     }
     return alone;

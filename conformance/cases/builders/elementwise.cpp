@@ -1,5 +1,6 @@
 #include "conformance/cases/builders/attributes.h"
 #include "conformance/cases/builders/shapes.h"
+#include "core/float_format.h"
 #include "core/formats/onnx_types.h"
 
 namespace opsweep {
@@ -58,33 +59,60 @@ void build_clip(Draft& draft) {
 }
 
 Knobs cast_knobs(const Operator& /*op*/) {
-  std::vector<std::string> names{"int32"};
-  for (const DType dtype : types::all.members()) {
-    if (dtype != DType::int32) {
-      names.emplace_back(name_of(dtype));
+  std::vector<DType> targets = (types::all | types::low_bit).members();
+  std::ranges::stable_partition(targets, [](DType type) { return type == DType::int32; });
+  return shape_knobs() +
+         Knobs{Knob::type("to", targets), Knob::flag("saturate", true).from_opset(19),
+               Knob::choice("reach", {"ordinary", "overflow", "underflow"}).from_opset(19),
+               Knob::choice("round_mode", {"up", "down", "nearest"}).from_opset(24)};
+}
+
+/// Values around one end of a low-bit float's range, or in its middle.
+Domain read_reach(Draft& draft, DType to) {
+  const FloatFormat format = format_of(to);
+  double reach = std::min(20.0, format.largest());
+  if (is_float(draft.real_dtype()) && !is_low_bit(draft.real_dtype()) && !is_unsigned(to)) {
+    const std::string& end = draft.choice("reach");
+    if (end != "ordinary") {
+      reach = end == "overflow" ? 1.25 * format.largest() : 2 * format.smallest_normal();
     }
   }
-  return shape_knobs() + Knobs{Knob::choice("to", std::move(names))};
+  return {is_unsigned(to) ? 0 : -reach, reach};
 }
 
 void build_cast(Draft& draft) {
   const DType to = parse_dtype(draft.choice("to")).value();
   const std::string input = draft.input(read_shape(draft));
-  if (draft.has_attribute("to")) {
-    draft.subject({input}, {{"to", onnx_type(to)}});
-  } else {
-    draft.subject({input, draft.input({1}, to)});
+  const bool narrows = is_low_bit(to) && is_float(to);
+  Draft::require(traits_of(to).first_opset <= draft.opset());
+  Attributes attributes;
+  if (narrows && bits_of(to) == 8) {
+    attributes["saturate"] = draft.number("saturate");
   }
-  if (is_float(draft.real_dtype()) && types::integers.contains(to)) {
+  if (narrows && is_unsigned(to)) {
+    attributes["round_mode"] = draft.choice("round_mode");
+  }
+  attributes = narrows ? without_defaults(draft, attributes) : attributes;
+  if (draft.has_attribute("to")) {
+    attributes["to"] = onnx_type(to);
+    draft.subject({input}, attributes);
+  } else {
+    draft.subject({input, draft.input({1}, to)}, attributes);
+  }
+  if (narrows) {
+    draft.set_domain(input, read_reach(draft, to));
+  } else if (is_float(draft.real_dtype()) && !is_float(to) && to != DType::boolean) {
     // The standard leaves a float outside the integer's range open.
-    draft.set_domain(input, {.low = is_unsigned(to) ? 0 : -120.0, .high = 120, .binding = true});
+    const auto within = [&](int64_t end) { return std::clamp<double>(end, -120, 120); };
+    draft.set_domain(input, {within(lowest_of(to)), within(highest_of(to)), true});
   }
 }
 
 /// `to` counts through the types of the input's width.
 void build_bit_cast(Draft& draft) {
-  std::vector<DType> alike = (types::ieee | types::bfloat | types::integers).members();
-  std::erase_if(alike, [&](DType type) { return size_of(type) != size_of(draft.real_dtype()); });
+  std::vector<DType> alike =
+      (types::ieee | types::bfloat | types::integers | types::low_bit).members();
+  std::erase_if(alike, [&](DType type) { return bits_of(type) != bits_of(draft.real_dtype()); });
   const DType to = alike.at(draft.at_most("to", std::ssize(alike) - 1));
   draft.subject({draft.input(read_shape(draft))}, {{"to", onnx_type(to)}});
 }
@@ -100,7 +128,7 @@ const bool registered = builders().add({
     {"clip", {clip_knobs, build_clip}},
     {"cast", {cast_knobs, build_cast}},
     {"bit_cast",
-     {[](auto&) { return shape_knobs() + Knobs{Knob::number("to", 0, 0, 3, {1, 2, 3})}; },
+     {[](auto&) { return shape_knobs() + Knobs{Knob::number("to", 0, 0, 6, {1, 2, 3, 4, 5, 6})}; },
       build_bit_cast}},
     {"softmax", {[](auto&) { return shape_knobs(4, 1) + axis_knobs(3); }, build_softmax}},
 });

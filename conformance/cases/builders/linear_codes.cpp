@@ -3,6 +3,7 @@
 #include "conformance/cases/builders/fills.h"
 #include "conformance/cases/builders/products.h"
 #include "conformance/cases/builders/shapes.h"
+#include "core/float_format.h"
 #include "core/formats/onnx_types.h"
 
 namespace opsweep {
@@ -15,11 +16,15 @@ std::string add_scales(Draft& draft, DType type, const Shape& shape, double scal
                          }));
 }
 
-/// Near the middle of the type's range, but for int32, which has none other than 0.
+/// Near the middle of the type's range, but for int32 and floats, which have none other than 0.
 std::string add_zero_points(Draft& draft, DType type, const Shape& shape) {
-  const int64_t middle = (lowest_of(type) + highest_of(type) + 1) / 2;
   return draft.generated({type, shape}, true, elementwise_fill([=](int64_t, Random& random) {
-                           return type == DType::int32 ? 0 : middle + random.integer(-9, 9);
+                           if (type == DType::int32 || is_float(type)) {
+                             return int64_t{0};
+                           }
+                           const int64_t middle = (lowest_of(type) + highest_of(type) + 1) / 2;
+                           const int64_t reach = std::min<int64_t>(highest_of(type) - middle, 9);
+                           return middle + random.integer(-reach, reach);
                          }));
 }
 
@@ -27,7 +32,8 @@ Knobs encoding_knobs() {
   return shape_knobs() + axis_knobs(1) +
          Knobs{Knob::choice("granularity", {"tensor", "axis", "block"}),
                Knob::number("block_size", 2, 1, 1 << 16, {1, 3, 16}),
-               Knob::choice("scale", {"0.037", "1"}), Knob::flag("zero_point", true)};
+               Knob::choice("scale", {"0.037", "1"}), Knob::flag("zero_point", true),
+               Knob::flag("exponent_scales").from_opset(24)};
 }
 
 void build_encoding(Draft& draft, DType scale_type, DType codes, Attributes attributes) {
@@ -43,10 +49,14 @@ void build_encoding(Draft& draft, DType scale_type, DType codes, Attributes attr
       scales[axis.axis] = ceil_div(shape[axis.axis], draft.number("block_size"));
     }
   }
-  draft.subject(
-      {draft.input(shape), add_scales(draft, scale_type, scales, std::stod(draft.choice("scale"))),
-       draft.flag("zero_point") ? add_zero_points(draft, codes, scales) : ""},
-      without_defaults(draft, attributes));
+  double scale = std::stod(draft.choice("scale"));
+  if (scale != 1 && is_low_bit(codes)) {
+    // Ordinary data then reach a little past the largest code.
+    scale = 3.7 / (is_float(codes) ? format_of(codes).largest() : 1 << (bits_of(codes) - 1));
+  }
+  draft.subject({draft.input(shape), add_scales(draft, scale_type, scales, scale),
+                 draft.flag("zero_point") ? add_zero_points(draft, codes, scales) : ""},
+                without_defaults(draft, attributes));
 }
 
 void build_quantize(Draft& draft) {
@@ -59,11 +69,25 @@ void build_quantize(Draft& draft) {
   if (codes != DType::uint8 && !draft.flag("zero_point")) {
     attributes["output_dtype"] = int64_t{onnx_type(codes)};
   }
-  build_encoding(draft, is_float(type) ? type : DType::float32, codes, attributes);
+  Draft::require(traits_of(codes).first_opset <= draft.opset());
+  if (types::float8.contains(codes)) {
+    attributes["saturate"] = draft.number("saturate");
+  }
+  DType scale_type = is_float(type) ? type : DType::float32;
+  if (draft.opset() >= 24 && draft.flag("exponent_scales")) {
+    scale_type = DType::float8_e8m0fnu;
+  }
+  build_encoding(draft, scale_type, codes, attributes);
 }
 
 void build_dequantize(Draft& draft) {
-  build_encoding(draft, parse_dtype(draft.choice("scale_type")).value(), draft.type().dtype, {});
+  const DType reals = parse_dtype(draft.choice("scale_type")).value();
+  if (draft.opset() >= 24 && draft.flag("exponent_scales")) {
+    build_encoding(draft, DType::float8_e8m0fnu, draft.type().dtype,
+                   {{"output_dtype", int64_t{onnx_type(reals)}}});
+  } else {
+    build_encoding(draft, reals, draft.type().dtype, {});
+  }
 }
 
 Knobs code_knobs() {
@@ -122,8 +146,11 @@ void build_matmul_of_codes(Draft& draft) {
 const bool registered = builders().add({
     {"quantize",
      {[](auto&) {
+        std::vector codes{DType::uint8, DType::int8, DType::uint16, DType::int16};
+        std::ranges::copy_if(types::low_bit.members(), std::back_inserter(codes),
+                             [](DType type) { return type != DType::float8_e8m0fnu; });
         return encoding_knobs() +
-               Knobs{Knob::choice("codes", {"uint8", "int8", "uint16", "int16"})};
+               Knobs{Knob::type("codes", codes), Knob::flag("saturate", true).from_opset(19)};
       },
       build_quantize}},
     {"dequantize",

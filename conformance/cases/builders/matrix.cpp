@@ -159,9 +159,9 @@ void build_det(Draft& draft) {
 }
 
 const bool registered = builders().add({
-    {"gemm", {gemm_knobs, build_gemm}},
+    {"gemm", {gemm_knobs, build_gemm, true}},
     {"matmul",
-     {[](auto&) { return matmul_knobs() + Knobs{Knob::flag("constant_b")}; }, build_matmul}},
+     {[](auto&) { return matmul_knobs() + Knobs{Knob::flag("constant_b")}; }, build_matmul, true}},
     {"einsum", {einsum_knobs, build_einsum}},
     {"det", {det_knobs, build_det}},
 });

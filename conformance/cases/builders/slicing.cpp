@@ -127,8 +127,10 @@ void build_pad(Draft& draft) {
   std::vector<std::string> inputs{draft.input(shape)};
   Attributes attributes{{"mode", mode}};
   pass_list(draft, "pads", pads, inputs, attributes);
-  if (mode == "constant" && draft.choice("value") != "default") {
-    const float value = std::stof(draft.choice("value"));
+  // The default is zero, which a type of exponents alone does not have.
+  const bool lacks_zero = traits_of(draft.real_dtype()).coding == Coding::power_of_two;
+  if (mode == "constant" && (lacks_zero || draft.choice("value") != "default")) {
+    const float value = lacks_zero ? 0.5F : std::stof(draft.choice("value"));
     if (draft.has_attribute("value")) {
       attributes["value"] = value;
     } else {

@@ -81,7 +81,7 @@ ProbeReport probe_limits(const Target& target, SweepOptions options) {
   const auto run = [&](const CaseSpec& spec) {
     ++report.cases;
     const Result result = runner.run(spec);
-    if (result.is_skipped_by_device()) {
+    if (result.is_unanswered()) {
       return Attempt::untried;
     }
     const bool works = result.verdict == Verdict::pass || result.verdict == Verdict::skipped;

@@ -1,0 +1,114 @@
+#include "conformance/cases/novelties.h"
+
+#include <algorithm>
+
+#include "conformance/cases/case_space.h"
+
+namespace opsweep {
+namespace {
+
+const std::string optionals = "optionals";
+const std::string low_bit_group = "low_bit";
+
+bool handles_optionals(const std::string& op) {
+  return op == "Optional" || op == "OptionalGetElement" || op == "OptionalHasElement";
+}
+
+void add_novelties(const Graph& graph, Novelties& found) {
+  const auto add_type = [&](DType type) {
+    if (is_low_bit(type)) {
+      found.emplace(name_of(type));
+    }
+  };
+  for (const auto& [name, value] : graph.values) {
+    add_type(value.type.dtype);
+    if (value.type.quantisation) {
+      add_type(value.type.quantisation->scale_type);
+    }
+  }
+  for (const Node& node : graph.nodes) {
+    if (handles_optionals(node.op)) {
+      found.insert(optionals);
+    }
+    for (const auto& [name, attribute] : node.attributes) {
+      if (const auto* body = std::get_if<Subgraph>(&attribute)) {
+        add_novelties(*body->graph, found);
+      }
+    }
+  }
+}
+
+Novelties named_by_ops(const Selection& selection) {
+  std::vector<std::string> words;
+  std::ranges::copy_if(selection.ops, std::back_inserter(words), names_novelties);
+  return novelties_named(words);
+}
+
+}  // namespace
+
+Novelties novelties_in(const Graph& graph) {
+  Novelties found;
+  add_novelties(graph, found);
+  return found;
+}
+
+std::vector<std::string> all_novelties() {
+  std::vector<std::string> names{optionals};
+  for (const DType type : types::low_bit.members()) {
+    names.emplace_back(name_of(type));
+  }
+  return names;
+}
+
+bool names_novelties(const std::string& word) {
+  return word == low_bit_group || std::ranges::count(all_novelties(), word) > 0;
+}
+
+Novelties novelties_named(const std::vector<std::string>& words) {
+  Novelties named;
+  for (const std::string& word : words) {
+    if (!names_novelties(word)) {
+      throw InputError("the device takes '{}', which is not one of {}, {}", word, low_bit_group,
+                       fmt::join(all_novelties(), ", "));
+    }
+    if (word != low_bit_group) {
+      named.insert(word);
+      continue;
+    }
+    for (const DType type : types::low_bit.members()) {
+      named.emplace(name_of(type));
+    }
+  }
+  return named;
+}
+
+Novelties requested_novelties(const Target& target, const Selection& selection) {
+  Novelties requested = named_by_ops(selection);
+  for (const Row& row : target.rows) {
+    if (handles_optionals(row.op) && std::ranges::count(selection.ops, row.name) > 0) {
+      requested.insert(optionals);
+    }
+  }
+  return requested;
+}
+
+std::vector<std::string> withheld_from(const Novelties& taken, const Graph& graph) {
+  std::vector<std::string> withheld;
+  std::ranges::set_difference(novelties_in(graph), taken, std::back_inserter(withheld));
+  return withheld;
+}
+
+void select_by_novelties(const Target& target, const Selection& selection,
+                         std::vector<CaseSpec>& cases) {
+  const Novelties named = named_by_ops(selection);
+  if (named.empty()) {
+    return;
+  }
+  std::erase_if(cases, [&](const CaseSpec& spec) {
+    const CaseSpace space(target, *spec.row);
+    return std::ranges::none_of(novelties_in(space.draft(spec.params).graph()),
+                                [&](const std::string& own) { return named.contains(own); });
+  });
+}
+
+}  // namespace opsweep

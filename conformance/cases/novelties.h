@@ -1,0 +1,33 @@
+#pragma once
+
+// What a case may have that a device written for the first release has never seen: each low-bit
+// type, by its name, and "optionals". A case that has one is withheld from a device unless the
+// device declares that it takes it, or the user asks for it.
+
+#include <set>
+
+#include "conformance/cases/plan.h"
+
+namespace opsweep {
+
+using Novelties = std::set<std::string>;
+
+Novelties novelties_in(const Graph& graph);
+
+/// Whether the word is a novelty's name, or "low_bit", which stands for all those types.
+bool names_novelties(const std::string& word);
+/// Throws InputError for another word.
+Novelties novelties_named(const std::vector<std::string>& words);
+std::vector<std::string> all_novelties();
+
+/// Those that --ops names. A row that it names counts for the kinds of value of its operator.
+Novelties requested_novelties(const Target& target, const Selection& selection);
+
+/// Those of the case that are not among `taken`.
+std::vector<std::string> withheld_from(const Novelties& taken, const Graph& graph);
+
+/// Where --ops names novelties, erases the cases that have none of them.
+void select_by_novelties(const Target& target, const Selection& selection,
+                         std::vector<CaseSpec>& cases);
+
+}  // namespace opsweep
