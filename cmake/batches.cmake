@@ -4,16 +4,21 @@
 
 set(OPSWEEP_BATCH_FILES 16 CACHE STRING "The most source files that are compiled as one")
 
-# These folders never loop over a tensor's elements, and compile far faster when optimised lightly.
+# Little of a run's time is spent in these folders, and they compile far faster when optimised lightly.
 set(OPSWEEP_LIGHT_FOLDERS
     "(^|/)(ops|formats|builders|everyday|layers|devices|runs|debugging|networks|vectors|reports|cli)(/|$)")
 
 function(opsweep_add_batch target folder number)
   set(batch "${CMAKE_CURRENT_BINARY_DIR}/batches/${folder}/${number}.cpp")
   cmake_path(GET batch PARENT_PATH place)
+  file(MAKE_DIRECTORY "${place}")
+  file(REAL_PATH "${place}" place)
   set(text "")
   foreach(source IN LISTS ARGN)
     cmake_path(GET source STEM stem)
+    string(MAKE_C_IDENTIFIER "${stem}" stem)
+    file(REAL_PATH "${source}" source)
+    # A relative path lets checkouts share a compiler cache.
     cmake_path(RELATIVE_PATH source BASE_DIRECTORY "${place}")
     string(APPEND text "#define registered ${stem}_registered\n#include \"${source}\"\n"
            "#undef registered\n")

@@ -1,3 +1,8 @@
+// Each node of the file gets a NodePlan, and is judged as it stands. The rewriting passes then
+// change the graph, and every node that remains gets a Site: first by the list, and then moved to
+// the CPU by unknown shapes, the driver or a pass of the target. At the end each Site is reported
+// back to the plan of the node that it came from.
+
 #include "compiler/compilation.h"
 
 #include <algorithm>

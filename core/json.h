@@ -12,6 +12,10 @@ using Json = nlohmann::ordered_json;
 /// Bytes that are not UTF-8, as in a damaged node name, become U+FFFD.
 std::string to_text(const Json& json, int indent = -1);
 
+/// A discarded value for bad text, and for text nested more than 32 deep, since copying and
+/// printing recurse.
+Json parse_shallow(std::string_view text);
+
 /// Text that cannot end the HTML script element that it stands in.
 std::string script_safe(const Json& json);
 

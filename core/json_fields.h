@@ -12,6 +12,7 @@
 #include <map>
 #include <optional>
 #include <stdexcept>
+#include <utility>
 #include <vector>
 
 #include <nlohmann/json.hpp>
@@ -47,7 +48,8 @@ inline void require_type(bool holds) {
   }
 }
 
-/// For numbers, text, lists, records, and maps or lists of pairs that are keyed by text.
+/// For numbers, text, lists, records, and maps or lists of pairs that are keyed by text. An integer
+/// is a count or a size, so a negative one is damage.
 struct PlainCodec {
   template <class Value>
   Json write(Value& value) const;
@@ -137,7 +139,7 @@ bool holds_a(const Json& json) {
   if constexpr (std::is_same_v<Value, bool>) {
     return json.is_boolean();
   } else if constexpr (std::is_integral_v<Value>) {
-    return std::is_signed_v<Value> ? json.is_number_integer() : json.is_number_unsigned();
+    return json.is_number_unsigned() && std::in_range<Value>(json.get<uint64_t>());
   } else {
     return std::is_floating_point_v<Value> ? json.is_number() : json.is_string();
   }

@@ -178,7 +178,11 @@ class Everyday {
     for (Said& said : layers) {
       const auto [entry, is_first] = networks.try_emplace(said.fit.kind());
       entry->second += said.layer.networks;
-      (is_first ? firsts : rest).push_back(std::move(said));
+      if (is_first) {
+        firsts.push_back(std::move(said));
+      } else {
+        rest.push_back(std::move(said));
+      }
     }
     // Arithmetic on shapes is common, and tells little.
     std::ranges::stable_sort(firsts, std::greater(), [&](const Said& said) {

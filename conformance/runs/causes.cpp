@@ -81,6 +81,9 @@ struct Trait {
   bool same = true;
   int64_t passing_alike = 0;
 
+  std::string text(const std::string& name) const {
+    return name + (same ? "=" : ">=") + to_string(least);
+  }
   bool holds_for(const Parameter& value) const {
     return same ? value == least : is_number(value) && is_number(least) && value >= least;
   }
@@ -126,8 +129,7 @@ struct Group {
       // A least value is shared by chance far more easily than one value is.
       if (trait.same ? 2 * trait.passing_alike < passing
                      : is_number(trait.least) && 10 * trait.passing_alike < passing) {
-        by_rarity.emplace(trait.passing_alike,
-                          name + (trait.same ? "=" : ">=") + to_string(trait.least));
+        by_rarity.emplace(trait.passing_alike, trait.text(name));
       }
     }
     std::vector<std::string> texts;
@@ -163,13 +165,16 @@ std::map<Causes::Key, Group> group_by_key(const Review& review) {
 }
 
 /// What groups must have in common, besides their standing and symptom, to be one cause.
-std::string bond_of(const Cause& cause) {
+std::string bond_of(const Group& group) {
+  const Cause& cause = group.cause;
   if (cause.symptom != wrong_values) {
     return "";
   }
   for (const std::string& trait : cause.shared) {
-    if (trait.starts_with("type=") || trait.starts_with("data=")) {
-      return trait;
+    for (const char* name : {"type", "data"}) {
+      if (group.traits.contains(name) && trait == group.traits.at(name).text(name)) {
+        return trait;
+      }
     }
   }
   return cause.operators.begin()->first;
@@ -201,7 +206,7 @@ Causes::Causes(const Review& review) : review_(review) {
   for (auto& [key, group] : group_by_key(review)) {
     Cause& cause = group.cause;
     cause.shared = group.telling_traits();
-    auto& [whole, members] = merged[{cause.standing, cause.symptom, bond_of(cause)}];
+    auto& [whole, members] = merged[{cause.standing, cause.symptom, bond_of(group)}];
     if (members.empty()) {
       whole = cause;
     } else {

@@ -149,7 +149,7 @@ Changes load_changes(const std::filesystem::path& folder) {
   Changes changes;
   for (std::string line; std::getline(lines, line);) {
     try {
-      const Json entry = Json::parse(line);
+      const Json entry = parse_shallow(line);
       const auto kind =
           enumerator_named<Change::Kind>(Change::list_names, entry.at("kind").get<std::string>());
       changes.push_back({kind.value_or(Change::added), entry.at("id"),

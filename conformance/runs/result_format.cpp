@@ -119,7 +119,7 @@ std::string result_line(const Result& result) { return to_text(describe(result))
 
 std::optional<Result> parse_result(std::string_view line) {
   try {
-    return read_record<Result>(Json::parse(line, nullptr, false));
+    return read_record<Result>(parse_shallow(line));
   } catch (const FieldError&) {
     return std::nullopt;
   }

@@ -44,14 +44,15 @@ struct FeatureValueCodec {
     } else if (json.is_string()) {
       value = json.get<std::string>();
     } else if (!json.is_null()) {
-      value = read_record<std::vector<int64_t>>(json);
+      require_type(json.is_array() && std::ranges::all_of(json, &Json::is_number_integer));
+      value = json.get<std::vector<int64_t>>();
     }
   }
 };
 
 template <class Document>
 Document parse_document(std::string_view text, const std::string& file) {
-  const Json document = Json::parse(text, nullptr, false);
+  const Json document = parse_shallow(text);
   if (!document.is_object()) {
     throw InputError("{} is damaged: it is not a JSON object", file);
   }

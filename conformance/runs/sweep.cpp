@@ -61,6 +61,11 @@ OpenRun::OpenRun(const Target& target, const SweepOptions& options)
       expected_(options.expected) {
   if (const std::optional<Summary> earlier = intact_summary(folder())) {
     expected_.inherit_from({folder(), *earlier});
+  } else if (folder_.held_a_run() && expected_.baseline.empty() &&
+             fs::exists(folder() / "changes.jsonl")) {
+    throw InputError(
+        "{} had a baseline, and its summary.json no longer says which; give --baseline",
+        folder().string());
   }
   expected_.check_baseline(target.name, {folder()});
   plan(target, with_defaults(target, options));

@@ -1,3 +1,7 @@
+// One thread polls each worker's socket and output. A worker tells the pool when it enters and
+// leaves its guard, with a deadline. If it dies or passes that inside the guard, its task is a loss
+// and a new worker takes its place; outside the guard the fault is ours, and ends the run.
+
 #include "conformance/runs/worker_pool.h"
 
 #include <algorithm>

@@ -146,8 +146,12 @@ std::vector<std::string> describe_places(const Shape& shape, const std::vector<b
       }
     }
     if (const auto phrase = describe_axis(names[axis], hit, shape[axis], census.errors)) {
-      (names[axis].spatial ? spatial : phrases).push_back(*phrase);
-      is_one_sided |= names[axis].spatial && (hit.front() > 0 || hit.back() < shape[axis] - 1);
+      if (names[axis].spatial) {
+        spatial.push_back(*phrase);
+        is_one_sided |= hit.front() > 0 || hit.back() < shape[axis] - 1;
+      } else {
+        phrases.push_back(*phrase);
+      }
     }
   }
   // One edge is better named as such than as the border.

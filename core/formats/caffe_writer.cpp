@@ -55,8 +55,11 @@ std::string settings_text(const Node& node, const caffe::Layer& spelling) {
   std::string own;
   std::string nested;
   for (const auto& [name, attribute] : node.attributes) {
-    const bool is_nested = node.op == "caffe.DetectionOutput" && nms_settings.contains(name);
-    (is_nested ? nested : own) += setting_text(name, attribute);
+    if (node.op == "caffe.DetectionOutput" && nms_settings.contains(name)) {
+      nested += setting_text(name, attribute);
+    } else {
+      own += setting_text(name, attribute);
+    }
   }
   if (!nested.empty()) {
     own += fmt::format("    nms_param {{\n{}    }}\n", nested);

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import runpy
 import shutil
 import subprocess
@@ -164,6 +165,29 @@ def test_resuming_a_finished_run_keeps_its_baseline_and_waivers(night, waiver):
     assert shown(night(SLOW, out=slow.folder, resume=True)) == shown(slow) != "passed"
     waived = night(SLIGHTLY_OFF, waivers=waiver())
     assert not night(SLIGHTLY_OFF, out=waived.folder, resume=True).failed
+
+
+@pytest.mark.parametrize("damage", ["{", '{"weak": null}', None])
+def test_losing_the_summary_does_not_lose_the_baseline(night, damage):
+    good = night()
+    slow = night(SLOW, baseline=good)
+    summary = slow.folder / "summary.json"
+    summary.write_text(damage) if damage else summary.unlink()
+    with pytest.raises(opsweep.InputError, match="give --baseline"):
+        night(SLOW, out=slow.folder, resume=True)
+    assert night(SLOW, out=slow.folder, resume=True, baseline=good).failed
+
+
+@pytest.mark.parametrize("file", ["summary.json", "results.jsonl", "changes.jsonl"])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("{", '{"z":' + "[" * 200_000 + "]" * 200_000 + ","), (r'("cycles|"exact)": ?', r'\1":-1')],
+    ids=["deep", "negative"],
+)
+def test_an_absurd_field_is_damage(cli, night, file, old, new):
+    path = night(SLOW, baseline=night()).folder / file
+    path.write_text(re.sub(old, new, path.read_text(), count=1))
+    assert file in cli("report", path.parent, status=2).stderr
 
 
 def test_a_given_threshold_outranks_the_one_that_comes_with_a_kept_baseline(night):

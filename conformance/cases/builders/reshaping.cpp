@@ -40,7 +40,11 @@ void build_reshape(Draft& draft) {
   if (const std::string& spelling = draft.choice("spelling"); spelling != "sizes") {
     Draft::require(!target.empty() && !draft.shape_of(input).empty());
     Draft::require(spelling != "copy_first" || target[0] == draft.shape_of(input)[0]);
-    (spelling == "infer_last" ? target.back() : target.front()) = spelling == "copy_first" ? 0 : -1;
+    if (spelling == "infer_last") {
+      target.back() = -1;
+    } else {
+      target.front() = spelling == "copy_first" ? 0 : -1;
+    }
   }
   Attributes attributes;
   if (draft.has_attribute("allowzero") && draft.choice("spelling") != "copy_first") {

@@ -1,3 +1,7 @@
+// From a case that works, each numeric bound is bisected in turn: the solver finds a case at the
+// trial value with every other bound kept to what is believed of it, and the device runs that. A
+// failure may be another bound's fault, so the rounds repeat until they try nothing new.
+
 #include "conformance/debugging/probe/limit_search.h"
 
 #include <algorithm>

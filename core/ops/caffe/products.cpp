@@ -40,17 +40,23 @@ Feature inner_kernel(const char* name, size_t axis) {
 /// The standard MatMul's features, which need no more than the two inputs.
 std::vector<Feature> matmul_features() {
   std::vector<Feature> features;
-  for (const char* name : {"m", "k", "n", "batch.largest", "broadcast.mutual", "broadcast.a_mixed",
-                           "broadcast.b_kept_inside"}) {
+  const double any = Feature().least;
+  for (const auto& [name, least] :
+       std::initializer_list<std::pair<const char*, double>>{{"m", 1},
+                                                             {"k", 1},
+                                                             {"n", 1},
+                                                             {"batch.largest", 1},
+                                                             {"broadcast.mutual", any},
+                                                             {"broadcast.a_mixed", any},
+                                                             {"broadcast.b_kept_inside", any}}) {
     features.push_back(
-        {name, "as for the standard MatMul", [name](const NodeView& node) {
+        {name, "as for the standard MatMul",
+         [name](const NodeView& node) {
            const Graph parts = parts_of(node);
            const NodeView product(parts, parts.nodes.front());
            return std::ranges::find(product.op().features, name, &Feature::name)->read(product);
-         }});
-    if (!features.back().name.starts_with("broadcast")) {
-      features.back().least = 1;
-    }
+         },
+         least});
   }
   return features;
 }

@@ -12,7 +12,7 @@ namespace {
 Knobs symmetric_window_knobs() {
   Knobs knobs = window_knobs();
   for (Knob& knob : knobs) {
-    if (knob.name == "auto_pad" || knob.name.starts_with("skew")) {
+    if (std::set<std::string>{"auto_pad", "skew_d", "skew_h", "skew_w"}.contains(knob.name)) {
       knob = Knob::choice(knob.name, {knob.choices.front()});
     } else if (knob.name == "axes") {
       knob.most = 3;  // Convolution has a flag for a fourth
