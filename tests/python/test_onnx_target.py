@@ -19,6 +19,10 @@ SCHEMAS = {
 TYPES = {
     **{f"tensor({sign}int{n})": f"{sign}int{n}" for sign in ("", "u") for n in (8, 16, 32, 64)},
     **{f"tensor({name})": name for name in ("float16", "bfloat16", "bool")},
+    **{
+        f"tensor({onnx.TensorProto.DataType.Name(number).lower()})": name
+        for name, number in _native.ml_types().items()
+    },
     "tensor(float)": "float32",
     "tensor(double)": "float64",
 }
