@@ -41,6 +41,14 @@ struct Quantisation {
   bool operator==(const Quantisation&) const = default;
 };
 
+/// How much of a value's shape is known before execution, from most to least.
+enum class Sizes : uint8_t {
+  exact,
+  bounded,   // they are what they would be if each selection, such as NonZero, kept everything
+  open,      // only the rank is known; the sizes, and a sequence's length, are stand-ins
+  unranked,  // even the rank is a stand-in
+};
+
 struct TensorType {
   DType dtype = DType::float32;
   Shape shape;
