@@ -131,7 +131,7 @@ void write_graph(const Graph& graph, onnx::GraphProto& proto) {
   for (const std::string& name : graph.inputs) {
     write_value_info(graph, name, *proto.add_input());
   }
-  std::set<std::string_view> defined(graph.inputs.begin(), graph.inputs.end());
+  std::set<std::string> defined(graph.inputs.begin(), graph.inputs.end());
   const auto define = [&](const std::string& name) {
     // A body lacks the values that it takes from the graphs around it.
     if (!graph.values.contains(name) || !defined.insert(name).second) {
