@@ -31,7 +31,7 @@ def info(dtype):
 
 def every_value(dtype):
     """Of a type of over 16 bits: every value and tie of the low-bit types, and its neighbours."""
-    if dtype == bool:
+    if dtype.kind == "b":
         return np.array([False, True])
     if info(dtype).bits <= 16:
         return np.arange(2 ** info(dtype).bits).astype(f"u{dtype.itemsize}").view(dtype)
@@ -83,7 +83,7 @@ def test_every_conversion_is_that_of_ml_dtypes(own):
             attributes = {"round_mode": "nearest"}
         elif target.name == "float4_e2m1fn":
             values = values[~np.isnan(reals)]
-        elif is_float(source) and not is_float(target) and target != bool:
+        elif is_float(source) and not is_float(target) and target.kind != "b":
             values = values[(reals > info(target).min - 1) & (reals < info(target).max + 1)]
         if is_float(target):
             theirs = rounded_to_odd(values).astype(target)
