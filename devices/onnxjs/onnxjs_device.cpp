@@ -1,5 +1,7 @@
 #include <cstdlib>
 
+#include <sys/file.h>
+
 #include "core/digest.h"
 #include "core/files.h"
 #include "devices/child_process.h"
@@ -30,6 +32,15 @@ fs::path packages_folder() {
 void install() {
   const fs::path folder = packages_folder();
   fs::create_directories(folder);
+  // Another job may be installing these packages, or running on them.
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> lock(
+      std::fopen((folder / "lock").c_str(), "we"), std::fclose);
+  if (lock != nullptr) {
+    flock(fileno(lock.get()), LOCK_EX);
+  }
+  if (fs::exists(folder / "installed") && fs::exists(folder / "node_modules")) {
+    return;
+  }
   fs::remove(folder / "installed");
   for (const char* name : {"package.json", "package-lock.json"}) {
     write_file(folder / name, onnxjs_files().at(name));

@@ -1,6 +1,7 @@
 """Real runtimes under the sweep. ONNX Runtime also judges our float reference."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -117,6 +118,12 @@ def test_celu_with_a_negative_alpha_may_magnify_the_rounding_of_its_exponent(tmp
         "onnx", ops="Celu", grid=grid, device="onnxruntime", out=tmp_path
     ).results
     assert result["verdict"] == "pass"
+
+
+@pytest.mark.usefixtures("onnx_js")
+def test_setting_up_again_leaves_the_packages_alone(cli):
+    # Another job may be running on them. Without a PATH, npm would not be found.
+    cli("setup", "onnxjs", env={**os.environ, "PATH": ""})
 
 
 @pytest.mark.usefixtures("onnx_js")
