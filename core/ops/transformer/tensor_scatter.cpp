@@ -17,6 +17,9 @@ OutputTypes infer_tensor_scatter(const NodeView& node) {
   return like_input(node);
 }
 
+constexpr TypeSet types_of_opset_24 =
+    TypeSet::where([](DType type) { return traits_of(type).first_opset <= 24; });
+
 const bool registered = operators().add({
     {"TensorScatter",
      {.family = "tensor_scatter",
@@ -25,7 +28,7 @@ const bool registered = operators().add({
                    {"update"},
                    typed_parameter("write_indices", {DType::int64}, Arity::optional)},
       .attributes = {{"axis", -2}, {"mode", "linear", {"linear", "circular"}}},
-      .types = movable_types(),
+      .types = low_bit_types(movable_types(), 24, types_of_opset_24),
       .infer = infer_tensor_scatter,
       .effect = Effect::moves,
       .features = {axis_feature(),
