@@ -8,6 +8,8 @@
 #include <numeric>
 
 #include "compiler/folding.h"
+#include "core/values.h"
+#include "reference_ops/evaluator.h"
 #include "reference_ops/quantisation.h"
 
 namespace opsweep {
@@ -154,16 +156,13 @@ void run_in_reals(Graph graph, std::span<const Tensor> inputs,
   for (auto& [name, value] : graph.values) {
     if (value.type.quantisation && !value.constant) {
       coded[name] = value.type;
-      value.type = {DType::float32, value.type.shape};
-    }
-  }
-  std::map<std::string_view, const Node*> last_readers;
-  for (const Node& node : graph.nodes) {
-    for (const std::string& name : node.inputs) {
-      last_readers[name] = &node;
+      value.type = unquantised_type(value.type);
     }
   }
   const auto publish = [&](const std::string& name) {
+    if (!graph.value(name).type.is_tensor()) {
+      return;
+    }
     Tensor& values = graph.value(name).data.value();
     if (coded.contains(name)) {
       values = within_codes(values, coded.at(name));
@@ -174,19 +173,15 @@ void run_in_reals(Graph graph, std::span<const Tensor> inputs,
     graph.value(graph.inputs.at(i)).data = dequantise(inputs[i]);
     publish(graph.inputs[i]);
   }
-  for (const Node& node : graph.nodes) {
-    run_on_host(graph, node);
+  const auto step = [&](Graph& own, const Node& node) {
+    run_on_host(own, node);
     for (const std::string& name : node.outputs) {
       if (!name.empty()) {
         publish(name);
       }
     }
-    for (const std::string& name : node.inputs) {
-      if (!name.empty() && last_readers[name] == &node) {
-        graph.value(name).data.reset();
-      }
-    }
-  }
+  };
+  evaluate_graph(graph, step, Keep::outputs);
 }
 
 }  // namespace opsweep

@@ -15,6 +15,8 @@
 #include "compiler/wishes.h"
 #include "core/links.h"
 #include "core/ops/composite.h"
+#include "core/values.h"
+#include "reference_ops/evaluator.h"
 #include "reference_ops/fixed/kernel.h"
 
 namespace opsweep {
@@ -165,7 +167,8 @@ class Compiler {
   /// Adds a node to the graph, or its parts where the list or the passes need to see those.
   void add_expanded(Node node, bool has_row) {
     const NodeView view(graph_, node);
-    if (is_composite(view) && !is_quantised(view)) {
+    // Parts are made for exact sizes.
+    if (is_composite(view) && !is_quantised(view) && has_only_exact_tensors(graph_, node)) {
       Graph parts = parts_of(view);
       if (!has_row || (is_made_of_parts(view) && is_foldable(parts) &&
                        find_fixed_kernel(view, target_.arithmetic) == nullptr)) {
@@ -214,16 +217,17 @@ class Compiler {
 
   /// An accelerator's program is built before the data is seen.
   void place_unknown_shapes() {
-    TensorNames unknown;
+    if (target_.fallback.empty() && !declines_) {
+      return;
+    }
     for (const Node& node : graph_.nodes) {
-      const bool reads_one =
-          std::ranges::any_of(node.inputs, [&](auto& name) { return unknown.contains(name); });
-      if (reads_one || find_operator(node.op).data_dependent_shape) {
-        unknown.insert(node.outputs.begin(), node.outputs.end());
-        unknown.erase("");
-      }
-      if (reads_one && !target_.fallback.empty()) {
+      const NodeView view(graph_, node);
+      if (sizes_of_inputs(view) != Sizes::exact) {
         send_to_cpu(node, "the shape of its input depends on the data");
+      } else if (!view.op().data_dependent_shape && !view.op().structural &&
+                 !has_only_exact_tensors(graph_, node)) {
+        send_to_cpu(node, works_on_values(view) ? "its input is not a tensor"
+                                                : "the shape of its result depends on the data");
       }
     }
   }

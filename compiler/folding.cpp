@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <set>
 
+#include "core/ops/typing.h"
 #include "core/random.h"
-#include "reference_ops/float/kernel.h"
+#include "core/values.h"
+#include "reference_ops/evaluator.h"
 
 namespace opsweep {
 namespace {
@@ -13,14 +15,20 @@ namespace {
 constexpr int64_t largest_parameter = 1 << 16;
 /// Nor is a larger one an exponent or a factor that a rule or a driver looks at.
 constexpr int64_t largest_scalars = 8;
+/// Nor is a larger tensor a list of sizes.
+constexpr int64_t largest_guess = 64;
 
-bool is_known(const NodeView& node) {
-  const Operator& op = node.op();
-  const auto is_constant = [&](const std::string& name) {
-    return name.empty() || node.graph().value(name).constant;
-  };
-  return !op.random && !op.declared_only &&
-         (op.reads_only_shapes || std::ranges::all_of(node.node().inputs, is_constant));
+/// Whether the node gives the same results on every run, and a reference computes them.
+bool is_repeatable(const Node& node) {
+  const Operator& op = find_operator(node.op);
+  return !op.random && !op.declared_only && std::ranges::all_of(node.bodies(), [](auto* body) {
+    return std::ranges::all_of(body->nodes, is_repeatable);
+  });
+}
+
+/// Whether the node's results follow from sizes that are known. A bound or a stand-in is not.
+bool reads_only_known_shapes(const NodeView& node) {
+  return node.op().reads_only_shapes && sizes_of_inputs(node) == Sizes::exact;
 }
 
 bool is_needed_for_shapes(const NodeView& node, size_t i) {
@@ -29,20 +37,143 @@ bool is_needed_for_shapes(const NodeView& node, size_t i) {
   return node.input(i).elements() <= (is_parameter ? largest_parameter : largest_scalars);
 }
 
-void define_results(Graph& graph, const Node& node) {
-  const NodeView view(graph, node);
-  OutputTypes types = infer_outputs(view);
-  const bool constant = is_known(view);
-  for (size_t i = 0; i < types.size(); ++i) {
-    if (view.has_output(i)) {
-      Value& result = graph.values[node.outputs[i]];
-      if (result.type.quantisation) {
-        types[i] = {result.type.dtype, types[i].shape, result.type.quantisation};
+/// Gives a constant its value, and those that it is made from theirs.
+void compute_constant(Graph& graph, const std::string& name) {
+  if (graph.value(name).is_evaluated()) {
+    return;
+  }
+  std::set<std::string> wanted{name};
+  std::vector<const Node*> needed;
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (std::ranges::none_of(node->outputs,
+                             [&](auto& output) { return wanted.contains(output); })) {
+      continue;
+    }
+    needed.push_back(&*node);
+    for (const std::string& input : node->reads()) {
+      if (!graph.value(input).is_evaluated() && !reads_only_known_shapes({graph, *node})) {
+        wanted.insert(input);
       }
-      result = {std::move(types[i]), constant};
     }
   }
+  for (auto node = needed.rbegin(); node != needed.rend(); ++node) {
+    run_on_host(graph, **node);
+  }
+  if (!graph.value(name).is_evaluated()) {
+    throw InputError("the model holds no values for '{}'", name);
+  }
 }
+
+class Folder {
+ public:
+  explicit Folder(Graph& graph) : graph_(graph) {
+    for (const auto& [name, value] : graph.values) {
+      if (value.constant && !value.is_evaluated()) {
+        unknown_.insert(name);
+      }
+    }
+  }
+
+  void add(const Node& node) {
+    const NodeView view(graph_, node);
+    const std::vector<std::string> reads = node.reads();
+    compute_parameters(view);
+    const auto is_constant = [&](const std::string& name) { return graph_.value(name).constant; };
+    const bool needs_data = !reads_only_known_shapes(view);
+    const bool constant =
+        is_repeatable(node) && (!needs_data || std::ranges::all_of(reads, is_constant));
+    define_results(view, constant);
+    if (needs_data && std::ranges::any_of(reads, [&](auto& in) { return unknown_.contains(in); })) {
+      unknown_.insert(node.outputs.begin(), node.outputs.end());
+    } else if (constant) {
+      settle_sizes(node);
+    } else {
+      guess_results(view);
+    }
+  }
+
+ private:
+  bool can_compute(const std::string& name) const {
+    return graph_.value(name).constant && !unknown_.contains(name);
+  }
+
+  void compute_parameters(const NodeView& node) {
+    for (size_t i = 0; i < node.input_count() && !node.op().operands.empty(); ++i) {
+      if (node.has_input(i) && can_compute(node.node().inputs[i]) &&
+          is_needed_for_shapes(node, i)) {
+        compute_constant(graph_, node.node().inputs[i]);
+      }
+    }
+    for (const std::string& name : node.node().captures()) {
+      if (can_compute(name) && graph_.value(name).type.elements() <= largest_parameter) {
+        compute_constant(graph_, name);
+      }
+    }
+  }
+
+  void define_results(const NodeView& node, bool constant) {
+    OutputTypes types = infer_before_execution(node, stand_ins_, infer_and_fold);
+    for (size_t i = 0; i < types.size(); ++i) {
+      if (node.has_output(i)) {
+        Value& result = graph_.values[node.node().outputs[i]];
+        if (result.type.quantisation) {
+          types[i].dtype = result.type.dtype;
+          types[i].quantisation = result.type.quantisation;
+        }
+        result = {std::move(types[i]), constant};
+      }
+    }
+  }
+
+  /// Only computing a constant whose sizes depend on data makes them exact.
+  void settle_sizes(const Node& node) {
+    for (const std::string& name : node.outputs) {
+      if (!name.empty() && !graph_.value(name).type.is_exact()) {
+        compute_constant(graph_, name);
+      }
+    }
+  }
+
+  /// Follows the arithmetic on sizes that are only bounds, so that the tensors which it shapes get
+  /// likely sizes to be judged by. Nothing is folded on their strength.
+  void guess_results(const NodeView& node) {
+    const auto is_guessed = [&](const std::string& name) { return stand_ins_.contains(name); };
+    const auto has_value = [&](const std::string& name) {
+      return is_guessed(name) || graph_.value(name).data;
+    };
+    const auto is_small = [&](const std::string& name) {
+      return name.empty() || graph_.value(name).type.elements() <= largest_guess;
+    };
+    const std::vector<std::string> reads = node.node().reads();
+    const bool follows = node.op().reads_only_shapes || (std::ranges::any_of(reads, is_guessed) &&
+                                                         std::ranges::all_of(reads, has_value));
+    if (!follows || node.op().structural || !is_repeatable(node.node()) ||
+        !std::ranges::all_of(node.node().outputs, is_small)) {
+      return;
+    }
+    Graph likely = isolated(node);
+    for (const std::string& name : reads) {
+      if (is_guessed(name)) {
+        likely.values[name] = tensor_value(stand_ins_.at(name));
+      }
+    }
+    try {
+      evaluate_node(likely, node.node());
+    } catch (const InputError&) {
+      return;  // the real sizes may fit where the bounds do not
+    }
+    for (const std::string& name : node.node().outputs) {
+      if (!name.empty() && likely.value(name).data) {
+        stand_ins_.emplace(name, likely.value(name).data.value());
+      }
+    }
+  }
+
+  Graph& graph_;
+  /// A file of structure alone has constants whose values nobody knows.
+  std::set<std::string, std::less<>> unknown_;
+  StandIns stand_ins_;
+};
 
 }  // namespace
 
@@ -52,68 +183,17 @@ bool is_folded(const NodeView& node) {
   });
 }
 
-void run_on_host(Graph& graph, const Node& node) {
-  evaluate_node_dequantised(graph, node);
-  for (const std::string& name : node.outputs) {
-    if (!name.empty()) {
-      Value& value = graph.value(name);
-      value.type.shape = value.data.value().shape();
-    }
-  }
-}
+void run_on_host(Graph& graph, const Node& node) { evaluate_node_dequantised(graph, node); }
 
 const Tensor& constant_data(Graph& graph, const std::string& name) {
-  if (graph.value(name).data) {
-    return graph.value(name).data.value();
-  }
-  std::set<std::string_view> wanted{name};
-  std::vector<const Node*> needed;
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (std::ranges::any_of(node->outputs, [&](auto& output) { return wanted.contains(output); })) {
-      needed.push_back(&*node);
-      for (const std::string& input : node->inputs) {
-        if (!input.empty() && !graph.value(input).data &&
-            !find_operator(node->op).reads_only_shapes) {
-          wanted.insert(input);
-        }
-      }
-    }
-  }
-  for (auto node = needed.rbegin(); node != needed.rend(); ++node) {
-    run_on_host(graph, **node);
-  }
-  if (!graph.value(name).data) {
-    throw InputError("the model holds no values for '{}'", name);
-  }
+  compute_constant(graph, name);
   return graph.value(name).data.value();
 }
 
 void infer_and_fold(Graph& graph) {
-  // A file of structure alone has constants whose values nobody knows.
-  std::set<std::string, std::less<>> unknown;
-  for (const auto& [name, value] : graph.values) {
-    if (value.constant && !value.data) {
-      unknown.insert(name);
-    }
-  }
+  Folder folder(graph);
   for (const Node& node : graph.nodes) {
-    const NodeView view(graph, node);
-    for (size_t i = 0; i < view.input_count() && !view.op().operands.empty(); ++i) {
-      if (unknown.contains(node.inputs[i])) {
-        if (!view.op().reads_only_shapes) {
-          unknown.insert(node.outputs.begin(), node.outputs.end());
-        }
-      } else if (view.has_input(i) && view.is_constant(i) && is_needed_for_shapes(view, i)) {
-        constant_data(graph, node.inputs[i]);
-      }
-    }
-    for (const std::string& name : node.captures()) {
-      const Value& value = graph.value(name);
-      if (value.constant && !unknown.contains(name) && value.type.elements() <= largest_parameter) {
-        constant_data(graph, name);
-      }
-    }
-    define_results(graph, node);
+    folder.add(node);
   }
   for (const std::string& name : graph.outputs) {
     graph.value(name);  // throws if nothing defines it
@@ -140,11 +220,11 @@ bool invent_missing_weights(Graph& graph) {
 }
 
 void compute_constants(Graph& graph) {
-  for (const Node& node : graph.nodes) {
-    if (is_folded({graph, node})) {
-      run_on_host(graph, node);
+  evaluate_graph(graph, [](Graph& own, const Node& node) {
+    if (is_folded({own, node})) {
+      run_on_host(own, node);
     }
-  }
+  });
 }
 
 void drop_weights(Graph& graph) {

@@ -7,6 +7,7 @@ namespace opsweep {
 /// Gives every value of a freshly read graph its type, and marks those known before execution as
 /// constants. Their data is computed only where it may be a parameter, so the work and memory do
 /// not grow with the weights or the activations. Results keep any quantisation that the file gave.
+/// A size that depends on the inputs' data is marked in its type, and never becomes a constant.
 void infer_and_fold(Graph& graph);
 
 /// Computes a constant's data, and that of the constants it is made from.

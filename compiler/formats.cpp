@@ -4,6 +4,8 @@
 #include <map>
 
 #include "compiler/folding.h"
+#include "core/links.h"
+#include "reference_ops/evaluator.h"
 
 namespace opsweep {
 namespace {
@@ -34,6 +36,14 @@ class Formatter {
                                                   : feature_map_as(formatted.inputs[i], wanted);
       }
     }
+    // A body is written for float32, whatever the nodes around it have become.
+    Renaming in_float;
+    for (const std::string& name : formatted.captures()) {
+      if (result_.unsettled.contains(name)) {
+        in_float[name] = feature_map_as(name, node.graph().value(name).type);
+      }
+    }
+    rename_captures(formatted, in_float);
     for (size_t i = 0; i < node.output_count(); ++i) {
       const std::string& name = formatted.outputs[i];
       if (node.has_output(i) && node.output(i).dtype == DType::float32 &&
@@ -48,7 +58,10 @@ class Formatter {
   FormattedGraph finish() {
     for (std::string& name : result_.graph.outputs) {
       if (result_.unsettled.contains(name)) {
-        name = feature_map_as(name, {DType::float32, result_.graph.value(name).type.shape});
+        TensorType wanted = result_.graph.value(name).type;
+        wanted.dtype = DType::float32;
+        wanted.quantisation.reset();
+        name = feature_map_as(name, wanted);
       }
     }
     return std::move(result_);
@@ -129,7 +142,7 @@ FormattedGraph apply_formats(const Graph& graph,
   Formatter formatter(graph, wide);
   for (const Node& node : graph.nodes) {
     const NodeView view(graph, node);
-    formatter.add(view, is_folded(view) ? Format() : format_of(node));
+    formatter.add(view, is_folded(view) || works_on_values(view) ? Format() : format_of(node));
   }
   return formatter.finish();
 }

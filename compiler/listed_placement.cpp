@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/values.h"
+
 namespace opsweep {
 namespace {
 
@@ -21,8 +23,25 @@ std::optional<int32_t> stray_zero_point(const NodeView& node, const Target& targ
   return std::nullopt;
 }
 
+/// A rule may ask for a parameter or an axis that only execution gives. The row then decides alone.
+Judgement judge_before_execution(const NodeView& node, const Target& target,
+                                 const Options& options) {
+  try {
+    return target.judge(node, options);
+  } catch (const InputError&) {
+    if (has_only_exact_tensors(node.graph(), node.node())) {
+      throw;
+    }
+  }
+  const Row* row = target.row_for(node);
+  if (row == nullptr) {
+    return {Placement::refused};
+  }
+  return {row->fallback ? Placement::fallback : row->best()};
+}
+
 Judgement judge(const NodeView& node, const Target& target, const Options& options) {
-  Judgement judgement = target.judge(node, options);
+  Judgement judgement = judge_before_execution(node, target, options);
   if (const auto zero_point = stray_zero_point(node, target);
       zero_point && judgement.documented == Placement::native) {
     const Row* row = target.row_for(node);

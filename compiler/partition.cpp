@@ -3,18 +3,17 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
-#include <string_view>
 
 namespace opsweep {
 
 std::vector<Stretch> partition(Graph& graph, const std::function<bool(const Node&)>& accelerated) {
   // The host has the even turns. A node takes its side's first turn that has all its inputs.
-  std::map<std::string_view, size_t> turn_of_tensor;
+  std::map<std::string, size_t> turn_of_tensor;
   std::vector<size_t> turns;
   for (const Node& node : graph.nodes) {
     size_t turn = 0;
-    for (const std::string& name : node.inputs) {
-      turn = name.empty() ? turn : std::max(turn, turn_of_tensor[name]);
+    for (const std::string& name : node.reads()) {
+      turn = std::max(turn, turn_of_tensor[name]);
     }
     turn += (turn % 2 == 1) == accelerated(node) ? 0 : 1;
     for (const std::string& name : node.outputs) {

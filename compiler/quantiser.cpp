@@ -64,7 +64,7 @@ class Quantiser {
           constant.data = converted(*constant.data, constant.type);
         }
       }
-      if (!constant.data) {
+      if (!constant.is_evaluated()) {
         constant.data.emplace(constant.type);
       }
     }

@@ -15,7 +15,9 @@ bool is_no_op(const NodeView& node, const Links& links) {
       return false;
     }
   }
-  return (op == "Identity" || op == "Dropout" || op == "Reshape") && node.has_output(0) &&
+  // Sizes that depend on the data may look alike and differ.
+  const bool keeps_shape = op == "Reshape" && node.input(0).is_exact();
+  return (op == "Identity" || op == "Dropout" || keeps_shape) && node.has_output(0) &&
          node.output() == node.input(0);
 }
 
@@ -23,18 +25,19 @@ bool is_no_op(const NodeView& node, const Links& links) {
 
 void erase_nodes(Graph& graph, const Removals& removals,
                  const std::map<std::string, std::string>& replaced) {
-  const auto redirect = [&](std::vector<std::string>& names) {
-    for (std::string& name : names) {
-      while (replaced.contains(name)) {
-        name = replaced.at(name);
-      }
+  Renaming resolved = replaced;
+  for (auto& [from, to] : resolved) {
+    while (replaced.contains(to)) {
+      to = replaced.at(to);
     }
-  };
+  }
   std::erase_if(graph.nodes, [&](const Node& node) { return removals.contains(node.name); });
   for (Node& node : graph.nodes) {
-    redirect(node.inputs);
+    rename_reads(node, resolved);
   }
-  redirect(graph.outputs);
+  for (std::string& name : graph.outputs) {
+    name = resolved.contains(name) ? resolved.at(name) : name;
+  }
 }
 
 Removals remove_constant_nodes(Graph& graph) {
@@ -65,7 +68,8 @@ Removals remove_no_ops(Graph& graph) {
 void align_constant_matrices(Graph& graph) {
   for (Node& node : graph.nodes) {
     const NodeView view(graph, node);
-    if (node.op != "MatMul" || !view.is_constant(1) || view.rank(1) != 2 || view.rank(0) <= 2) {
+    if (node.op != "MatMul" || !view.is_constant(1) || view.rank(1) != 2 || view.rank(0) <= 2 ||
+        view.input(0).sizes == Sizes::unranked) {
       continue;
     }
     Value matrix = graph.value(node.inputs[1]);

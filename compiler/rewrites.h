@@ -14,7 +14,8 @@ namespace opsweep {
 /// What became of each node that a pass took out, by its name.
 using Removals = std::map<std::string, std::string>;
 
-/// Erases the nodes named, and points the readers of each key of `replaced` at its value.
+/// Erases the nodes named, and points the readers of each key of `replaced` at its value, inside
+/// bodies too.
 void erase_nodes(Graph& graph, const Removals& removals,
                  const std::map<std::string, std::string>& replaced = {});
 

@@ -38,7 +38,7 @@ std::set<const Node*> passive_nodes(const Graph& graph, const Accelerated& is_ac
   while (!anchored.empty()) {
     const Node* node = anchored.back();
     anchored.pop_back();
-    for (const std::string& name : node->inputs) {
+    for (const std::string& name : node->reads()) {
       anchor(links.producer(name));
     }
     for (const std::string& name : node->outputs) {

@@ -121,7 +121,8 @@ Removals fold_into_weights(Graph& graph, const std::function<bool(const Node&)>&
   Removals removals;
   for (Node& product : graph.nodes) {
     const NodeView view(graph, product);
-    while (takes_affine(view) && !view.output().quantisation) {
+    while (takes_affine(view) && !view.output().quantisation &&
+           view.output().sizes != Sizes::unranked) {
       const Node* follower = links.sole_reader(product.outputs[0]);
       if (follower == nullptr || !is_affine({graph, *follower}, view.output()) ||
           !may_fold(*follower)) {

@@ -2,6 +2,7 @@
 
 #include "conformance/cases/slabs.h"
 #include "core/ops/composite.h"
+#include "core/values.h"
 
 namespace opsweep {
 
@@ -46,7 +47,11 @@ std::pair<Graph, std::set<std::string>> HostedModel::prepared(const Case& test,
   std::set<std::string> on_host;
   for (const Node& node : graph.nodes) {
     const bool is_subject = &node == &graph.nodes[test.subject];
-    if (is_subject ? !subject_is_native : !!declines({graph, node}, test.options)) {
+    // A program is built before the data is seen, and knows no sequences.
+    const bool is_native =
+        is_subject ? subject_is_native
+                   : has_only_exact_tensors(graph, node) && !declines({graph, node}, test.options);
+    if (!is_native) {
       on_host.insert(node.name);
     }
   }

@@ -2,6 +2,7 @@
 
 #include "compiler/folding.h"
 #include "core/ops/composite.h"
+#include "reference_ops/evaluator.h"
 #include "reference_ops/fixed/kernel.h"
 
 namespace opsweep {
@@ -100,18 +101,19 @@ void Executable::run_reference(
     const std::function<void(const std::string&, const Tensor&)>& observe) const {
   Graph graph = graph_;
   graph.bind_inputs(inputs);
-  for (const Node& node : graph.nodes) {
+  const auto step = [&](Graph& own, const Node& node) {
     if (role(node.name).accelerated) {
-      evaluate_node_fixed(graph, node, arithmetic);
+      evaluate_node_fixed(own, node, arithmetic);
     } else {
-      run_on_host(graph, node);
+      run_on_host(own, node);
     }
     for (const std::string& name : node.outputs) {
-      if (!name.empty()) {
-        observe(name, graph.value(name).data.value());
+      if (!name.empty() && own.value(name).type.is_tensor()) {
+        observe(name, own.value(name).data.value());
       }
     }
-  }
+  };
+  evaluate_graph(graph, step, Keep::outputs);
 }
 
 }  // namespace opsweep

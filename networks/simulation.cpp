@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "compiler/quantiser.h"
+#include "core/links.h"
 #include "networks/execution.h"
 #include "reference_ops/quantisation.h"
 
@@ -40,6 +41,17 @@ int64_t macs_of(const NodeView& node) {
   return op.weight_axis && op.terms && node.has_output(0)
              ? node.output().elements() * op.terms(node)
              : 0;
+}
+
+void require_tensors_at_ends(const Graph& graph) {
+  for (const auto* names : {&graph.inputs, &graph.outputs}) {
+    for (const std::string& name : *names) {
+      if (const TensorType& type = graph.value(name).type; !type.is_tensor()) {
+        throw InputError("simulate takes and gives only tensors, and '{}' is {}", name,
+                         type.is_optional ? "an optional" : "a sequence");
+      }
+    }
+  }
 }
 
 class Simulator {
@@ -137,6 +149,7 @@ class Simulator {
   }
 
   void run_with_values() {
+    require_tensors_at_ends(model_.source);
     const Samples samples(model_.source, options_.samples, options_.model);
     run_.notes.insert(run_.notes.end(), samples.notes().begin(), samples.notes().end());
     const std::map<std::string, Observer> observers = calibrate(samples);
@@ -146,6 +159,7 @@ class Simulator {
 
     const Graph& graph = executable.graph();
     const std::vector<std::string> float_outputs = model_.source.outputs;
+    const Links links(graph);
     std::map<std::string, Tensor> floats;
     for (const std::string& name : float_outputs) {
       if (const std::optional<Tensor>& constant = model_.source.value(name).data) {
@@ -155,7 +169,7 @@ class Simulator {
     run_in_reals(
         std::move(model_.source), samples.input(),
         [&](const std::string& name, const Tensor& values) {
-          if (graph.producer(name) != nullptr || std::ranges::count(float_outputs, name) > 0) {
+          if (links.producer(name) != nullptr || std::ranges::count(float_outputs, name) > 0) {
             floats.emplace(name, values);
           }
         });

@@ -163,8 +163,8 @@ class CaseWriter {
     }
     std::set<std::string> written;
     for (const Node& node : given.graph.nodes) {
-      for (const std::string& name : node.inputs) {
-        if (!name.empty() && given.graph.value(name).constant && given.graph.value(name).data &&
+      for (const std::string& name : node.reads()) {
+        if (given.graph.value(name).constant && given.graph.value(name).data &&
             written.insert(name).second) {
           add_tensor("constant", name, *given.graph.value(name).data);
         }

@@ -1,11 +1,15 @@
 #include "vectors/stored_case.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include <nlohmann/json.hpp>
 
 namespace opsweep {
 namespace {
+
+constexpr std::array<std::string_view, 4> names_of_sizes{"exact", "bounded", "open", "unranked"};
 
 Json store_graph(const Graph& graph, std::string& data);
 Graph load_graph(const Json& stored, std::string_view data);
@@ -148,6 +152,15 @@ Json describe_type(const TensorType& type) {
   if (type.sequence_length) {
     json["sequence_length"] = *type.sequence_length;
   }
+  if (!type.item_shapes.empty()) {
+    json["item_shapes"] = type.item_shapes;
+  }
+  if (type.is_optional) {
+    json["optional"] = true;
+  }
+  if (!type.is_exact()) {
+    json["sizes"] = names_of_sizes.at(static_cast<size_t>(type.sizes));
+  }
   return json;
 }
 
@@ -173,6 +186,14 @@ TensorType read_type(const Json& json) {
   if (json.contains("sequence_length")) {
     type.sequence_length = json["sequence_length"].get<int64_t>();
   }
+  type.item_shapes = json.value("item_shapes", std::vector<Shape>());
+  type.is_optional = json.value("optional", false);
+  const std::string sizes = json.value("sizes", "exact");
+  const auto* named = std::ranges::find(names_of_sizes, sizes);
+  if (named == names_of_sizes.end()) {
+    throw InputError("sizes are '{}', not one of {}", sizes, fmt::join(names_of_sizes, ", "));
+  }
+  type.sizes = static_cast<Sizes>(named - names_of_sizes.begin());
   return type;
 }
 

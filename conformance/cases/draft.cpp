@@ -274,8 +274,9 @@ std::string Draft::subject(std::vector<std::string> inputs, Attributes attribute
 std::string Draft::neighbour(const std::string& op, std::vector<std::string> inputs,
                              Attributes attributes) {
   std::optional<DType> codes;
-  if (const TensorType& first = graph_.value(inputs.at(0)).type; first.quantisation) {
-    codes = first.dtype == DType::int32 ? type_->dtype : first.dtype;
+  if (!inputs.empty() && graph_.value(inputs[0]).type.quantisation) {
+    const DType first = graph_.value(inputs[0]).type.dtype;
+    codes = first == DType::int32 ? type_->dtype : first;
   }
   return add_node(op, std::move(inputs), std::move(attributes), 1, codes);
 }

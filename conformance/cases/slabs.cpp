@@ -78,9 +78,8 @@ bool keeps_samples_apart(const Graph& graph, int64_t samples) {
 /// The node as a graph of its own, still quantised.
 Graph graph_of(const Graph& graph, const Node& node) {
   Graph own{.opset = graph.opset, .nodes = {node}};
-  for (const std::string& name : node.inputs) {
-    if (!name.empty() && own.values.emplace(name, graph.value(name)).second &&
-        !graph.value(name).constant) {
+  for (const std::string& name : node.reads()) {
+    if (own.values.emplace(name, graph.value(name)).second && !graph.value(name).constant) {
       own.inputs.push_back(name);
     }
   }
@@ -109,7 +108,8 @@ int64_t largest_sample(const Graph& graph) {
 
 std::optional<Slabs> Slabs::of(const Graph& graph, int64_t most_elements) {
   const int64_t largest = largest_map(graph);
-  if (largest <= most_elements) {
+  const auto is_structural = [](const Node& node) { return find_operator(node.op).structural; };
+  if (largest <= most_elements || std::ranges::any_of(graph.nodes, is_structural)) {
     return std::nullopt;
   }
   const Shape& result = graph.value(graph.outputs.at(0)).type.shape;

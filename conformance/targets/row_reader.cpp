@@ -27,7 +27,7 @@ std::vector<CaseType> case_types(const Row& row, const Target& target) {
   const TypeSet allowed = op.types_at(std::ranges::max(row.opsets));
   std::vector<CaseType> types;
   if (allowed.contains(DType::float32) && op.effect != Effect::constant && !op.declared_only &&
-      !op.random) {
+      !op.structural && !op.random) {
     for (const DType dtype : target.quantised_types) {
       types.push_back({dtype, true, std::string(name_of(dtype))});
     }

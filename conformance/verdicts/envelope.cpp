@@ -8,6 +8,7 @@
 #include "reference_ops/float/summation.h"
 #include "reference_ops/float/tolerance.h"
 #include "reference_ops/quantisation.h"
+#include "reference_ops/unrolling.h"
 
 namespace opsweep {
 namespace {
@@ -181,7 +182,7 @@ bool keeps_codes(const NodeView& node, const TensorType& output) {
 
 std::vector<Envelope> envelopes_under(const Standard& standard, const Case& test) {
   const std::optional<DType> accumulator = standard.accumulator;
-  const Graph graph = expand_composites(test.graph, is_made_of_parts);
+  const Graph graph = unrolled(test.graph, test.inputs, accumulator);
   const Graph real = accumulator ? evaluate_in_order(graph, test.inputs, *accumulator)
                                  : evaluate_float(graph, test.inputs);
   Envelopes envelopes;

@@ -6,6 +6,7 @@
 #include "core/formats/onnx_functions.h"
 #include "core/formats/onnx_tensor.h"
 #include "core/ops/operator.h"
+#include "core/values.h"
 
 namespace opsweep {
 namespace {
@@ -31,6 +32,27 @@ int opset_of(const onnx::ModelProto& model) {
 }
 
 Graph read_graph(const onnx::GraphProto& proto, const std::filesystem::path& folder);
+
+/// Sizes that the file leaves open stand as 1.
+TensorType read_value_type(const onnx::TypeProto& proto, const std::string& owner) {
+  const onnx::TypeProto& held =
+      proto.has_optional_type() ? proto.optional_type().elem_type() : proto;
+  const onnx::TypeProto& item = held.has_sequence_type() ? held.sequence_type().elem_type() : held;
+  if (!item.has_tensor_type()) {
+    throw InputError("{} is not a tensor, a sequence of tensors, or an optional of either", owner);
+  }
+  const auto& declared = item.tensor_type();
+  TensorType type{.dtype = dtype_from_onnx(declared.elem_type()),
+                  .is_optional = proto.has_optional_type(),
+                  .sizes = declared.has_shape() ? Sizes::exact : Sizes::unranked};
+  for (const auto& dimension : declared.shape().dim()) {
+    const bool fixed = dimension.has_dim_value() && dimension.dim_value() >= 0;
+    type.shape.push_back(fixed ? dimension.dim_value() : 1);
+    type.sizes = fixed ? type.sizes : Sizes::open;
+  }
+  element_count(type.shape);  // throws for a size that overflows
+  return held.has_sequence_type() ? open_sequence_type(type) : type;
+}
 
 void read_attribute(const AttributeProto& proto, const std::filesystem::path& folder, Node& node) {
   Attribute& value = node.attributes[proto.name()];
@@ -58,6 +80,10 @@ void read_attribute(const AttributeProto& proto, const std::filesystem::path& fo
       break;
     case AttributeProto::GRAPH:
       value = Subgraph{std::make_shared<const Graph>(read_graph(proto.g(), folder))};
+      break;
+    case AttributeProto::TYPE_PROTO:
+      value =
+          read_value_type(proto.tp(), fmt::format("{}: the type '{}'", node.name, proto.name()));
       break;
     case AttributeProto::SPARSE_TENSOR: {
       const auto& sparse = proto.sparse_tensor();
@@ -94,7 +120,7 @@ Node read_node(const onnx::NodeProto& proto, size_t position, const std::filesys
 
 TensorType input_type(const onnx::ValueInfoProto& input, const InputShapes& given) {
   if (!input.type().has_tensor_type()) {
-    throw InputError("input '{}' is not a tensor", input.name());
+    return read_value_type(input.type(), fmt::format("input '{}'", input.name()));
   }
   const auto& declared = input.type().tensor_type();
   TensorType type{dtype_from_onnx(declared.elem_type())};
@@ -135,9 +161,7 @@ void sort_nodes(Graph& graph) {
   std::vector<size_t> waiting(graph.nodes.size());
   std::set<size_t> ready;
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
-    std::vector<std::string> read = graph.nodes[i].captures();
-    read.insert(read.end(), graph.nodes[i].inputs.begin(), graph.nodes[i].inputs.end());
-    for (const std::string& name : read) {
+    for (const std::string& name : graph.nodes[i].reads()) {
       if (const auto producer = producers.find(name); producer != producers.end()) {
         readers[producer->second].push_back(i);
         ++waiting[i];
@@ -163,6 +187,16 @@ void sort_nodes(Graph& graph) {
     }
   }
   graph.nodes = std::move(sorted);
+}
+
+int nesting_of(const Graph& graph) {
+  int depth = 0;
+  for (const Node& node : graph.nodes) {
+    for (const Graph* body : node.bodies()) {
+      depth = std::max(depth, 1 + nesting_of(*body));
+    }
+  }
+  return depth;
 }
 
 /// Its inputs have no types yet: those of a body come from the node that runs it.
@@ -205,6 +239,11 @@ Graph parse_onnx(std::string_view bytes, const InputShapes& input_shapes,
   inline_functions(model, opset);
   Graph graph = read_graph(model.graph(), folder);
   graph.opset = opset;
+  // A loop's body is typed once for each time that its carried types widen.
+  constexpr int deepest_body = 16;
+  if (nesting_of(graph) > deepest_body) {
+    throw InputError("its subgraphs nest more than {} deep", deepest_body);
+  }
   for (const onnx::ValueInfoProto& input : model.graph().input()) {
     if (Value& value = graph.value(input.name()); !value.constant) {
       value.type = input_type(input, input_shapes);

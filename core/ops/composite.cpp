@@ -242,7 +242,10 @@ void evaluate_parts(Graph& graph, const Node& node,
     evaluate(parts, part);
   }
   for (const std::string& name : parts.outputs) {
-    graph.value(name).data = parts.value(name).data;
+    Value& result = graph.value(name);
+    result.data = parts.value(name).data;
+    result.type.shape = parts.value(name).type.shape;  // it may depend on the data
+    result.type.sizes = Sizes::exact;
   }
 }
 

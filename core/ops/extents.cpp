@@ -11,6 +11,12 @@
 namespace opsweep {
 namespace {
 
+OutputTypes infer_shape_list(const NodeView& node) {
+  return {{.dtype = DType::int64,
+           .shape = {std::ssize(reported_dimensions(node))},
+           .sizes = node.input(0).sizes == Sizes::unranked ? Sizes::open : Sizes::exact}};
+}
+
 OutputTypes infer_eye(const NodeView& node) {
   node.require(node.rank(0) == 2, "the input has rank {}, not 2", node.rank(0));
   return {{node.has("dtype") ? dtype_from_onnx(static_cast<int>(node.integer("dtype")))
@@ -52,12 +58,10 @@ const bool registered = operators().add({
       .operands = {{"input"}},
       .attributes = {{.name = "start", .initial = 0, .since = 15}, {.name = "end", .since = 15}},
       .types = low_bit_types(movable_types()),
-      .infer =
-          [](auto& node) {
-            return OutputTypes{{DType::int64, {std::ssize(reported_dimensions(node))}}};
-          },
+      .infer = infer_shape_list,
       .effect = Effect::constant,
-      .reads_only_shapes = true}},
+      .reads_only_shapes = true,
+      .states_sizes = true}},
     {"Size",
      {.family = "any_shape",
       .versions = {1, 13, 19, 21, 23, 24, 25},
@@ -65,7 +69,8 @@ const bool registered = operators().add({
       .types = low_bit_types(movable_types()),
       .infer = [](auto&) { return OutputTypes{{DType::int64, {}}}; },
       .effect = Effect::constant,
-      .reads_only_shapes = true}},
+      .reads_only_shapes = true,
+      .states_sizes = true}},
     {"EyeLike",
      {.family = "eye",
       .versions = {9, 22},

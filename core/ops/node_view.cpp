@@ -1,6 +1,7 @@
 #include "core/ops/node_view.h"
 
 #include "core/ops/operator.h"
+#include "core/ops/typing.h"
 
 namespace opsweep {
 
@@ -22,7 +23,10 @@ bool NodeView::is_feature_map(size_t i) const {
 
 const Tensor& NodeView::data(size_t i) const {
   const Value& value = input_value(i);
-  require(value.data.has_value(), "input '{}' must be known before execution", node_->inputs[i]);
+  if (!value.data) {
+    throw NotYetKnown("{} ({}): input '{}' must be known before execution", node_->name, node_->op,
+                      node_->inputs[i]);
+  }
   return *value.data;
 }
 

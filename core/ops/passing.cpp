@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/ops/operands.h"
+#include "core/values.h"
 
 // Operators that pass their input's elements on in the same order.
 
@@ -12,7 +13,9 @@ OutputTypes infer_squeeze(const NodeView& node) {
   const auto listed = node.list("axes", 1);
   if (!listed) {
     std::erase(shape, 1);
-    return with_shape(node, shape);
+    OutputTypes types = with_shape(node, shape);
+    types[0].sizes = node.input(0).is_exact() ? Sizes::exact : Sizes::unranked;
+    return types;
   }
   for (const size_t axis : distinct_axes(node, *listed, node.rank(0))) {
     node.require(shape[axis] == 1, "axis {} has size {}, not 1", axis, shape[axis]);
@@ -74,9 +77,9 @@ const bool registered = operators().add({
     {"Identity",
      {.family = "any_shape",
       .versions = {1, 13, 14, 16, 19, 21, 23, 24, 25},
-      .operands = {{"input"}},
+      .operands = {{.name = "input", .sequences_since = 14, .optionals_since = 16}},
       .types = low_bit_types(movable_types()),
-      .infer = like_input,
+      .infer = [](const NodeView& node) { return OutputTypes{unquantised_type(node.input(0))}; },
       .effect = Effect::moves}},
     {"Dropout",
      {.family = "dropout",

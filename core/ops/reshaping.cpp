@@ -25,8 +25,8 @@ OutputTypes infer_reshape(const NodeView& node) {
   if (const int64_t known = element_count(shape); open != nullptr && known > 0) {
     *open = node.input(0).elements() / known;
   }
-  node.require(element_count(shape) == node.input(0).elements(), "cannot reshape {} to {}",
-               fmt::join(node.shape(0), "x"), fmt::join(shape, "x"));
+  node.require(element_count(shape) == node.input(0).elements() || !node.input(0).is_exact(),
+               "cannot reshape {} to {}", fmt::join(node.shape(0), "x"), fmt::join(shape, "x"));
   return with_shape(node, shape);
 }
 

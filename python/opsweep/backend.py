@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,10 +16,12 @@ from opsweep._native import InputError
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
+    from opsweep._native import _Value
+
 __all__ = ["is_compatible", "prepare", "run_model", "run_node", "supports_device"]
 
 
-def _by_name(names: Sequence[str], inputs: Any) -> dict[str, ArrayLike]:
+def _by_name(names: Sequence[str], inputs: Any) -> dict[str, Any]:
     if isinstance(inputs, Mapping):
         if set(inputs) != set(names):
             raise InputError(f"the model's inputs are {list(names)}, not {list(inputs)}")
@@ -30,13 +32,46 @@ def _by_name(names: Sequence[str], inputs: Any) -> dict[str, ArrayLike]:
     return dict(zip(names, values, strict=True))
 
 
-def _check_shape(declared: onnx.ValueInfoProto, array: NDArray[Any]) -> None:
-    dimensions = declared.type.tensor_type.shape.dim
+def _array(name: str, declared: onnx.TypeProto, given: ArrayLike) -> NDArray[Any]:
+    array = np.asarray(given)
+    dimensions = declared.tensor_type.shape.dim
     for axis, (dimension, size) in enumerate(zip(dimensions, array.shape, strict=False)):
         if dimension.HasField("dim_value") and 0 <= dimension.dim_value != size:
-            raise InputError(
-                f"axis {axis} of input '{declared.name}' is {size}, not {dimension.dim_value}"
-            )
+            raise InputError(f"axis {axis} of input '{name}' is {size}, not {dimension.dim_value}")
+    return array
+
+
+def _value(name: str, declared: onnx.TypeProto, given: Any) -> _Value:
+    if declared.HasField("optional_type"):
+        return None if given is None else _value(name, declared.optional_type.elem_type, given)
+    if given is None:
+        raise InputError(f"input '{name}' is not an optional, so it cannot be None")
+    if not declared.HasField("sequence_type"):
+        return _array(name, declared, given)
+    if not isinstance(given, list | tuple):
+        raise InputError(f"input '{name}' is a sequence, so it must be a list of arrays")
+    # The shape that a sequence declares is not held against its tensors, which may differ.
+    return [np.asarray(item) for item in given]
+
+
+def _nodes_within(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
+    for node in nodes:
+        yield node
+        for attribute in node.attribute:
+            yield from _nodes_within(attribute.g.node)
+
+
+def _type_for(node: onnx.NodeProto, given: Any) -> onnx.TypeProto:
+    """What a lone node's input must be declared as. None and [] are taken to be of float32."""
+    is_sequence = isinstance(given, list) and all(isinstance(item, np.ndarray) for item in given)
+    items = [] if given is None else given if is_sequence else [np.asarray(given)]
+    dtype = items[0].dtype if items else np.dtype(np.float32)
+    declared = helper.make_tensor_type_proto(helper.np_dtype_to_tensor_dtype(dtype), None)
+    if is_sequence:
+        declared = helper.make_sequence_type_proto(declared)
+    if given is None or node.op_type in ("OptionalGetElement", "OptionalHasElement"):
+        declared = helper.make_optional_type_proto(declared)
+    return declared
 
 
 class _PreparedModel(base.BackendRep):
@@ -47,12 +82,13 @@ class _PreparedModel(base.BackendRep):
         self._outputs = base.namedtupledict("Outputs", [value.name for value in model.graph.output])
 
     def run(self, inputs: Any, **_: Any) -> tuple[Any, ...]:
-        """Takes arrays in order or by name. The outputs can be indexed in both ways too."""
+        """Takes values in order or by name. The outputs can be indexed in both ways too.
+
+        A sequence is a list of arrays, and an optional that holds nothing is None.
+        """
         given = _by_name([value.name for value in self._inputs], inputs)
-        arrays = {name: np.asarray(values) for name, values in given.items()}
-        for value in self._inputs:
-            _check_shape(value, arrays[value.name])
-        return self._outputs(*_native.evaluate(self._model, arrays))
+        values = {each.name: _value(each.name, each.type, given[each.name]) for each in self._inputs}
+        return self._outputs(*_native.evaluate(self._model, values))
 
 
 def supports_device(device: str) -> bool:
@@ -60,10 +96,11 @@ def supports_device(device: str) -> bool:
 
 
 def is_compatible(model: onnx.ModelProto, device: str = "CPU", **_: Any) -> bool:
-    """Whether every operator of the model has a reference kernel. Types are checked by `run`."""
-    known = {("", name) for name, (_, runs) in _native.standard_operators().items() if runs}
+    """Whether every operator, in subgraphs too, has a reference. Types are checked by `run`."""
+    known = _native.computed_operators()
     known |= {(function.domain, function.name) for function in model.functions}
-    nodes = [*model.graph.node, *(node for function in model.functions for node in function.node)]
+    bodies = [model.graph.node, *(function.node for function in model.functions)]
+    nodes = (node for body in bodies for node in _nodes_within(body))
     return supports_device(device) and all(
         ("" if node.domain == "ai.onnx" else node.domain, node.op_type) in known for node in nodes
     )
@@ -92,15 +129,11 @@ def run_node(
 ) -> tuple[Any, ...]:
     """Evaluates one node, by default at the newest opset of the installed onnx."""
     given = _by_name([name for name in node.input if name], inputs)
-    arrays = {name: np.asarray(values) for name, values in given.items()}
     graph = helper.make_graph(
         [node],
         "node",
-        [
-            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(array.dtype), None)
-            for name, array in arrays.items()
-        ],
+        [helper.make_value_info(name, _type_for(node, value)) for name, value in given.items()],
         [helper.make_empty_tensor_value_info(name) for name in node.output if name],
     )
     opset = helper.make_opsetid("", opset_version or onnx.defs.onnx_opset_version())
-    return run_model(helper.make_model(graph, opset_imports=[opset]), arrays, device)
+    return run_model(helper.make_model(graph, opset_imports=[opset]), given, device)

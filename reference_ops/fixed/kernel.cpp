@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/ops/composite.h"
+#include "reference_ops/evaluator.h"
 #include "reference_ops/float/summation.h"
 
 namespace opsweep {
@@ -30,7 +31,7 @@ const FixedKernel* find_fixed_kernel(const NodeView& node, const Arithmetic& ari
   }
   const FixedKernel* own = fixed_kernels().find(arithmetic.profile + "/" + node.node().op);
   if (own != nullptr || is_composite(node) || node.op().family == "recurrent" || node.op().random ||
-      node.op().declared_only) {
+      node.op().declared_only || node.op().structural) {
     return own;
   }
   return fixed_kernels().find(arithmetic.profile +
@@ -78,24 +79,15 @@ void evaluate_node_fixed(Graph& graph, const Node& node, const Arithmetic& arith
     evaluate_node_dequantised(graph, node);
     return;
   }
-  std::vector<Tensor> outputs;
-  for (size_t i = 0; i < node.outputs.size(); ++i) {
-    outputs.emplace_back(view.has_output(i) ? view.output(i) : TensorType{.shape = {0}});
-  }
-  (*kernel)(view, arithmetic, outputs);
-  for (size_t i = 0; i < node.outputs.size(); ++i) {
-    if (view.has_output(i)) {
-      graph.value(node.outputs[i]).data = std::move(outputs[i]);
-    }
-  }
+  run_tensor_kernel(graph, node,
+                    [&](const NodeView& own, Outputs out) { (*kernel)(own, arithmetic, out); });
 }
 
 std::vector<Tensor> evaluate_fixed(Graph graph, std::span<const Tensor> inputs,
                                    const Arithmetic& arithmetic) {
   graph.bind_inputs(inputs);
-  for (const Node& node : graph.nodes) {
-    evaluate_node_fixed(graph, node, arithmetic);
-  }
+  evaluate_graph(graph,
+                 [&](Graph& own, const Node& node) { evaluate_node_fixed(own, node, arithmetic); });
   return graph.output_data();
 }
 

@@ -1,17 +1,32 @@
 #include "reference_ops/float/kernel.h"
 
 #include "core/ops/composite.h"
+#include "core/values.h"
+#include "reference_ops/evaluator.h"
 #include "reference_ops/quantisation.h"
 
 namespace opsweep {
 namespace {
 
 Value dequantised(Value value) {
-  value.type = {value.type.real_dtype(), value.type.shape};
+  value.type = unquantised_type(std::move(value.type));
   if (value.data) {
     value.data = dequantise(*value.data);
   }
   return value;
+}
+
+/// Gives a value of a typed graph a real result, whose shape may have depended on the data.
+void store_result(Value result, Value& output) {
+  // The type of a value of unknown rank is a guess, unless the compiler has given it a format.
+  const bool keeps_type = output.type.sizes != Sizes::unranked || output.type.quantisation ||
+                          (is_float(output.type.dtype) && is_float(result.type.dtype));
+  if (result.type.is_tensor() && keeps_type) {
+    result.type = {output.type.dtype, result.type.shape, output.type.quantisation};
+    result.data = converted(result.data.value(), result.type);
+  }
+  result.constant = output.constant;
+  output = std::move(result);
 }
 
 }  // namespace
@@ -32,30 +47,14 @@ bool is_made_of_parts(const NodeView& node) {
 }
 
 void evaluate_node(Graph& graph, const Node& node) {
-  define_outputs(graph, node);
-  const NodeView view(graph, node);
-  if (is_made_of_parts(view)) {
-    evaluate_parts(graph, node, evaluate_node);
-    return;
-  }
-  std::vector<Tensor> outputs;
-  for (size_t i = 0; i < node.outputs.size(); ++i) {
-    outputs.emplace_back(view.has_output(i) ? view.output(i) : TensorType{.shape = {0}});
-  }
-  float_kernel(view).run(view, outputs);
-  for (size_t i = 0; i < node.outputs.size(); ++i) {
-    if (view.has_output(i)) {
-      graph.value(node.outputs[i]).data = std::move(outputs[i]);
-    }
-  }
+  evaluate_node_with(graph, node, evaluate_node,
+                     [](const NodeView& view, Outputs out) { float_kernel(view).run(view, out); });
 }
 
 Graph isolated(const NodeView& node) {
   Graph graph{.opset = node.opset(), .nodes = {node.node()}, .outputs = node.node().outputs};
-  for (const std::string& name : node.node().inputs) {
-    if (!name.empty()) {
-      graph.values[name] = dequantised(node.graph().value(name));
-    }
+  for (const std::string& name : node.node().reads()) {
+    graph.values[name] = dequantised(node.graph().value(name));
   }
   return graph;
 }
@@ -70,9 +69,7 @@ Graph evaluate_float(Graph graph, std::span<const Tensor> inputs) {
   for (auto& [name, value] : graph.values) {
     value = dequantised(std::move(value));
   }
-  for (const Node& node : graph.nodes) {
-    evaluate_node(graph, node);
-  }
+  evaluate_graph(graph, evaluate_node);
   return graph;
 }
 
@@ -81,8 +78,7 @@ void evaluate_node_dequantised(Graph& graph, const Node& node) {
   evaluate_node(real, node);
   for (const std::string& name : node.outputs) {
     if (!name.empty()) {
-      Value& output = graph.value(name);
-      output.data = converted(real.value(name).data.value(), output.type);
+      store_result(real.value(name), graph.value(name));
     }
   }
 }

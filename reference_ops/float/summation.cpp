@@ -6,7 +6,7 @@
 #include <set>
 
 #include "core/float_format.h"
-#include "core/ops/composite.h"
+#include "reference_ops/evaluator.h"
 
 namespace opsweep {
 namespace {
@@ -72,21 +72,23 @@ bool is_basic_arithmetic(const NodeView& node) {
   return names.contains(node.node().op);
 }
 
+NodeStep steps_in_order(DType accumulator) {
+  return [accumulator](Graph& graph, const Node& node) {
+    evaluate_node_in_order(graph, node, accumulator);
+  };
+}
+
 void evaluate_node_in_order(Graph& graph, const Node& node, DType accumulator) {
-  define_outputs(graph, node);
-  const NodeView view(graph, node);
-  if (is_made_of_parts(view)) {
-    evaluate_parts(graph, node, [&](Graph& parts, const Node& part) {
-      evaluate_node_in_order(parts, part, accumulator);
-    });
-  } else if (has_stated_order(view)) {
-    Tensor output(view.output());
-    const DType held = output.dtype() == accumulator ? accumulator : DType::float32;
-    (*summing_kernels().find(node.op))(view, {output.dtype(), held}, {&output, 1});
-    graph.value(node.outputs[0]).data = std::move(output);
-  } else {
-    evaluate_node(graph, node);
-  }
+  const auto compute = [accumulator](const NodeView& view, Outputs out) {
+    if (!has_stated_order(view)) {
+      float_kernel(view).run(view, out);
+      return;
+    }
+    const DType type = out[0].dtype();
+    const DType held = type == accumulator ? accumulator : DType::float32;
+    (*summing_kernels().find(view.node().op))(view, {type, held}, out);
+  };
+  evaluate_node_with(graph, node, steps_in_order(accumulator), compute);
 }
 
 bool has_quantised_values(const Graph& graph) {
@@ -96,9 +98,7 @@ bool has_quantised_values(const Graph& graph) {
 
 Graph evaluate_in_order(Graph graph, std::span<const Tensor> inputs, DType accumulator) {
   graph.bind_inputs(inputs);
-  for (const Node& node : graph.nodes) {
-    evaluate_node_in_order(graph, node, accumulator);
-  }
+  evaluate_graph(graph, steps_in_order(accumulator));
   return graph;
 }
 

@@ -3,6 +3,7 @@
 #include "conformance/cases/draft.h"
 #include "core/ops/composite.h"
 #include "models/bpu/driver/lowering.h"
+#include "reference_ops/evaluator.h"
 #include "reference_ops/fixed/kernel.h"
 
 namespace opsweep {
@@ -12,7 +13,7 @@ TEST(Registries, EveryOperatorHasABuilderAndAFloatKernel) {
   for (const auto& [name, op] : operators().entries()) {
     EXPECT_NE(builders().find(op.family), nullptr) << name;
     EXPECT_TRUE(op.declared_only || float_kernels().find(name) != nullptr ||
-                expansions().find(name) != nullptr)
+                value_kernels().find(name) != nullptr || expansions().find(name) != nullptr)
         << name;
   }
 }

@@ -108,7 +108,7 @@ def test_functions_that_cannot_be_inlined_are_refused(functions, cause):
         result_of("y = local.f0(x)", *functions)
 
 
-def test_control_flow_is_checked_but_not_run():
+def test_a_branch_may_call_a_function_on_a_value_that_the_file_defines_later():
     model = model_of(
         """c = Constant<value = bool {1}>()
         y = If(c) <then_branch = a () => (float[2] p) { p = local.f(late) },
@@ -118,6 +118,5 @@ def test_control_flow_is_checked_but_not_run():
     )
     nodes = opsweep.check(model.SerializeToString(), "onnx")["nodes"]
     assert [node["op"] for node in nodes] == ["Constant", "Neg", "If"]
-    assert not backend.is_compatible(model)
-    with pytest.raises(opsweep.InputError, match="no reference kernel"):
-        backend.run_model(model, X)
+    assert backend.is_compatible(model)
+    assert backend.run_model(model, X)[0].tolist() == [2, 0]

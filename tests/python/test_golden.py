@@ -27,7 +27,7 @@ def digests_of(target, ops=None):
         if case.documented == "native" and not case.placement_only and case.cost < 5000:
             try:
                 outputs = case.expected
-            except opsweep.InputError:  # control flow and the like have no kernel
+            except opsweep.InputError:  # the text operators have no kernel
                 continue
             for output in outputs:
                 hashes[case.op].update(output.tobytes())

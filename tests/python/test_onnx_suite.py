@@ -2,22 +2,22 @@
 
 import re
 import unittest
-from collections import Counter
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import onnx
 import pytest
-from onnx import TensorProto
 from onnx.backend.test import BackendTest
 from onnx.backend.test.loader import load_model_tests
 
 from opsweep import _native, backend
 
-OPERATORS = _native.standard_operators()
-TYPES = {
-    *(f"{sign}INT{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)),
-    *("FLOAT", "FLOAT16", "BFLOAT16", "DOUBLE", "BOOL"),
-}
+MANUAL = (Path(__file__).parents[2] / "docs/arithmetic.md").read_text()
+# The manual's table is the one list of the node tests that do not pass: a count, names, a reason.
+LISTED = [
+    (int(count), re.findall(r"`([^`]+)`", names))
+    for count, names in re.findall(r"^\| (\d+) \| (`test_[^|]+) \|", MANUAL, re.MULTILINE)
+]
 SUITES = {
     "node": "OnnxBackendNodeModelTest",
     "simple": "OnnxBackendSimpleModelTest",
@@ -25,109 +25,73 @@ SUITES = {
     "pytorch-operator": "OnnxBackendPyTorchOperatorModelTest",
 }
 
-# In scope, and known to fail.
-EXCEPTIONS = {
-    **dict.fromkeys(
-        (
-            f"test_bernoulli{kind}{form}"
-            for kind in ("", "_double", "_seed")
-            for form in ("", "_expanded")
-        ),
-        "expects the draws of NumPy's generator",
-    ),
-    **dict.fromkeys(
-        (f"test_resize_downsample_scales_{mode}_align_corners" for mode in ("linear", "cubic")),
-        "takes length_resized to be input x scale, where the standard's text has the output's size",
-    ),
-}
-SHAPE_EXCEPTIONS = {
-    **dict.fromkeys(
-        (
-            f"test_affine_grid_{rank}{form}_expanded"
-            for rank in ("2d", "3d")
-            for form in ("", "_align_corners")
-        ),
-        "a shape comes out of an If, which has no kernel",
-    ),
-    "test_loop11": "a shape inside the body depends on the iteration",
-}
 
+class Runner(BackendTest):
+    """ONNX's own, which compares only as many tensors of a sequence as it is given."""
 
-def nodes_of(graph):
-    for node in graph.node:
-        yield node
-        for attribute in node.attribute:
-            yield from nodes_of(attribute.g)
-
-
-def lack_of(model):
-    """What keeps opsweep from reading the model, or None."""
-    nodes = list(nodes_of(model.graph))
-    attributes = [attribute for node in nodes for attribute in node.attribute]
-    types = {
-        *(value.type.tensor_type.elem_type for value in [*model.graph.input, *model.graph.output]),
-        *(attribute.t.data_type for attribute in attributes if attribute.HasField("t")),
-        *(attribute.i for attribute in attributes if attribute.name == "to"),
-    }
-    if any(node.domain or node.op_type not in OPERATORS for node in nodes):
-        return "operator"
-    if any(opset.version < 6 for opset in model.opset_import if not opset.domain):
-        return "opset"
-    if not {TensorProto.DataType.Name(number) for number in types} <= TYPES:
-        return "type"
-    return None
-
-
-def has_kernels(model):
-    return all(OPERATORS[node.op_type][1] for node in model.graph.node)
-
-
-def cases_in_scope(kind):
-    for case in load_model_tests(kind=kind):
-        model = onnx.load(Path(case.model_dir, "model.onnx"))
-        if lack_of(model) is None:
-            yield case, model
+    @classmethod
+    def assert_similar_outputs(cls, ref_outputs, outputs, *arguments, **options):
+        for expected, actual in zip(ref_outputs, outputs, strict=True):
+            if isinstance(expected, list):
+                assert [item.shape for item in actual] == [item.shape for item in expected]
+        super().assert_similar_outputs(ref_outputs, outputs, *arguments, **options)
 
 
 @pytest.fixture(scope="module")
 def suites():
-    return BackendTest(backend).test_cases
+    return Runner(backend).test_cases
 
 
-@pytest.mark.parametrize(("kind", "least"), list(zip(SUITES, (1200, 5, 75, 30), strict=True)))
-def test_onnxs_runner_passes_every_case_in_scope(suites, kind, least):
-    failures, passes = {}, 0
-    for case, model in cases_in_scope(kind):
-        if has_kernels(model):
-            result = unittest.TestResult()
-            suites[SUITES[kind]](f"{case.name}_cpu").run(result)
-            for _, text in result.errors + result.failures + result.skipped:
-                failures[case.name] = text[-400:]
-            passes += case.name not in failures
-    print(f"{kind}: {passes} pass, {len(failures)} fail")
-    assert {name: text for name, text in failures.items() if name not in EXCEPTIONS} == {}
-    assert kind != "node" or set(failures) == set(EXCEPTIONS)
-    assert passes >= least
+def failures_in(suites, kind):
+    """Runs every case. One that is skipped does not pass."""
+    failures = {}
+    for case in load_model_tests(kind=kind):
+        result = unittest.TestResult()
+        suites[SUITES[kind]](f"{case.name}_cpu").run(result)
+        for _, text in result.errors + result.failures + result.skipped:
+            failures[case.name] = text[-400:]
+    return failures
 
 
-def test_the_manual_counts_the_node_cases_that_pass_fail_and_are_not_run():
-    counts = Counter()
-    for case in load_model_tests(kind="node"):
-        model = onnx.load(Path(case.model_dir, "model.onnx"))
-        outcome = EXCEPTIONS.get(case.name, "pass")
-        counts[lack_of(model) or (outcome if has_kernels(model) else "kernel")] += 1
-    manual = (Path(__file__).parents[2] / "docs/arithmetic.md").read_text()
-    rows = re.findall(r"^\| ([\d,]+) \| (?:Pass|Fail|Not run)", manual, re.MULTILINE)
-    assert sorted(rows) == sorted(f"{count:,}" for count in counts.values())
-    assert f"Of the {counts.total():,} node tests" in manual
+def listed_by(patterns, names):
+    return {name for name in names if any(fnmatchcase(name, pattern) for pattern in patterns)}
+
+
+def test_every_node_test_passes_or_is_listed_in_the_manual(suites):
+    names = [case.name for case in load_model_tests(kind="node")]
+    failures = failures_in(suites, "node")
+    passes = len(names) - len(failures)
+    print(f"{passes} of {len(names)} node tests pass")
+    rows = [listed_by(patterns, names) for _, patterns in LISTED]
+    listed = set().union(*rows)
+    assert {name: text for name, text in failures.items() if name not in listed} == {}
+    assert listed - set(failures) == set()
+    assert [len(row) for row in rows] == [count for count, _ in LISTED]
+    assert f"Of the {len(names):,} node tests that ship with ONNX 1.22, {passes:,} pass" in MANUAL
+    assert passes >= 1670
+
+
+@pytest.mark.parametrize(
+    ("kind", "unsupported"),
+    [
+        ("simple", ["test_strnorm_*", "test_gradient_*"]),
+        ("pytorch-converted", []),
+        ("pytorch-operator", []),
+    ],
+)
+def test_onnxs_small_models_pass_but_for_strings_and_training(suites, kind, unsupported):
+    failures = failures_in(suites, kind)
+    excused = listed_by(unsupported, failures)
+    assert {name: text for name, text in failures.items() if name not in excused} == {}
 
 
 def with_inputs_as_constants(case, model):
     """Both sides then know the axes and sizes that arrive as inputs."""
     for i, value in enumerate(model.graph.input):
-        tensor = onnx.load_tensor(Path(case.model_dir, "test_data_set_0", f"input_{i}.pb"))
-        tensor.name = value.name
-        model.graph.initializer.append(tensor)
+        if value.type.HasField("tensor_type"):
+            tensor = onnx.load_tensor(Path(case.model_dir, "test_data_set_0", f"input_{i}.pb"))
+            tensor.name = value.name
+            model.graph.initializer.append(tensor)
     for value in model.graph.output:
         value.ClearField("type")
     return model
@@ -137,8 +101,10 @@ def agrees(ours, theirs):
     """Wherever onnx infers anything."""
     dtype, shape = ours
     sizes = [size.dim_value if size.HasField("dim_value") else None for size in theirs.shape.dim]
-    same_shape = len(sizes) == len(shape) and all(
-        size in (None, own) for size, own in zip(sizes, shape, strict=True)
+    same_shape = (
+        shape is not None
+        and len(sizes) == len(shape)
+        and all(size in (None, own) for size, own in zip(sizes, shape, strict=True))
     )
     return (
         not theirs.elem_type or onnx.helper.tensor_dtype_to_np_dtype(theirs.elem_type) == dtype
@@ -147,8 +113,11 @@ def agrees(ours, theirs):
 
 def test_our_shape_inference_agrees_with_onnxs_on_the_node_cases():
     differences, count = {}, 0
-    for case, model in cases_in_scope("node"):
-        model = with_inputs_as_constants(case, model)
+    failing = [pattern for _, patterns in LISTED for pattern in patterns]
+    for case in load_model_tests(kind="node"):
+        if listed_by(failing, [case.name]):
+            continue
+        model = with_inputs_as_constants(case, onnx.load(Path(case.model_dir, "model.onnx")))
         inferred = onnx.shape_inference.infer_shapes(model, data_prop=True).graph.output
         count += 1
         try:
@@ -161,6 +130,5 @@ def test_our_shape_inference_agrees_with_onnxs_on_the_node_cases():
                 f"{ours}, {[onnx.helper.printable_type(b.type) for b in inferred]}"
             )
     print(f"shapes: {count} cases, {len(differences)} differ")
-    assert {name: text for name, text in differences.items() if name not in SHAPE_EXCEPTIONS} == {}
-    assert set(differences) == set(SHAPE_EXCEPTIONS)
-    assert count > 1300
+    assert differences == {}
+    assert count >= 1670
