@@ -42,7 +42,7 @@ bool varies_by_channel_alone(const Shape& constant, const Shape& output) {
 bool takes_affine(const NodeView& node) {
   const std::string& op = node.node().op;
   if (op == "Gemm") {
-    return has_real_constants_from(node, 1) && node.real("beta") == 1 &&
+    return node.rank(0) == 2 && has_real_constants_from(node, 1) && node.real("beta") == 1 &&
            (!node.has_input(2) || varies_by_channel_alone(node.shape(2), node.output().shape));
   }
   return (op == "Conv" || (op == "ConvTranspose" && node.integer("group") == 1)) &&

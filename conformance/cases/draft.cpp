@@ -234,6 +234,8 @@ void Draft::adopt_sources(const Node& node) {
 
 std::string Draft::add_node(const std::string& op, std::vector<std::string> inputs,
                             Attributes attributes, size_t outputs, std::optional<DType> codes) {
+  // Earlier versions are only read, and never written.
+  require(find_operator(op).versions.front() <= opset());
   while (!inputs.empty() && inputs.back().empty()) {
     inputs.pop_back();
   }

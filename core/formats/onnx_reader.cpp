@@ -3,7 +3,9 @@
 #include <climits>
 #include <set>
 
+#include "core/formats/onnx_early_opsets.h"
 #include "core/formats/onnx_functions.h"
+#include "core/formats/onnx_sparse.h"
 #include "core/formats/onnx_tensor.h"
 #include "core/ops/operator.h"
 #include "core/values.h"
@@ -201,15 +203,12 @@ int nesting_of(const Graph& graph) {
 
 /// Its inputs have no types yet: those of a body come from the node that runs it.
 Graph read_graph(const onnx::GraphProto& proto, const std::filesystem::path& folder) {
-  if (!proto.sparse_initializer().empty()) {
-    throw InputError("the sparse initializer '{}' is not supported",
-                     proto.sparse_initializer(0).values().name());
-  }
   Graph graph;
   for (const onnx::TensorProto& initializer : proto.initializer()) {
     Tensor data = read_tensor(initializer, folder);
     graph.values[initializer.name()] = {type_of(initializer), true, std::move(data)};
   }
+  read_sparse_initializers(proto, folder, graph);
   for (const onnx::ValueInfoProto& input : proto.input()) {
     // Old exporters list the weights among the inputs.
     if (graph.values.try_emplace(input.name()).second) {
@@ -237,6 +236,8 @@ Graph parse_onnx(std::string_view bytes, const InputShapes& input_shapes,
   }
   const int opset = opset_of(model);
   inline_functions(model, opset);
+  respell_early_nodes(*model.mutable_graph(), opset);
+  check_sparse_size(model.graph());
   Graph graph = read_graph(model.graph(), folder);
   graph.opset = opset;
   // A loop's body is typed once for each time that its carried types widen.

@@ -14,8 +14,8 @@ using onnx::AttributeProto;
 
 /// The lowest IR version that carries the opset, so that old runtimes load old opsets.
 int ir_version_for(int opset) {
-  constexpr std::pair<int, int> first_opsets[] = {{25, 13}, {24, 12}, {23, 11}, {21, 10}, {19, 9},
-                                                  {15, 8},  {12, 7},  {11, 6},  {10, 5}};
+  constexpr std::pair<int, int> first_opsets[] = {{28, 14}, {25, 13}, {24, 12}, {23, 11}, {21, 10},
+                                                  {19, 9},  {15, 8},  {12, 7},  {11, 6},  {10, 5}};
   for (const auto& [first, ir_version] : first_opsets) {
     if (opset >= first) {
       return ir_version;

@@ -101,8 +101,9 @@ Operator bitwise_operator() {
 }
 
 Operator shift_operator() {
-  Operator op = with_domains(binary_operator({11}, {{types::unsigned_integers}}), any_bits,
-                             {.low = 0, .high = 7, .binding = true});
+  Operator op = with_domains(
+      binary_operator({11, 28}, {{types::unsigned_integers}, {types::signed_integers, 28}}),
+      any_bits, {.low = 0, .high = 7, .binding = true});
   op.attributes = {{.name = "direction", .choices = {"LEFT", "RIGHT"}}};
   op.infer = [](auto& node) {
     node.text("direction");  // throws if it is missing
@@ -113,13 +114,14 @@ Operator shift_operator() {
 
 Operator mod_operator() {
   Operator op = with_domains(
-      binary_operator({10, 13}, {{types::ieee | types::integers}, {types::bfloat, 13}}), {-16, 16},
-      divisors);
+      binary_operator({10, 13, 28}, {{types::ieee | types::integers}, {types::bfloat, 13}}),
+      {-16, 16}, divisors);
   op.family = "mod";
   op.attributes = {{"fmod", 0}};
   op.infer = [](auto& node) {
-    node.require(flag_of(node, "fmod") || !is_float(node.input(0).real_dtype()),
-                 "needs fmod = 1 for floats");
+    node.require(
+        node.opset() >= 28 || flag_of(node, "fmod") || !is_float(node.input(0).real_dtype()),
+        "needs fmod = 1 for floats before opset 28");
     return with_shape(node, broadcast_shape(node));
   };
   return op;

@@ -1,29 +1,21 @@
 #include "core/ops/constants.h"
 
 #include "core/ops/operands.h"
+#include "core/sparse.h"
 
 namespace opsweep {
 namespace {
 
 /// A sparse tensor is held as three attributes, of which this one gives the values.
-Tensor densified(const NodeView& node) {
+Tensor sparse_constant(const NodeView& node) {
   const Tensor& values = node.tensor("sparse_value");
   const Tensor& indices = node.tensor("sparse_value.indices");
-  Tensor dense({values.dtype(), node.integers("sparse_value.dims")});
-  const std::vector<int64_t> strides =
-      indices.shape().size() == 1 ? std::vector<int64_t>{1} : row_major_strides(dense.shape());
-  node.require(indices.size() == values.size() * std::ssize(strides),
-               "the sparse value needs one index for each element");
-  const size_t width = size_of(values.dtype());
-  for (int64_t i = 0; i < values.size(); ++i) {
-    int64_t offset = 0;
-    for (int64_t axis = 0; axis < std::ssize(strides); ++axis) {
-      offset += strides[axis] * indices.integer(i * std::ssize(strides) + axis);
-    }
-    node.require(0 <= offset && offset < dense.size(), "a sparse index is outside the tensor");
-    values.chars().copy(dense.data<char>() + offset * width, width, i * width);
+  const Shape& shape = node.integers("sparse_value.dims");
+  try {
+    return densified(values, indices, shape);
+  } catch (const InputError& error) {
+    throw InputError("{} (Constant): sparse_value: {}", node.node().name, error.what());
   }
-  return dense;
 }
 
 OutputTypes infer_constant(const NodeView& node) {
@@ -67,7 +59,7 @@ const bool registered = operators().add({
 
 Tensor constant_value(const NodeView& node) {
   if (node.has("sparse_value")) {
-    return densified(node);
+    return sparse_constant(node);
   }
   if (node.has("value_float")) {
     return Tensor::of_reals(DType::float32, {}, {node.real("value_float")});

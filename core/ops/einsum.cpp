@@ -70,10 +70,10 @@ std::map<int64_t, Loop> loops_of(const NodeView& node, const std::vector<Labels>
 const bool registered = operators().add({
     {"Einsum",
      {.family = "einsum",
-      .versions = {12},
+      .versions = {12, 28},
       .operands = {{"input", OperandKind::data, Arity::variadic}},
       .attributes = {{"equation"}},
-      .types = {{types::ieee | types::integers}},
+      .types = {{types::ieee | types::integers}, {types::bfloat, 28}},
       .infer = [](auto& node) { return with_shape(node, contraction_of(node).kept); },
       .terms = [](auto& node) { return element_count(contraction_of(node).summed); }}},
 });

@@ -34,6 +34,8 @@ OutputTypes infer_gather_elements(const NodeView& node) {
 }
 
 OutputTypes infer_gather_nd(const NodeView& node) {
+  node.require(node.opset() >= 29 || node.input(1).dtype == DType::int64,
+               "input 'indices' cannot be int32 before opset 29");
   const Shape& input = node.shape(0);
   const Shape& indices = node.shape(1);
   const int64_t batch = node.has("batch_dims") ? node.integer("batch_dims") : 0;
@@ -45,14 +47,20 @@ OutputTypes infer_gather_nd(const NodeView& node) {
       node, spliced(input, 0, batch + indices.back(), {indices.begin(), indices.end() - 1}));
 }
 
+OutputTypes scattered_type(const NodeView& node) {
+  const bool averages = node.has("reduction") && node.text("reduction") == "mean";
+  node.require(!averages || node.input(0).dtype != DType::boolean, "takes no mean of bool");
+  return like_input(node);
+}
+
 OutputTypes infer_scatter_elements(const NodeView& node) {
   require_shape(node, 2, infer_gather_elements(node)[0].shape);
-  return like_input(node);
+  return scattered_type(node);
 }
 
 OutputTypes infer_scatter_nd(const NodeView& node) {
   require_shape(node, 2, infer_gather_nd(node)[0].shape);
-  return like_input(node);
+  return scattered_type(node);
 }
 
 std::vector<Node> upgrade_scatter(const NodeView& node, Graph& into) {
@@ -72,12 +80,12 @@ OutputTypes infer_one_hot(const NodeView& node) {
 
 std::vector<AttributeSpec> with_reduction(std::vector<AttributeSpec> others) {
   others.push_back({"reduction", "none", {"none", "add", "mul"}, 16, 17});
-  others.push_back({"reduction", "none", {"none", "add", "mul", "max", "min"}, 18});
+  others.push_back({"reduction", "none", {"none", "add", "mul", "max", "min"}, 18, 28});
+  others.push_back({"reduction", "none", {"none", "add", "mul", "max", "min", "mean"}, 29});
   return others;
 }
 
 const Operand any_indices = typed_parameter("indices", types::indices);
-const Operand long_indices = typed_parameter("indices", {DType::int64});
 
 const bool registered = operators().add({
     {"Gather",
@@ -102,8 +110,8 @@ const bool registered = operators().add({
                     index_excess, 0}}}},
     {"GatherND",
      {.family = "gather_nd",
-      .versions = {11, 12, 13},
-      .operands = {{"input"}, long_indices},
+      .versions = {11, 12, 13, 29},
+      .operands = {{"input"}, any_indices},
       .attributes = {{.name = "batch_dims", .initial = 0, .since = 12}},
       .types = movable_types(),
       .infer = infer_gather_nd,
@@ -121,7 +129,7 @@ const bool registered = operators().add({
     // With a reduction these two compute, so they need a scale of their own.
     {"ScatterElements",
      {.family = "scatter_elements",
-      .versions = {11, 13, 16, 18},
+      .versions = {11, 13, 16, 18, 29},
       .operands = {{"input"}, any_indices, {"updates"}},
       .attributes = with_reduction({{"axis", 0}}),
       .types = movable_types(),
@@ -129,19 +137,19 @@ const bool registered = operators().add({
       .features = {axis_feature()}}},
     {"ScatterND",
      {.family = "scatter_nd",
-      .versions = {11, 13, 16, 18},
-      .operands = {{"input"}, long_indices, {"updates"}},
+      .versions = {11, 13, 16, 18, 29},
+      .operands = {{"input"}, any_indices, {"updates"}},
       .attributes = with_reduction({}),
       .types = movable_types(),
       .infer = infer_scatter_nd}},
     {"OneHot",
      {.family = "one_hot",
-      .versions = {9, 11},
+      .versions = {9, 11, 28},
       .operands = {typed_parameter("indices", types::ieee | types::integers),
                    typed_parameter("depth", types::ieee | types::integers),
                    {"values"}},
       .attributes = {{"axis", -1}},
-      .types = {{types::classic}},
+      .types = {{types::classic}, {types::bfloat, 28}},
       .infer = infer_one_hot,
       .effect = Effect::moves}},
 });

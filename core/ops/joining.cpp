@@ -37,6 +37,8 @@ std::vector<int64_t> split_lengths(const NodeView& node) {
 }
 
 OutputTypes infer_split(const NodeView& node) {
+  node.require(!node.has_input(1) || node.opset() == 1 || node.opset() >= 13,
+               "has no input 'split' from opset 2 to 12");
   OutputTypes outputs;
   for (const int64_t length : split_lengths(node)) {
     outputs.push_back(like_input(node)[0]);
@@ -74,7 +76,7 @@ const bool registered = operators().add({
     {"Split",
      {.family = "split",
       .versions = {2, 11, 13, 18},
-      .operands = {{"input"}, {"split", OperandKind::parameter, Arity::optional, 13}},
+      .operands = {{"input"}, {"split", OperandKind::parameter, Arity::optional}},
       .attributes = {{"axis", 0},
                      {.name = "split", .until = 12},
                      {.name = "num_outputs", .since = 18}},

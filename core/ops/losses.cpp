@@ -13,25 +13,30 @@ TensorType loss_type(const NodeView& node) {
   return {node.input(0).real_dtype(), node.text("reduction") == "none" ? labels : Shape()};
 }
 
-Operator loss(std::vector<int> versions, OutputTypes (*infer)(const NodeView&)) {
+int64_t samples_in_loss(const NodeView& node) {
+  return node.text("reduction") == "none" ? 1 : node.input(1).elements();
+}
+
+Operator loss(std::string family, std::vector<int> versions,
+              OutputTypes (*infer)(const NodeView&)) {
   const int bfloat_since = versions.back();
   return {
-      .family = "loss",
+      .family = std::move(family),
       .versions = std::move(versions),
       .operands = {{"input"},
                    typed_parameter("labels", types::indices),
-                   {.name = "weights", .arity = Arity::optional}},
+                   {.name = "weights", .arity = Arity::optional, .domain = {0.25, 2, true}}},
       .attributes = {{"ignore_index"}, {"reduction", std::string("mean"), {"mean", "sum", "none"}}},
       .types = floats_with_bfloat_from(bfloat_since),
       .infer = infer,
-      .declared_only = true};
+      .terms = samples_in_loss};
 }
 
 const bool registered = operators().add({
     {"NegativeLogLikelihoodLoss",
-     loss({12, 13, 22}, [](const NodeView& node) { return OutputTypes{loss_type(node)}; })},
+     loss("loss", {12, 13, 22}, [](const NodeView& node) { return OutputTypes{loss_type(node)}; })},
     {"SoftmaxCrossEntropyLoss",
-     loss({12, 13},
+     loss("cross_entropy", {12, 13},
           [](const NodeView& node) { return OutputTypes{loss_type(node), like_input(node)[0]}; })},
 });
 

@@ -20,10 +20,10 @@ OutputTypes infer_matmul(const NodeView& node) {
 }
 
 OutputTypes infer_gemm(const NodeView& node) {
-  node.require(node.rank(0) == 2 && node.rank(1) == 2, "both inputs must be matrices");
+  node.require(node.rank(1) == 2, "B must be a matrix");
+  node.require(node.rank(0) == 2 || node.opset() >= 29, "A must be a matrix before opset 29");
   node.require(node.has_input(2) || node.opset() >= 11, "needs its input C before opset 11");
-  const MatrixProduct product = matrix_product_of(node);
-  const Shape shape{product.m, product.n};
+  const Shape shape = infer_matmul(node)[0].shape;
   if (node.has_input(2)) {
     node.require(broadcast(node.shape(2), shape) == shape,
                  "C is {}, which does not broadcast to {}", to_string(node.shape(2)),
@@ -110,7 +110,7 @@ const bool registered = operators().add({
       .weight_axis = [](auto& node) { return node.rank(1) > 1 ? node.rank(1) - 1 : -1; }}},
     {"Gemm",
      {.family = "gemm",
-      .versions = {6, 7, 9, 11, 13},
+      .versions = {6, 7, 9, 11, 13, 29},
       .operands = {{"a"}, {"b", OperandKind::weights}, {"c", OperandKind::bias, Arity::optional}},
       .attributes = {{"alpha", 1.0F},
                      {"beta", 1.0F},
@@ -143,7 +143,7 @@ MatrixProduct matrix_product_of(const NodeView& node) {
   if (b.size() == 1) {
     b.push_back(1);
   }
-  MatrixProduct product{.transposed_a = flag_of(node, "transA"),
+  MatrixProduct product{.transposed_a = flag_of(node, "transA") && node.rank(0) > 1,
                         .transposed_b = flag_of(node, "transB")};
   product.m = a.end()[product.transposed_a ? -1 : -2];
   product.k = a.end()[product.transposed_a ? -2 : -1];

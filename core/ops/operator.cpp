@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/ops/early_opsets.h"
+
 namespace opsweep {
 namespace {
 
@@ -95,7 +97,8 @@ const Operator& find_operator(std::string_view name) {
 
 void check_declaration(const NodeView& node) {
   const int since = node.op().versions.front();
-  node.require(since <= node.opset(), "needs opset {} or later, not {}", since, node.opset());
+  node.require(since <= std::max(node.opset(), first_settled_opset),
+               "needs opset {} or later, not {}", since, node.opset());
   node.require(node.output_count() > 0, "has no outputs");
   check_operands(node);
   check_attributes(node);

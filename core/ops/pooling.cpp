@@ -1,3 +1,5 @@
+#include "core/ops/pooling.h"
+
 #include <algorithm>
 
 #include "core/ops/operands.h"
@@ -7,7 +9,7 @@ namespace opsweep {
 namespace {
 
 void check_exponent(const NodeView& node) {
-  node.require(!node.has("p") || node.integer("p") > 0, "p must be positive");
+  node.require(!node.has("p") || pool_exponent(node) > 0, "p must be positive");
 }
 
 OutputTypes infer_pool(const NodeView& node) {
@@ -120,4 +122,10 @@ const bool registered = operators().add({
 });
 
 }  // namespace
+
+double pool_exponent(const NodeView& node) {
+  const bool is_real = node.opset() == 1 && std::holds_alternative<float>(*node.find("p"));
+  return is_real ? node.real("p") : static_cast<double>(node.integer("p"));
+}
+
 }  // namespace opsweep

@@ -79,6 +79,19 @@ Operator extreme_reduction() {
   return op;
 }
 
+/// Opset 28 withdrew its integers.
+Operator logarithmic_reduction(Domain domain = {}) {
+  Operator op = reduction(domain);
+  op.versions.push_back(28);
+  op.infer = [](const NodeView& node) {
+    const DType type = node.input(0).real_dtype();
+    node.require(node.opset() < 28 || is_float(type), "does not take {} from opset 28",
+                 name_of(type));
+    return with_shape(node, reduced_shape(node));
+  };
+  return op;
+}
+
 OutputTypes infer_arg_extreme(const NodeView& node) {
   node.require(reduced_size(node) > 0, "axis {} is empty", node.axis());
   return {{DType::int64, reduced_shape(node)}};
@@ -148,8 +161,8 @@ constexpr Domain factors{0.7, 1.33};
 const bool registered = operators().add({
     {"ReduceL1", reduction()},
     {"ReduceL2", reduction()},
-    {"ReduceLogSum", reduction({0.125, 4})},
-    {"ReduceLogSumExp", reduction()},
+    {"ReduceLogSum", logarithmic_reduction({0.125, 4})},
+    {"ReduceLogSumExp", logarithmic_reduction()},
     {"ReduceMax", extreme_reduction()},
     {"ReduceMean", reduction()},
     {"ReduceMin", extreme_reduction()},
@@ -162,6 +175,18 @@ const bool registered = operators().add({
                           {{types::wide_integers | TypeSet{DType::float32, DType::float64}},
                            {summable | types::bfloat, 14}},
                           {})},
+    {"LogCumSumExp",
+     {.family = "running_log_sum",
+      .versions = {29},
+      .operands = {{"input"}},
+      .attributes = {{"axis", 0}},
+      .types = floats_with_bfloat_from(29),
+      .infer =
+          [](const NodeView& node) {
+            node.axis();  // throws if it is out of range
+            return like_input(node);
+          },
+      .features = {axis_feature()}}},
     {"CumProd", cumulative({26}, {{summable | types::bfloat}}, factors)},
     {"TopK",
      {.family = "top_k",

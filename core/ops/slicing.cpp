@@ -104,9 +104,24 @@ OutputTypes infer_expand(const NodeView& node) {
   return with_shape(node, *shape);
 }
 
+/// Before opset 6 a Tile repeats one axis, and takes the count and the axis in any type.
+Shape repeats_of(const NodeView& node) {
+  if (node.opset() >= 6) {
+    node.require(!node.has_input(2), "takes at most 2 inputs from opset 6");
+    node.require(node.input(1).dtype == DType::int64, "input 'repeats' cannot be {}",
+                 name_of(node.input(1).dtype));
+    require_shape(node, 1, {node.rank(0)});
+    return node.data(1).integers();
+  }
+  node.require(node.has_input(2) && node.input(1).elements() == 1 && node.input(2).elements() == 1,
+               "needs one count and one axis before opset 6");
+  Shape repeats(node.rank(0), 1);
+  repeats[node.normalised_axis(node.data(2).integer(0), node.rank(0))] = node.data(1).integer(0);
+  return repeats;
+}
+
 OutputTypes infer_tile(const NodeView& node) {
-  require_shape(node, 1, {node.rank(0)});
-  Shape shape = node.data(1).integers();
+  Shape shape = repeats_of(node);
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     shape[axis] = element_count(Shape{shape[axis], node.shape(0)[axis]});
   }
@@ -189,7 +204,9 @@ const bool registered = operators().add({
     {"Tile",
      {.family = "tile",
       .versions = {6, 13},
-      .operands = {{"input"}, typed_parameter("repeats", {DType::int64})},
+      .operands = {{"input"},
+                   {"repeats", OperandKind::parameter},
+                   {"axis_input", OperandKind::parameter, Arity::optional}},
       .types = movable_types(),
       .infer = infer_tile,
       .effect = Effect::moves,
@@ -204,10 +221,10 @@ const bool registered = operators().add({
       .effect = Effect::moves}},
     {"ReverseSequence",
      {.family = "reverse_sequence",
-      .versions = {10},
+      .versions = {10, 28},
       .operands = {{"input"}, typed_parameter("sequence_lens", {DType::int64})},
       .attributes = {{"batch_axis", 1}, {"time_axis", 0}},
-      .types = {{types::classic}},
+      .types = {{types::classic}, {types::bfloat, 28}},
       .infer = infer_reverse_sequence,
       .effect = Effect::moves}},
 });

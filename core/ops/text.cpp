@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/ops/operator.h"
+#include "core/ops/binary.h"
 
 namespace opsweep {
 namespace {
@@ -15,7 +15,40 @@ OutputTypes infer_tf_idf(const NodeView& node) {
   return {{DType::float32, shape}};
 }
 
+OutputTypes infer_string_split(const NodeView& node) {
+  const int64_t splits = node.has("maxsplit") ? node.integer("maxsplit") : -1;
+  const bool is_limited = 0 <= splits && splits < INT32_MAX;
+  TensorType pieces{DType::string, node.shape(0)};
+  pieces.shape.push_back(is_limited ? splits + 1 : 1);
+  pieces.sizes = is_limited ? Sizes::bounded : Sizes::open;
+  return {pieces, {DType::int64, node.shape(0)}};
+}
+
 const bool registered = operators().add({
+    {"RegexFullMatch",
+     {.family = "regex_match",
+      .versions = {20},
+      .operands = {{"input"}},
+      .attributes = {{"pattern"}},
+      .types = {{{DType::string}}},
+      .infer = [](auto& node) { return OutputTypes{{DType::boolean, node.shape(0)}}; },
+      .declared_only = true}},
+    {"StringConcat",
+     {.family = "string_concat",
+      .versions = {20},
+      .operands = {{"a"}, {"b"}},
+      .types = {{{DType::string}}},
+      .infer = [](auto& node) { return with_shape(node, broadcast_shape(node)); },
+      .declared_only = true}},
+    {"StringSplit",
+     {.family = "string_split",
+      .versions = {20},
+      .operands = {{"input"}},
+      .attributes = {{"delimiter"}, {"maxsplit"}},
+      .types = {{{DType::string}}},
+      .infer = infer_string_split,
+      .data_dependent_shape = true,
+      .declared_only = true}},
     {"StringNormalizer",
      {.family = "string_normalizer",
       .versions = {10},

@@ -79,6 +79,7 @@ const bool functions_declared = operators().add({
     // Opsets 9 to 12 also name the integers, with no meaning given; opset 13 withdrew them.
     {"Erf", function(9, 13)},
     {"Exp", function(6, 13)},
+    {"Expm1", unary_operator({29}, floats_with_bfloat_from(29))},
     {"Floor", function(6, 13)},
     {"IsInf", predicate({10, 20},
                         {{{DType::float32, DType::float64}},
@@ -87,6 +88,7 @@ const bool functions_declared = operators().add({
     {"IsNaN",
      predicate({9, 13, 20}, low_bit_types(floats_with_bfloat_from(13), 20, types::float8))},
     {"Log", function(6, 13, {0.125, 8})},
+    {"Log1p", unary_operator({29}, floats_with_bfloat_from(29), {-0.875, 8})},
     {"Neg", with_integers(6, types::signed_integers)},
     {"Not", unary_operator({1}, {{types::boolean}})},
     {"Reciprocal", function(6, 13, {.low = 0.25, .high = 4, .excludes_zero = true})},
@@ -99,7 +101,8 @@ const bool functions_declared = operators().add({
 });
 
 const bool activations_declared = operators().add({
-    {"Celu", unary_operator({12}, {{{DType::float32}}}, {}, {{"alpha", 1.0F}})},
+    {"Celu", unary_operator({12, 28}, {{{DType::float32}}, {types::ieee | types::bfloat, 28}}, {},
+                            {{"alpha", 1.0F}})},
     {"Elu", activation(6, 22, {{"alpha", 1.0F}})},
     {"Gelu", unary_operator({20}, floats_with_bfloat_from(20), {},
                             {{"approximate", std::string("none"), {"none", "tanh"}}})},

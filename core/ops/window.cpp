@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/ops/explicit_window.h"
+
 namespace opsweep {
 namespace {
 
@@ -56,26 +58,26 @@ int64_t output_size(const WindowAxis& axis, bool round_up) {
 }
 
 /// With no pads and no outputs yet.
-Window unpadded_window(const NodeView& node) {
-  node.require(node.rank(0) >= 3, "the input has rank {}, below 3", node.rank(0));
-  const size_t axes = node.rank(0) - 2;
-  const Shape kernel = kernel_shape(node, axes);
-  const auto strides = setting(node, "strides", axes, 1);
-  const auto dilations = setting(node, "dilations", axes, 1);
+Window unpadded_window(const NodeView& node, const Shape& sizes, const Shape& kernel) {
+  const auto strides = setting(node, "strides", sizes.size(), 1);
+  const auto dilations = setting(node, "dilations", sizes.size(), 1);
   Window window;
-  for (size_t i = 0; i < axes; ++i) {
-    window.push_back({node.shape(0)[i + 2], kernel[i], strides[i], dilations[i]});
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    window.push_back({sizes[i], kernel[i], strides[i], dilations[i]});
   }
   return window;
 }
 
-}  // namespace
+Window unpadded_window(const NodeView& node) {
+  node.require(node.rank(0) >= 3, "the input has rank {}, below 3", node.rank(0));
+  const Shape sizes(node.shape(0).begin() + 2, node.shape(0).end());
+  return unpadded_window(node, sizes, kernel_shape(node, sizes.size()));
+}
 
-Window window_of(const NodeView& node) {
-  Window window = unpadded_window(node);
+Window with_pads_and_outputs(const NodeView& node, Window window) {
   const size_t axes = window.size();
   const auto pads = setting(node, "pads", 2 * axes, 0);
-  const std::string& auto_pad = node.text("auto_pad");
+  const std::string auto_pad = node.has("auto_pad") ? node.text("auto_pad") : "NOTSET";
   const bool round_up = node.has("ceil_mode") && node.integer("ceil_mode") != 0;
   for (size_t i = 0; i < axes; ++i) {
     WindowAxis& axis = window[i];
@@ -90,6 +92,19 @@ Window window_of(const NodeView& node) {
                  axis.span(), axis.input + axis.pad_begin + axis.pad_end);
   }
   return window;
+}
+
+}  // namespace
+
+Window window_of(const NodeView& node) {
+  return with_pads_and_outputs(node, unpadded_window(node));
+}
+
+Window window_over(const NodeView& node, const Shape& sizes, const Shape& kernel) {
+  element_count(sizes);  // throws for a size that is negative or overflows
+  node.require(element_count(kernel) > 0 && element_count(kernel) <= largest_setting,
+               "the kernel {} is empty or too large", to_string(kernel));
+  return with_pads_and_outputs(node, unpadded_window(node, sizes, kernel));
 }
 
 Window transposed_window_of(const NodeView& node) {

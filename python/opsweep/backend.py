@@ -77,6 +77,7 @@ def _type_for(node: onnx.NodeProto, given: Any) -> onnx.TypeProto:
 class _PreparedModel(base.BackendRep):
     def __init__(self, model: onnx.ModelProto) -> None:
         weights = {tensor.name for tensor in model.graph.initializer}
+        weights |= {tensor.values.name for tensor in model.graph.sparse_initializer}
         self._model = model.SerializeToString()
         self._inputs = [value for value in model.graph.input if value.name not in weights]
         self._outputs = base.namedtupledict("Outputs", [value.name for value in model.graph.output])

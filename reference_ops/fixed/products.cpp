@@ -67,7 +67,7 @@ void multiply_codes(const NodeView& node, const Channels& channels, Tensor& outp
   const std::vector<int32_t> b = factors_of(node.data(1));
   StridedWalk at_a = broadcast_walk(p.batch_a, p.batch);
   StridedWalk at_b = broadcast_walk(p.batch_b, p.batch);
-  StridedWalk at_c = broadcast_walk(node.has_input(2) ? node.shape(2) : Shape{}, {p.m, p.n});
+  StridedWalk at_c = broadcast_walk(node.has_input(2) ? node.shape(2) : Shape{}, output.shape());
   for (int64_t batch = 0, at = 0; batch < element_count(p.batch); ++batch) {
     const std::vector<int64_t> sums =
         integer_products({a.data() + at_a.next() * p.m * p.k, p.m, p.k, p.transposed_a},

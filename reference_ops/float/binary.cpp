@@ -67,7 +67,11 @@ void mod(const NodeView& node, Outputs out) {
   const bool sign_of_divisor = node.integer("fmod") == 0;
   const auto formula = [&]<class Number>(Number a, Number b) -> Number {
     if constexpr (std::is_floating_point_v<Number>) {
-      return std::fmod(a, b);
+      const double rest = std::fmod(a, b);
+      if (!sign_of_divisor) {
+        return rest;
+      }
+      return std::copysign(rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest, b);
     } else {
       const Number rest = b == 0 || is_minus_one(b) ? 0 : a % b;
       return sign_of_divisor && rest != 0 && is_negative(rest) != is_negative(b) ? rest + b : rest;
@@ -78,10 +82,16 @@ void mod(const NodeView& node, Outputs out) {
 
 void shift(const NodeView& node, Outputs out) {
   const bool left = node.text("direction") == "LEFT";
-  combine_as<uint64_t>(
-      node, [&](uint64_t a, uint64_t b) { return b >= 64 ? 0
-                                                 : left  ? a << b
-                                                         : a >> b; }, out[0]);
+  const bool is_signed = !is_unsigned(out[0].dtype());
+  // A negative count reads as a huge one, which leaves only the fill, as the standard asks.
+  const auto formula = [&](uint64_t a, uint64_t count) {
+    const uint64_t fill = !left && is_signed && static_cast<int64_t>(a) < 0 ? UINT64_MAX : 0;
+    if (count >= 64) {
+      return fill;
+    }
+    return left ? a << count : fill ^ ((fill ^ a) >> count);
+  };
+  combine_as<uint64_t>(node, formula, out[0]);
 }
 
 /// Wraps, and truncates a negative power.

@@ -139,16 +139,15 @@ Bounded sum_of(std::span<const Bounded> terms) {
   return sum.summed(std::ssize(terms), magnitude, taken);
 }
 
-Bounded p_norm(std::span<const Bounded> terms, int64_t p) {
-  const auto exponent = static_cast<double>(p);
+Bounded p_norm(std::span<const Bounded> terms, double p) {
   std::vector<Bounded> powers;
   powers.reserve(terms.size());
   for (Bounded term : terms) {
     term.value = std::abs(term.value);
-    powers.push_back(p == 1 ? term : p == 2 ? term * term : power(term, exponent));
+    powers.push_back(p == 1 ? term : p == 2 ? term * term : power(term, p));
   }
   const Bounded sum = sum_of(powers);
-  return p == 1 ? sum : p == 2 ? square_root(sum) : power(sum, 1 / exponent);
+  return p == 1 ? sum : p == 2 ? square_root(sum) : power(sum, 1 / p);
 }
 
 FloatKernel bounded_kernel(void (*formula)(const NodeView&, const Emit&)) {

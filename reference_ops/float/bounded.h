@@ -41,7 +41,7 @@ Bounded power(const Bounded& x, double exponent);
 /// The value is summed in order, and the error allows any order.
 Bounded sum_of(std::span<const Bounded> terms);
 /// (Σ|x|^p)^(1/p)
-Bounded p_norm(std::span<const Bounded> terms, int64_t p);
+Bounded p_norm(std::span<const Bounded> terms, double p);
 
 /// Takes the element at an offset of one of a node's outputs. Those that it lacks are ignored.
 using Emit = std::function<void(size_t output, int64_t offset, const Bounded&)>;

@@ -8,6 +8,7 @@
 #include "core/ops/window.h"
 #include "reference_ops/float/copying.h"
 #include "reference_ops/float/kernel.h"
+#include "reference_ops/float/numbers.h"
 
 namespace opsweep {
 namespace {
@@ -104,10 +105,45 @@ int64_t reduce_integers(const std::string& reduction, DType type, int64_t held, 
              : combine_update(reduction, held, update);
 }
 
+/// How many values an element's mean has: its own, and each update's.
+std::vector<int64_t> mean_counts(const Offsets& offsets, int64_t elements) {
+  std::vector<int64_t> counts(elements, 1);
+  for (const int64_t offset : offsets) {
+    ++counts[offset];
+  }
+  return counts;
+}
+
+/// The mean of integers is exact, and rounds down.
+template <class Number>
+void scatter_means(const NodeView& node, const Offsets& offsets, Tensor& output) {
+  using Sum = std::conditional_t<std::is_floating_point_v<Number>, double, __int128>;
+  std::vector<Sum> sums(output.size());
+  for (int64_t i = 0; i < output.size(); ++i) {
+    sums[i] = number_at<Number>(node.data(0), i);
+  }
+  for (int64_t i = 0; i < std::ssize(offsets); ++i) {
+    sums[offsets[i]] += number_at<Number>(node.data(2), i);
+  }
+  const std::vector<int64_t> counts = mean_counts(offsets, output.size());
+  for (int64_t i = 0; i < output.size(); ++i) {
+    Sum mean = sums[i] / static_cast<Sum>(counts[i]);
+    if constexpr (!std::is_floating_point_v<Number>) {
+      mean -= sums[i] % counts[i] < 0 ? 1 : 0;
+    }
+    set_number(output, i, static_cast<Number>(mean));
+  }
+}
+
 /// Updates apply in order. Float reductions stay in binary64 until the last.
 void scatter(const NodeView& node, const Offsets& offsets, Tensor& output) {
   const Tensor& updates = node.data(2);
   const std::string reduction = reduction_of(node);
+  if (reduction == "mean") {
+    with_number_type(output.dtype(),
+                     [&]<class Number>(Number) { scatter_means<Number>(node, offsets, output); });
+    return;
+  }
   if (reduction != "none" && is_float(output.dtype())) {
     std::vector<double> values = node.data(0).reals();
     for (int64_t i = 0; i < updates.size(); ++i) {
@@ -131,7 +167,8 @@ void scatter(const NodeView& node, const Offsets& offsets, Tensor& output) {
 /// One rounding for each update, in any order. A maximum or a minimum over a NaN is open.
 std::vector<double> scatter_tolerance(const NodeView& node, const Offsets& offsets,
                                       const Tensor& expected) {
-  const std::string reduction = reduction_of(node);
+  const bool averages = reduction_of(node) == "mean";
+  const std::string reduction = averages ? "add" : reduction_of(node);
   std::vector<double> bounds(expected.size());
   if (reduction != "add" && reduction != "mul") {
     for (const int64_t offset : offsets) {
@@ -149,6 +186,14 @@ std::vector<double> scatter_tolerance(const NodeView& node, const Offsets& offse
   const FloatFormat format = format_of(expected.dtype());
   for (int64_t i = 0; i < expected.size(); ++i) {
     bounds[i] *= std::isfinite(magnitudes[i]) ? format.ulp(magnitudes[i]) : 0;
+  }
+  if (averages) {
+    const std::vector<int64_t> counts = mean_counts(offsets, expected.size());
+    for (int64_t i = 0; i < expected.size(); ++i) {
+      const double of_division = counts[i] > 1 ? 3 * format.ulp(expected.real(i)) : 0;
+      const bool is_finite = std::isfinite(magnitudes[i]);
+      bounds[i] = is_finite ? bounds[i] / static_cast<double>(counts[i]) + of_division : 0;
+    }
   }
   return bounds;
 }

@@ -12,6 +12,17 @@ struct Operands {
   int64_t first_a;
   int64_t first_b;
   int64_t first_output;
+  /// Gemm's C, if it counts.
+  const Tensor* c;
+  int64_t first_c;
+
+  /// The strides of C along the product's rows and columns.
+  std::vector<int64_t> c_strides() const {
+    const Shape shape =
+        padded_to_rank(c != nullptr ? c->shape() : Shape{}, 2 + product.batch.size());
+    return broadcast_strides({shape.end() - 2, shape.end()}, {product.m, product.n});
+  }
+  StridedWalk c_walk() const { return {{product.m, product.n}, c_strides(), first_c}; }
 };
 
 double factor(const NodeView& node, std::string_view name) {
@@ -24,14 +35,14 @@ void multiply_integers(const NodeView& node, const Operands& at, Tensor& output)
   const Tensor& b = node.data(1);
   const auto alpha = static_cast<uint64_t>(static_cast<int64_t>(factor(node, "alpha")));
   const auto beta = static_cast<uint64_t>(static_cast<int64_t>(factor(node, "beta")));
-  StridedWalk c = broadcast_walk(node.has_input(2) ? node.shape(2) : Shape{}, {p.m, p.n});
+  StridedWalk c = at.c_walk();
   for (int64_t i = 0; i < p.m * p.n; ++i) {
     uint64_t sum = 0;  // unsigned, so that overflow wraps
     for (int64_t k = 0; k < p.k; ++k) {
       sum += static_cast<uint64_t>(a.integer(at.first_a + p.offset_a(i / p.n, k))) *
              static_cast<uint64_t>(b.integer(at.first_b + p.offset_b(k, i % p.n)));
     }
-    sum = alpha * sum + (node.has_input(2) ? beta * node.data(2).integer(c.next()) : 0);
+    sum = alpha * sum + (at.c != nullptr ? beta * at.c->integer(c.next()) : 0);
     output.set_integer(at.first_output + i, static_cast<int64_t>(sum));
   }
 }
@@ -67,16 +78,16 @@ std::vector<double> columns_of(const NodeView& node, const Operands& at, int64_t
 void multiply_floats(const NodeView& node, const Operands& at, Tensor& output) {
   // alpha·a is exact in binary64, and beta·c is one more term, so the whole is rounded once.
   const MatrixProduct& p = at.product;
-  const int64_t width = p.k + (node.has_input(2) ? 1 : 0);
+  const int64_t width = p.k + (at.c != nullptr ? 1 : 0);
   const std::vector<double> rows = rows_of(node, at, width, factor(node, "alpha"));
   std::vector<double> columns = columns_of(node, at, width);
   const Rows<double> right{columns.data(), p.n, width, !p.transposed_b};
-  const auto c_strides = broadcast_strides(node.has_input(2) ? node.shape(2) : Shape{}, {p.m, p.n});
+  const auto c_strides = at.c_strides();
   const int64_t rows_at_once = c_strides[0] == 0 ? p.m : 1;
   for (int64_t row = 0; row < p.m; row += rows_at_once) {
-    for (int64_t column = 0; column < p.n && node.has_input(2); ++column) {
+    for (int64_t column = 0; column < p.n && at.c != nullptr; ++column) {
       columns[right.offset(column, p.k)] =
-          node.data(2).real(row * c_strides[0] + column * c_strides[1]);
+          at.c->real(at.first_c + row * c_strides[0] + column * c_strides[1]);
     }
     write_reals(
         rounded_products(output.dtype(), {rows.data() + row * width, rows_at_once, width}, right),
@@ -93,10 +104,10 @@ void multiply_in_order(const NodeView& node, const Operands& at, const Summation
   const std::vector<double> sums =
       summation.products({rows.data(), p.m, p.k}, {columns.data(), p.n, p.k, !p.transposed_b});
   const double alpha = factor(node, "alpha");
-  const double beta = node.has_input(2) ? factor(node, "beta") : 1;
-  StridedWalk c = broadcast_walk(node.has_input(2) ? node.shape(2) : Shape{}, {p.m, p.n});
+  const double beta = at.c != nullptr ? factor(node, "beta") : 1;
+  StridedWalk c = at.c_walk();
   for (int64_t i = 0; i < p.m * p.n; ++i) {
-    const double bias = node.has_input(2) ? node.data(2).real(c.next()) : 0;
+    const double bias = at.c != nullptr ? at.c->real(c.next()) : 0;
     output.set_real(at.first_output + i,
                     summation.step(summation.step(-0.0, alpha, sums[i]), beta, bias));
   }
@@ -106,8 +117,15 @@ void multiply(const NodeView& node, const Summation& summation, Outputs out) {
   const MatrixProduct p = matrix_product_of(node);
   StridedWalk a = broadcast_walk(p.batch_a, p.batch);
   StridedWalk b = broadcast_walk(p.batch_b, p.batch);
+  // From opset 29 a beta of 0 silences even a NaN.
+  const bool adds_c = node.has_input(2) && (node.opset() < 29 || factor(node, "beta") != 0);
+  const Tensor* c = adds_c ? &node.data(2) : nullptr;
+  const Shape c_shape = padded_to_rank(adds_c ? c->shape() : Shape{}, p.batch.size() + 2);
+  StridedWalk c_matrices = broadcast_walk({c_shape.begin(), c_shape.end() - 2}, p.batch);
+  const int64_t c_size = element_count(c_shape, p.batch.size(), c_shape.size());
   for (int64_t i = 0; i < element_count(p.batch); ++i) {
-    const Operands at{p, a.next() * p.m * p.k, b.next() * p.k * p.n, i * p.m * p.n};
+    const Operands at{p, a.next() * p.m * p.k,      b.next() * p.k * p.n, i * p.m * p.n,
+                      c, c_matrices.next() * c_size};
     if (summation.accumulator) {
       multiply_in_order(node, at, summation, out[0]);
     } else {

@@ -154,7 +154,7 @@ void layer_norm(const NodeView& node, const Emit& emit) {
 }
 
 void mean_variance_norm(const NodeView& node, const Emit& emit) {
-  constexpr float epsilon = 1e-9F;
+  const double epsilon = node.has("epsilon") ? node.real("epsilon") : 1e-9F;
   for_each_norm_lane(node.data(0), node.shape(0), standardised_axes(node),
                      [&](const NormLane& lane) {
                        const auto [mean, variance] = moments_of(lane);
@@ -168,7 +168,7 @@ void mean_variance_norm(const NodeView& node, const Emit& emit) {
 void lp_norm(const NodeView& node, const Emit& emit) {
   const AxisSplit split = split_around(node.shape(0), node.axis(), node.axis() + 1);
   for_each_norm_lane(node.data(0), split, [&](const NormLane& lane) {
-    const Bounded norm = p_norm(lane.values, node.integer("p"));
+    const Bounded norm = p_norm(lane.values, static_cast<double>(node.integer("p")));
     for (size_t i = 0; i < lane.offsets.size(); ++i) {
       emit(0, lane.offsets[i], norm.value == 0 ? Bounded() : lane.values[i] / norm);
     }

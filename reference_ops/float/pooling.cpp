@@ -1,3 +1,5 @@
+#include "core/ops/pooling.h"
+
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -89,7 +91,7 @@ void average_pool(const NodeView& node, const Summation& summation, Outputs out)
 
 void lp_pool(const NodeView& node, const Emit& emit) {
   const Tensor& input = node.data(0);
-  const int64_t p = node.integer("p");
+  const double p = pool_exponent(node);
   std::vector<Bounded> terms;
   for_each_pool(node, [&](int64_t index, int64_t plane, const std::vector<int64_t>& taps) {
     terms.clear();

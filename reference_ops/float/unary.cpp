@@ -60,7 +60,8 @@ void clip(const NodeView& node, Outputs out) {
 
 // Unqualified, these names find Precise's functions too.
 using std::acos, std::acosh, std::asin, std::asinh, std::atan, std::atanh, std::cos, std::cosh;
-using std::erf, std::exp, std::log, std::sin, std::sinh, std::tan, std::tanh;
+using std::erf, std::exp, std::expm1, std::log, std::log1p, std::sin, std::sinh, std::tan,
+    std::tanh;
 
 const bool functions_registered = float_kernels().add({
     {"Acos", function_kernel([](auto x) { return acos(x); }, within_ulps(4, 2))},
@@ -73,7 +74,9 @@ const bool functions_registered = float_kernels().add({
     {"Cosh", function_kernel([](auto x) { return cosh(x); }, within_ulps(4))},
     {"Erf", function_kernel([](auto x) { return erf(x); }, within_ulps(4, 2))},
     {"Exp", function_kernel([](auto x) { return exp(x); }, within_ulps(4))},
+    {"Expm1", function_kernel([](auto x) { return expm1(x); }, within_ulps(4))},
     {"Log", function_kernel([](auto x) { return log(x); }, within_ulps(4, 2))},
+    {"Log1p", function_kernel([](auto x) { return log1p(x); }, within_ulps(4))},
     {"Sin", function_kernel([](auto x) { return sin(x); }, within_ulps(4, 2))},
     {"Sinh", function_kernel([](auto x) { return sinh(x); }, within_ulps(4, 2))},
     {"Tan", function_kernel([](auto x) { return tan(x); }, within_ulps(6, 2))},

@@ -3,6 +3,8 @@
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
+from opsweep import backend
+
 
 def model_of(nodes, inputs, constants=None, opset=11, output_type=TensorProto.FLOAT):
     """`inputs` maps names to shapes. The last node gives the output."""
@@ -18,6 +20,15 @@ def model_of(nodes, inputs, constants=None, opset=11, output_type=TensorProto.FL
 
 def node(op, inputs, output, **attributes):
     return helper.make_node(op, inputs.split(), [output], name=output, **attributes)
+
+
+def run(op, *inputs, opset=22, outputs=1, **attributes):
+    """One node on the reference. None stands for an absent input."""
+    names = ["" if each is None else f"x{i}" for i, each in enumerate(inputs)]
+    node = helper.make_node(op, names, [f"y{i}" for i in range(outputs)], **attributes)
+    arrays = [np.asarray(each) for each in inputs if each is not None]
+    results = backend.run_node(node, arrays, opset_version=opset)
+    return results[0] if outputs == 1 else results
 
 
 def residual_network():

@@ -69,6 +69,8 @@ def test_every_version_has_valid_cases_with_the_shapes_that_onnx_infers(cases):
     swept, rejected = set(), {}
     for case in cases:
         model = onnx.load_from_string(case.model)
+        if model.opset_import[0].version > onnx.defs.onnx_opset_version():
+            continue
         swept.add((case.op, model.opset_import[0].version))
         try:
             # The outputs declare our shapes, which full_check holds against its own.

@@ -27,15 +27,9 @@ void build_tf_idf(Draft& draft) {
                                         {"pool_int64s", Shape{2, 3}}});
 }
 
-void build_loss(Draft& draft) {
-  const std::string scores = draft.input(matrix);
-  draft.subject({scores, draft.known_input(Tensor::of_list({2, 0}))}, read_attributes(draft));
-}
-
 const bool registered = builders().add({
     {"string_normalizer", {no_knobs, build_string_normalizer}},
     {"tf_idf", {no_knobs, build_tf_idf}},
-    {"loss", {[](auto& op) { return attribute_knobs(op); }, build_loss}},
 });
 
 }  // namespace

@@ -10,6 +10,11 @@ void build_unary(Draft& draft) {
   draft.subject({draft.input(read_shape(draft))}, read_attributes(draft));
 }
 
+void build_gated_unit(Draft& draft) {
+  const Shape shape = read_shape(draft);
+  draft.subject({draft.input(shape), draft.input(shape)}, read_attributes(draft));
+}
+
 Knobs clip_knobs(const Operator& /*op*/) {
   return shape_knobs() +
          Knobs{Knob::choice("bounds", {"both", "min", "max", "none", "equal", "relu6"},
@@ -125,6 +130,9 @@ void build_softmax(Draft& draft) {
 
 const bool registered = builders().add({
     {"unary", {[](auto& op) { return shape_knobs() + attribute_knobs(op); }, build_unary}},
+    {"gated_unit",
+     {[](auto& op) { return shape_knobs() + attribute_knobs(op); }, build_gated_unit}},
+    {"running_log_sum", {[](auto&) { return shape_knobs(4, 1) + axis_knobs(3); }, build_softmax}},
     {"clip", {clip_knobs, build_clip}},
     {"cast", {cast_knobs, build_cast}},
     {"bit_cast",

@@ -18,8 +18,7 @@ int64_t spelled(int64_t index, int64_t size, bool from_end, Random& random) {
   return from_end && random.chance(0.5) ? index - size : index;
 }
 
-std::string add_indices(Draft& draft, Shape shape, Fill fill) {
-  const bool may_be_short = draft.op().operand(1).own_types.value().contains(DType::int32);
+std::string add_indices(Draft& draft, Shape shape, Fill fill, bool may_be_short = true) {
   const DType type = may_be_short ? parse_dtype(draft.choice("index_type")).value() : DType::int64;
   return draft.generated({type, std::move(shape)}, draft.flag("constant_indices"), std::move(fill));
 }
@@ -147,7 +146,7 @@ std::string add_slice_indices(Draft& draft, const Shape& shape, int64_t batch, b
     }
     return values;
   };
-  return add_indices(draft, indices, fill);
+  return add_indices(draft, indices, fill, draft.opset() >= 29);
 }
 
 void build_gather_nd(Draft& draft) {

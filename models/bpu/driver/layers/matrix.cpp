@@ -21,6 +21,7 @@ void admit_gemm(const Admission& admission) {
   admit_product(admission, product.k, product.n);
   admission.at_most("batch", product.m, capacity::batch);
   admission.feature_map_bytes();
+  admission.require(node.rank(0) == 2, "a matrix as A");
   admission.require(node.real("alpha") != 0, "a non-zero alpha");
 }
 

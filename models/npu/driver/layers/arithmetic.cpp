@@ -124,7 +124,7 @@ void lower_product(const NodeView& node, Job& job) {
 void lower_mod(const NodeView& node, Job& job) {
   binary([&](Lane a, Lane b) {
     const Lane rest = combine(Opcode::remainder, a, b);
-    if (node.integer("fmod") != 0 || rest.real) {
+    if (node.integer("fmod") != 0) {
       return rest;
     }
     return rest + choose(choose(b < 0, rest > 0, rest < 0), b, 0);
@@ -142,6 +142,10 @@ void lower_power(const NodeView& node, Job& job) {
 void lower_shift(const NodeView& node, Job& job) {
   binary(node.text("direction") == "LEFT" ? Opcode::shift_left : Opcode::shift_right)
       .lower(node, job);
+}
+
+const char* shift_needs(const NodeView& node) {
+  return is_unsigned(node.input(0).dtype) ? nullptr : "unsigned integers";
 }
 
 void lower_where(const NodeView& node, Job& job) {
@@ -178,7 +182,7 @@ const bool registered = lowerings().add({
     {"BitwiseAnd", binary(Opcode::bit_and)},
     {"BitwiseOr", binary(Opcode::bit_or)},
     {"BitwiseXor", binary(Opcode::bit_xor)},
-    {"BitShift", {lower_shift}},
+    {"BitShift", {lower_shift, shift_needs}},
     {"Where", {.lower = lower_where, .streams_parameters = true}},
 });
 

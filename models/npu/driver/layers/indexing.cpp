@@ -124,6 +124,9 @@ void lower_scatter(const NodeView& node, Job& job) {
 }
 
 const char* scatter_needs(const NodeView& node) {
+  if (node.has("reduction") && node.text("reduction") == "mean") {
+    return "a reduction other than the mean";
+  }
   const bool reduces = scatter_settings(node).reduction != ScatterSettings::Reduction::none;
   return reduces && !is_float(node.output().dtype) ? "floats for a reduction" : nullptr;
 }

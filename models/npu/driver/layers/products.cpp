@@ -298,6 +298,9 @@ void lower_matrices(const NodeView& node, Job& job) {
 }
 
 const char* product_needs(const NodeView& node) {
+  if (node.node().op == "Gemm" && node.rank(0) != 2) {
+    return "a matrix as A";
+  }
   const TensorType& input = node.input(0);
   if (!is_float(input.real_dtype()) && !multiplies_words(node)) {
     return "floats or codes";

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/ops/operands.h"
+#include "core/ops/pooling.h"
 #include "core/ops/reduction.h"
 #include "core/ops/window.h"
 #include "models/npu/driver/lowering.h"
@@ -95,7 +96,7 @@ Lane sum_of_squares(Microcode& code) {
 }
 
 void p_norm(const NodeView& node, Microcode& code, Count /*count*/) {
-  const auto p = static_cast<double>(node.integer("p"));
+  const double p = pool_exponent(node);
   if (p == 2) {
     code.write(apply(Function::sqrt, sum_of_squares(code)));
   } else {

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+
+#include <onnx/onnx_pb.h>
+
+#include "core/graph.h"
+
+namespace opsweep {
+
+/// Adds each sparse initializer to the graph's values as a dense constant. `folder` holds any
+/// external data.
+void read_sparse_initializers(const onnx::GraphProto& proto, const std::filesystem::path& folder,
+                              Graph& graph);
+
+/// Throws InputError if those of the graph and its bodies would together be too large to hold.
+void check_sparse_size(const onnx::GraphProto& proto);
+
+}  // namespace opsweep
