@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "conformance/verdicts/propagation/step.h"
 #include "core/float_format.h"
+#include "core/formats/standard_graph.h"
 #include "core/ops/composite.h"
 #include "reference_ops/float/summation.h"
 #include "reference_ops/float/tolerance.h"
@@ -15,84 +17,13 @@ namespace {
 
 using Envelopes = std::map<std::string, Envelope>;
 
-/// The least (direction −1) or greatest (+1) value that a correct intermediate result may have.
-Tensor extreme_of(const Envelope& envelope, int direction) {
-  Tensor values(envelope.expected.type());
-  for (int64_t i = 0; i < values.size(); ++i) {
-    const double bound = envelope.bounds.empty() ? 0 : envelope.bounds[i];
-    values.set_real(i, envelope.expected.real(i) + (bound > 0 ? direction * bound : 0));
-  }
-  if (!envelope.type.quantisation) {
-    return values;
-  }
-  Tensor codes = quantise(values, envelope.type);
-  for (int64_t i = 0; i < codes.size(); ++i) {
-    codes.set_real(i, codes.real(i) + direction * envelope.steps);
-  }
-  return dequantise(codes);
-}
-
-bool is_inexact(const Envelope& envelope) { return !envelope.bounds.empty() || envelope.steps > 0; }
-
-/// How far an output can move as input `i` ranges over its envelope.
-std::vector<double> reach_of(const NodeView& node, size_t i, const Envelope& input, size_t output,
-                             const Tensor& expected) {
-  const std::string& name = node.node().inputs[i];
-  std::vector<double> reach(expected.size());
-  for (const int direction : {-1, 1}) {
-    Graph shifted = isolated(node);
-    Tensor extreme = extreme_of(input, direction);
-    // Weights of both signs would cancel a shift of all the elements, so a product is given the
-    // shift alone, and its magnitudes are taken.
-    const bool is_factor = node.op().weight_axis && i < 2 && node.node().inputs[1 - i] != name;
-    if (is_factor && std::ranges::count(input.bounds, INFINITY) > 0) {
-      return std::vector<double>(expected.size(), INFINITY);
-    }
-    if (is_factor) {
-      for (int64_t j = 0; j < extreme.size(); ++j) {
-        extreme.set_real(j, extreme.real(j) - input.expected.real(j));
-      }
-      if (node.has_input(2)) {
-        shifted.value(node.node().inputs[2]).data = Tensor(node.input(2));
-      }
-    }
-    shifted.value(name).data = extreme;
-    const Tensor reached =
-        is_factor ? on_magnitudes({shifted, shifted.nodes[0]}) : evaluate_isolated(shifted, output);
-    for (int64_t j = 0; j < std::min(reached.size(), expected.size()); ++j) {
-      const double apart = is_factor ? reached.real(j)
-                           : reached.real(j) == expected.real(j)
-                               ? 0
-                               : reached.real(j) - expected.real(j);
-      reach[j] = std::isnan(apart) ? INFINITY : std::max(reach[j], std::abs(apart));
-    }
-  }
-  return reach;
-}
-
 /// A NaN counts as zero.
-void widen(Envelope& envelope, const std::vector<double>& more) {
-  envelope.bounds.resize(envelope.expected.size());
-  for (size_t i = 0; i < more.size(); ++i) {
-    envelope.bounds[i] += more[i] > 0 ? more[i] : 0;
+void set_bounds(Envelope& envelope, std::vector<double> bounds) {
+  for (double& bound : bounds) {
+    bound = bound > 0 ? bound : 0;
   }
-}
-
-void drop_zero_bounds(Envelope& envelope) {
-  if (std::ranges::none_of(envelope.bounds, [](double bound) { return bound > 0; })) {
-    envelope.bounds.clear();
-  }
-}
-
-void add_inherited_error(const NodeView& node, size_t output, const Envelopes& earlier,
-                         Envelope& envelope) {
-  for (size_t i = 0; i < node.input_count(); ++i) {
-    if (const auto input = earlier.find(node.node().inputs[i]);
-        input != earlier.end() && is_inexact(input->second)) {
-      widen(envelope, reach_of(node, i, input->second, output, envelope.expected));
-    }
-  }
-  drop_zero_bounds(envelope);
+  const bool is_exact = std::ranges::none_of(bounds, [](double bound) { return bound > 0; });
+  envelope.bounds = is_exact ? std::vector<double>() : std::move(bounds);
 }
 
 /// A result with many right values stays so through a node that only casts or reshapes it.
@@ -148,25 +79,16 @@ struct Standard {
   bool likely = false;
 };
 
-void add_own_error(const NodeView& node, size_t output, const Standard& standard,
-                   Envelope& envelope) {
+std::vector<double> own_error_of(const NodeView& node, size_t output, const Tensor& result,
+                                 const Standard& standard) {
   const FloatKernel& kernel = float_kernel(node);
-  const Tensor& expected = envelope.expected;
-  const bool real = is_float(expected.dtype());
-  std::vector<double> bounds = standard.likely && kernel.likely_error && real
-                                   ? kernel.likely_error(node, output, expected)
-                                   : tolerance_of(node, output, expected);
+  std::vector<double> bounds = standard.likely && kernel.likely_error && is_float(result.dtype())
+                                   ? kernel.likely_error(node, output, result)
+                                   : tolerance_of(node, output, result);
   if (standard.precision) {
-    hold_to_precision(node, output, expected, *standard.precision, bounds);
+    hold_to_precision(node, output, result, *standard.precision, bounds);
   }
-  if (!bounds.empty()) {
-    widen(envelope, bounds);
-  }
-  if (kernel.objection) {
-    envelope.objection = kernel.objection(node, output);
-  }
-  envelope.holds_sums = real && sums_terms(node.op());
-  drop_zero_bounds(envelope);
+  return bounds;
 }
 
 /// Whether the output's codes are the inputs' own, so that nothing is rounded.
@@ -180,50 +102,188 @@ bool keeps_codes(const NodeView& node, const TensorType& output) {
   return node.op().effect != Effect::computes;
 }
 
-std::vector<Envelope> envelopes_under(const Standard& standard, const Case& test) {
-  const std::optional<DType> accumulator = standard.accumulator;
-  const Graph graph = unrolled(test.graph, test.inputs, accumulator);
-  const Graph real = accumulator ? evaluate_in_order(graph, test.inputs, *accumulator)
-                                 : evaluate_float(graph, test.inputs);
-  Envelopes envelopes;
-  for (const Node& node : graph.nodes) {
-    const NodeView view(real, node);
-    for (size_t i = 0; i < node.outputs.size(); ++i) {
-      if (!view.has_output(i)) {
-        continue;
-      }
-      const std::string& name = node.outputs[i];
-      Envelope envelope{graph.value(name).type, real.value(name).data.value()};
-      envelope.type.shape = envelope.expected.shape();  // it may depend on the data
-      add_inherited_error(view, i, envelopes, envelope);
-      inherit_objection(view, envelopes, envelope);
-      const bool stated = accumulator && envelope.bounds.empty() &&
-                          (has_stated_order(view) || is_basic_arithmetic(view));
-      if (!stated) {
-        add_own_error(view, i, standard, envelope);
-      }
-      const bool exact = envelope.bounds.empty() && keeps_codes({graph, node}, envelope.type);
-      envelope.steps = envelope.type.quantisation && !exact ? 1 : 0;
-      envelope.copies_bits =
-          stated || (view.op().effect == Effect::moves && envelope.bounds.empty());
-      envelopes.emplace(name, std::move(envelope));
+/// Whether a device is given a composite as one node, and so need not round between its parts.
+bool may_be_fused(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes, [&](const Node& node) {
+    const NodeView view(graph, node);
+    return is_made_of_parts(view) && is_exported_whole(view.op());
+  });
+}
+
+bool has_structure(const Graph& graph) {
+  return std::ranges::any_of(expand_composites(graph, is_made_of_parts).nodes,
+                             [](const Node& node) { return find_operator(node.op).structural; });
+}
+
+/// The codes that a quantised intermediate may hold, as real numbers.
+Tensor stepped(const Tensor& values, const Envelope& envelope, int direction) {
+  Tensor codes = quantise(values, envelope.type);
+  for (int64_t i = 0; i < codes.size(); ++i) {
+    codes.set_real(i, codes.real(i) + direction * envelope.steps);
+  }
+  return dequantise(codes);
+}
+
+/// A function whose result overflows its type may have a finite one in a wider type.
+void allow_for_overflow(DType type, Span& span) {
+  const double beyond = format_of(type).largest() / 2;
+  for (int64_t i = 0; i < span.size(); ++i) {
+    if (std::isinf(span.low[i]) && span.low[i] == span.high[i]) {
+      span.cover(i, std::copysign(beyond, span.low[i]), std::copysign(beyond, span.low[i]));
     }
   }
-  std::vector<Envelope> outputs;
-  for (const std::string& name : test.graph.outputs) {
-    outputs.push_back(std::move(envelopes.at(name)));
-  }
-  return outputs;
 }
+
+/// Follows the errors of a case's nodes to its outputs.
+class Follower {
+ public:
+  Follower(const Standard& standard, const Case& test)
+      : standard_(standard),
+        graph_(unrolled(test.graph, test.inputs, standard.accumulator)),
+        real_(standard.accumulator ? evaluate_in_order(graph_, test.inputs, *standard.accumulator)
+                                   : evaluate_float(graph_, test.inputs)),
+        fused_(!standard.accumulator && may_be_fused(test.graph)),
+        may_branch_(fused_ && has_structure(test.graph)),
+        own_error_([standard](const NodeView& node, size_t output, const Tensor& result) {
+          return own_error_of(node, output, result, standard);
+        }) {}
+
+  std::vector<Envelope> envelopes() && {
+    for (const Node& node : graph_.nodes) {
+      for (const std::string& name : node.reads()) {
+        last_readers_[name] = &node;
+      }
+    }
+    for (const Node& node : graph_.nodes) {
+      follow(node);
+    }
+    std::vector<Envelope> outputs;
+    for (const std::string& name : graph_.outputs) {
+      outputs.push_back(std::move(envelopes_.at(name)));
+      if (path_in_doubt_) {
+        outputs.back().bounds.assign(outputs.back().expected.size(), HUGE_VAL);
+      }
+    }
+    return outputs;
+  }
+
+ private:
+  void follow(const Node& node) {
+    const NodeView view(real_, node);
+    only_moves_ = only_moves_ && view.op().effect == Effect::moves;
+    for (size_t i = 0; i < node.outputs.size(); ++i) {
+      if (view.has_output(i)) {
+        envelopes_.emplace(node.outputs[i], envelope_of({view, i, ranges_, own_error_, fused_}));
+      }
+    }
+    for (const std::string& name : node.reads()) {
+      if (last_readers_.at(name) == &node) {
+        ranges_.erase(name);
+      }
+    }
+  }
+
+  Envelope envelope_of(const Step& step) {
+    const NodeView& node = step.node;
+    const std::string& name = node.node().outputs[step.output];
+    Envelope envelope{graph_.value(name).type, step.expected()};
+    envelope.type.shape = envelope.expected.shape();  // it may depend on the data
+    const bool inherits = !step.inexact_inputs().empty();
+    const bool stated =
+        standard_.accumulator && !inherits && (has_stated_order(node) || is_basic_arithmetic(node));
+    std::optional<Span> span;
+    if (inherits) {
+      span = inherited_span(step);
+      set_bounds(envelope, reach_of(step, *span));
+    } else if (!stated) {
+      set_bounds(envelope, own_error_(node, step.output, envelope.expected));
+    }
+    // The unrolled graph shows only the reference's path, and not which values chose it.
+    const bool may_steer =
+        may_branch_ && envelope.expected.size() == 1 && !is_float(envelope.expected.dtype());
+    path_in_doubt_ = path_in_doubt_ || (may_steer && !envelope.bounds.empty());
+    inherit_objection(node, envelopes_, envelope);
+    if (const auto& objection = float_kernel(node).objection; objection && !stated) {
+      envelope.objection = objection(node, step.output);
+    }
+    envelope.holds_sums = !stated && is_float(envelope.expected.dtype()) && sums_terms(node.op());
+    const bool exact = envelope.bounds.empty() && (only_moves_ || !fused_) &&
+                       keeps_codes({graph_, node.node()}, envelope.type);
+    envelope.steps = envelope.type.quantisation && !exact ? 1 : 0;
+    const bool moves = fused_ ? only_moves_ : node.op().effect == Effect::moves;
+    envelope.copies_bits = stated || (moves && envelope.bounds.empty());
+    if (last_readers_.contains(name)) {
+      hand_on(step, envelope, std::move(span));
+    }
+    if (!graph_.is_output(name)) {
+      envelope.bounds = std::vector<double>();
+    }
+    return envelope;
+  }
+
+  Span inherited_span(const Step& step) const {
+    Span span = span_of(step);
+    // The activation that a vendor's layer ends in may turn a NaN into anything.
+    for (int64_t i = 0; !fused_ && i < span.size(); ++i) {
+      if (std::isnan(span.low[i])) {
+        span.open(i);
+      }
+    }
+    return span;
+  }
+
+  static std::vector<double> reach_of(const Step& step, const Span& span) {
+    const Tensor& expected = step.expected();
+    return step.skips_rounding() ? Range::nearest(span, expected.type()).span().reach_from(expected)
+                                 : span.reach_from(expected);
+  }
+
+  /// Records what the readers of a result may be given.
+  void hand_on(const Step& step, const Envelope& envelope, std::optional<Span> span) {
+    if (!span && !fused_ && envelope.bounds.empty() && envelope.steps == 0) {
+      return;
+    }
+    const Tensor& expected = envelope.expected;
+    if (!span) {
+      span = step.skips_rounding() ? step.span_at({}) : Span::around(expected, envelope.bounds);
+    }
+    if (fused_ && is_float(expected.dtype()) && float_kernel(step.node).tolerance) {
+      allow_for_overflow(expected.dtype(), *span);
+    }
+    Range range =
+        fused_ ? Range::enclosing(*span, expected.type()) : Range::nearest(*span, expected.type());
+    if (envelope.type.quantisation && (!envelope.bounds.empty() || envelope.steps > 0)) {
+      range = {stepped(range.low, envelope, -1), stepped(range.high, envelope, 1)};
+    }
+    if (!range.is_only(expected)) {
+      ranges_.emplace(step.node.node().outputs[step.output], std::move(range));
+    }
+  }
+
+  Standard standard_;
+  Graph graph_;
+  /// The same in real numbers, with every value's data.
+  Graph real_;
+  bool fused_;
+  bool may_branch_;
+  OutputTolerance own_error_;
+  /// No node so far computes or selects.
+  bool only_moves_ = true;
+  /// A correct device may take other branches, or another number of trips.
+  bool path_in_doubt_ = false;
+  std::map<std::string, const Node*> last_readers_;
+  Ranges ranges_;
+  Envelopes envelopes_;
+};
 
 }  // namespace
 
 std::vector<Envelope> envelopes_of(const Case& test, std::optional<DType> accumulator) {
-  std::vector<Envelope> envelopes = envelopes_under({accumulator, test.precision}, test);
+  std::vector<Envelope> envelopes = Follower({accumulator, test.precision}, test).envelopes();
   for (size_t i = 0; i < envelopes.size() && is_unpatterned(test.data); ++i) {
     if (is_float(envelopes[i].type.dtype) && !envelopes[i].bounds.empty()) {
       envelopes[i].likely_errors = std::async(std::launch::deferred, [=] {
-        return envelopes_under({accumulator, test.precision, true}, test)[i].bounds;
+        return Follower({accumulator, test.precision, true}, test).envelopes()[i].bounds;
       });
     }
   }

@@ -31,9 +31,9 @@ struct Envelope {
   std::shared_future<std::vector<double>> likely_errors;
 };
 
-/// One for each output. A node's error reaches the output through its followers, which builders
-/// keep monotonic in every input. With an accumulator, sums follow the stated order, and they and
-/// basic arithmetic get no bound.
+/// One for each output. A node's error reaches the output as an interval for each element; see
+/// propagation/. With an accumulator, sums follow the stated order, and they and basic arithmetic
+/// get no bound.
 std::vector<Envelope> envelopes_of(const Case& test, std::optional<DType> accumulator = {});
 
 }  // namespace opsweep

@@ -126,12 +126,13 @@ class Rewriter {
 
 }  // namespace
 
+bool is_exported_whole(const Operator& op) {
+  return op.domain != domains::caffe && op.domain != domains::nnapi && op.domain != domains::own;
+}
+
 Graph to_standard_graph(const Graph& graph) {
-  // No ONNX runtime has the operators of these domains.
-  const Graph expanded = expand_composites(graph, [](const NodeView& node) {
-    const std::string& domain = node.op().domain;
-    return domain == domains::caffe || domain == domains::nnapi || domain == domains::own;
-  });
+  const Graph expanded =
+      expand_composites(graph, [](const NodeView& node) { return !is_exported_whole(node.op()); });
   return Rewriter(expanded).rewrite();
 }
 
