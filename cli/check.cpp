@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "arguments.h"
+#include "conformance/targets/own/own_operators.h"
 #include "core/formats/model_file.h"
 #include "model_arguments.h"
 #include "reports/network.h"
@@ -18,10 +19,20 @@ ExitStatus run_check(const Given& given) {
   }
   const Placement failing = given.has("--fail-on") ? Placement::fallback : Placement::refused;
   const ModelOptions options = read_model_options(given);
-  const Graph graph = read_model(given.text("model"), options.input_shapes);
-  std::vector<ModelCheck> checks;
+  std::vector<Target> targets;
+  OwnOperators of_any;
   for (const std::string& name : given.all("--target")) {
-    checks.push_back(check_model(graph, load_target(name), options));
+    of_any.merge(own_operators(targets.emplace_back(load_target(name))));
+  }
+  const Graph graph = read_model(given.text("model"), options.input_shapes, of_any);
+  std::vector<ModelCheck> checks;
+  for (const Target& target : targets) {
+    // Every target is given the same nodes, each with its own definitions where it has them.
+    OwnOperators own = own_operators(target);
+    own.insert(of_any.begin(), of_any.end());
+    checks.push_back(check_model(
+        own == of_any ? graph : read_model(given.text("model"), options.input_shapes, own), target,
+        options));
   }
   if (given.has("--json")) {
     Json list = Json::array();

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "arguments.h"
+#include "conformance/targets/own/own_operators.h"
 #include "core/files.h"
 #include "core/formats/model_file.h"
 #include "model_arguments.h"
@@ -24,8 +25,9 @@ ExitStatus run_simulate(const Given& given) {
     options.model.calibration = parse_calibration(given.text("--method"));
   }
   const Target target = load_target(given.text("--target"));
-  const NetworkRun run =
-      simulate_model(read_model(given.text("model"), options.model.input_shapes), target, options);
+  const NetworkRun run = simulate_model(
+      read_model(given.text("model"), options.model.input_shapes, own_operators(target)), target,
+      options);
   if (given.has("--json")) {
     print_json(describe_run(run));
   } else {

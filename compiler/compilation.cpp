@@ -101,7 +101,7 @@ class Compiler {
   void list_nodes() {
     for (Node& node : graph_.nodes) {
       model_.nodes.push_back({.name = node.name,
-                              .op = node.op,
+                              .op = public_name(node.op),
                               .result = node.outputs.empty() ? "" : node.outputs[0]});
       enter(node, model_.nodes.size() - 1);
     }

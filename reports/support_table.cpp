@@ -15,8 +15,8 @@ std::string label_of(const Row& row) {
   if (!row.matches) {
     return row.name;
   }
-  return fmt::format("{} ({}where {})", row.name, row.op == row.name ? "" : row.op + " ",
-                     row.matches->text());
+  return fmt::format("{} ({}where {})", row.name,
+                     row.op == row.name ? "" : public_name(row.op) + " ", row.matches->text());
 }
 
 std::string markdown_cell(const Lines& lines) {
@@ -60,7 +60,7 @@ std::string plain_support_table(const Target& target) {
     table.rows.push_back({row.name, std::string(documented_name(row.best())), "", ""});
     if (row.matches) {
       table.rows.back()[2] = fmt::format("({})", row.key);
-      table.rows.back()[3] = fmt::format("{} where {}", row.op, row.matches->text());
+      table.rows.back()[3] = fmt::format("{} where {}", public_name(row.op), row.matches->text());
     }
     for (const Rule* rule : rules_of(row)) {
       table.rows.push_back({"", "", rule->name, rule->text()});

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
+#include "core/operator_name.h"
 
 namespace opsweep {
 namespace {
@@ -52,7 +53,7 @@ std::string write_plusargs(const Json& manifest, const Graph& graph) {
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
     const Node& node = graph.nodes[i];
     const std::string key = fmt::format("node_{}.", i);
-    arguments.add(key + "op", node.op);
+    arguments.add(key + "op", public_name(node.op));
     for (size_t k = 0; k < node.inputs.size(); ++k) {
       if (files.contains(node.inputs[k])) {
         arguments.add(fmt::format("{}operand.{}", key, k), files[node.inputs[k]]);

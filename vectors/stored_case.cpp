@@ -95,7 +95,7 @@ Json store_graph(const Graph& graph, std::string& data) {
       attributes[name] = std::visit(AttributeStorer{data}, value);
     }
     nodes.push_back({{"name", node.name},
-                     {"op", node.op},
+                     {"op", public_name(node.op)},
                      {"inputs", node.inputs},
                      {"outputs", node.outputs},
                      {"attributes", attributes}});

@@ -8,6 +8,7 @@
 #include "conformance/cases/novelties.h"
 #include "conformance/runs/planning.h"
 #include "conformance/runs/result_format.h"
+#include "conformance/targets/own/own_operators.h"
 #include "core/files.h"
 #include "vectors/lab_outputs.h"
 #include "vectors/stored_case.h"
@@ -67,6 +68,10 @@ class VectorFolder {
   Case build(const CaseSpec& spec) const {
     const std::string& id = spec.id;
     Case test = load_case(id, describe(id).at("graph"), read_file(folder_of(id) / "case.bin"));
+    const OwnOperators own = own_operators(target_);
+    for (Node& node : test.graph.nodes) {
+      node.op = own.contains(node.op) ? own.at(node.op) : node.op;
+    }
     set_expectations(test, target_, spec);
     return test;
   }

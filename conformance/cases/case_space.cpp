@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "conformance/cases/slabs.h"
+#include "core/ops/composite.h"
 
 namespace opsweep {
 namespace {
@@ -15,16 +16,28 @@ double elements_in(const Graph& graph) {
   return elements;
 }
 
-double cost_of(const Draft& draft) {
+double cost_of_terms(const NodeView& node) {
   // A term of a sum is far cheaper than an element, which is generated, moved and compared.
   constexpr double terms_per_element = 12;
-  double cost = elements_in(draft.graph());
-  const NodeView node = draft.subject_view();
-  if (node.op().terms) {
-    cost += static_cast<double>(node.output(node.has_output(0) ? 0 : 1).elements()) *
-            static_cast<double>(node.op().terms(node)) / terms_per_element;
+  return node.op().terms ? static_cast<double>(node.output(node.has_output(0) ? 0 : 1).elements()) *
+                               static_cast<double>(node.op().terms(node)) / terms_per_element
+                         : 0;
+}
+
+/// Sets `cost` and `elements`. What a user's function holds between its nodes may be far larger
+/// than its inputs and outputs.
+void measure_work(const Draft& draft, Probe& probe) {
+  const NodeView subject = draft.subject_view();
+  if (!subject.op().function) {
+    probe.elements = elements_in(draft.graph());
+    probe.cost = probe.elements + cost_of_terms(subject);
+    return;
   }
-  return cost;
+  const Graph parts = parts_of(subject);
+  probe.cost = probe.elements = elements_in(parts);
+  for (const Node& part : parts.nodes) {
+    probe.cost += cost_of_terms({parts, part});
+  }
 }
 
 }  // namespace
@@ -60,8 +73,7 @@ ProbePtr CaseSpace::probe(const Params& params) {
     Probe probe{built.params(), built.read_knobs(),
                 row_.facts(built.subject_view(), built.options())};
     probe.documented = row_.documented(probe.facts);
-    probe.cost = cost_of(built);
-    probe.elements = elements_in(built.graph());
+    measure_work(built, probe);
     probe.largest_sample = largest_sample(built.graph());
     probe.unusual = built.unusual();
     probe.matches = !row_.matches || row_.matches->is_met(probe.facts);

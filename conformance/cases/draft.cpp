@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "conformance/cases/block_weights.h"
+#include "conformance/cases/builders/own_function.h"
 
 namespace opsweep {
 namespace {
@@ -48,7 +49,7 @@ Knobs knobs_of(const Target& target, const Row& row) {
     throw InputError("{}: unknown builder '{}'{}", row.place, row.builder,
                      suggestion(row.builder, builders().names()));
   }
-  knobs = knobs + builder->knobs(op);
+  knobs = knobs + (row.signature ? signature_knobs(row) : builder->knobs(op));
   if (builder->has_block_weights) {
     knobs = knobs + block_weight_knobs(target.blocks);
   }
@@ -239,7 +240,7 @@ std::string Draft::add_node(const std::string& op, std::vector<std::string> inpu
   while (!inputs.empty() && inputs.back().empty()) {
     inputs.pop_back();
   }
-  Node node{fmt::format("{}_{}", op, graph_.nodes.size()),
+  Node node{fmt::format("{}_{}", public_name(op), graph_.nodes.size()),
             op,
             std::move(inputs),
             {},

@@ -80,8 +80,9 @@ std::optional<std::string> why_no_such_word(const Side& side, const Row& row) {
     return std::nullopt;
   }
   return side.member != nullptr
-             ? fmt::format("{} does not take {} at these opsets", row.op, side.member->text)
-             : fmt::format("{} has no other {}", row.op, subject.text);
+             ? fmt::format("{} does not take {} at these opsets", public_name(row.op),
+                           side.member->text)
+             : fmt::format("{} has no other {}", public_name(row.op), subject.text);
 }
 
 bool is_conjunction_of_bounds(const Expression& part) {

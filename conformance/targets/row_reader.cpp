@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "conformance/targets/own/own_row.h"
 #include "conformance/targets/rules/context_features.h"
+#include "core/ops/own_operator.h"
 
 namespace opsweep {
 namespace {
@@ -64,23 +66,32 @@ Row as_row_of(const std::string& op, Row row, const Target& target) {
 
 class RowReader {
  public:
-  RowReader(const TomlNode& entry, const TomlNode& file, const Target& target)
+  RowReader(const TomlNode& entry, const TomlNode& file, Target& target)
       : entry_(entry), file_(file), target_(target) {}
 
   Row read() && {
     std::vector<std::string> keys = file_.at("columns").texts();
-    keys.insert(keys.end(),
-                {"row", "operator", "builder", "note", "opsets", "matches", "equivalents"});
+    keys.insert(keys.end(), {"row", "operator", "note", "opsets", "matches", "equivalents"});
+    std::ranges::copy(is_own_row(entry_)
+                          ? own_row_keys()
+                          : std::vector<std::string>{"builder", "function", "function_file"},
+                      std::back_inserter(keys));
     entry_.allow_only(keys);
     row_.key = entry_.key();
     row_.name = entry_.text_or("row", row_.key);
     row_.op = entry_.text_or("operator", row_.key);
     row_.note = entry_.text_or("note", "");
-    const Operator& op = at_line(entry_, [&] { return std::cref(find_operator(row_.op)); });
+    if (is_own_row(entry_)) {
+      read_own_operator(entry_, target_, row_);
+    }
+    const Operator& op = entry_.within([&] { return std::cref(find_operator(row_.op)); });
     row_.builder = entry_.text_or("builder", op.family);
     row_.place = entry_.place();
     read_row_opsets(op);
     row_.types = case_types(row_, target_);
+    if (row_.signature) {
+      choose_own_types(entry_, row_);
+    }
     available_ = features_of(row_, target_);
     if (const TomlNode* matches = entry_.find("matches")) {
       row_.matches = {"matches", parse(*matches, matches->text())};
@@ -89,25 +100,17 @@ class RowReader {
     row_.fallback = read_column(target_.fallback, target_.fallback + ".");
     for (const std::string& name : entry_.texts_at("equivalents")) {
       row_.equivalents.push_back(
-          at_line(entry_.at("equivalents"), [&] { return as_row_of(name, row_, target_); }));
+          entry_.at("equivalents").within([&] { return as_row_of(name, row_, target_); }));
     }
     return std::move(row_);
   }
 
  private:
-  /// Adds the file and line to any InputError.
-  template <class Action>
-  static std::invoke_result_t<Action> at_line(const TomlNode& node, Action action) {
-    try {
-      return action();
-    } catch (const InputError& error) {
-      node.fail(error.what());
-    }
-  }
-
   void read_row_opsets(const Operator& op) {
     const TomlNode* own = entry_.find("opsets");
-    row_.opsets = own != nullptr ? read_opsets(*own) : target_.opsets;
+    row_.opsets = own != nullptr ? read_opsets(*own)
+                  : op.function  ? std::vector{op.function->opset}
+                                 : target_.opsets;
     std::erase_if(row_.opsets, [&](int opset) { return opset < op.versions.front(); });
     if (row_.opsets.empty()) {
       row_.opsets = {op.versions.front()};
@@ -123,7 +126,8 @@ class RowReader {
     if (found == available_.end()) {
       std::vector<std::string> names;
       std::ranges::transform(available_, std::back_inserter(names), &Feature::name);
-      throw InputError("{} has no feature '{}'{}", row_.op, name, suggestion(name, names));
+      throw InputError("{} has no feature '{}'{}", public_name(row_.op), name,
+                       suggestion(name, names));
     }
     row_.features.push_back(*found);
     return row_.features.size() - 1;
@@ -152,7 +156,7 @@ class RowReader {
   }
 
   Expression parse(const TomlNode& where, const std::string& text) {
-    return at_line(where, [&] {
+    return where.within([&] {
       Expression parsed = parse_rule(text, [&](const std::string& name) { return slot_of(name); });
       walk(parsed, [&](const Expression& part) { check_words(part); });
       if (parsed.kind == Kind::literal || parsed.kind == Kind::list ||
@@ -255,7 +259,7 @@ class RowReader {
 
   const TomlNode& entry_;
   const TomlNode& file_;
-  const Target& target_;
+  Target& target_;
   Row row_;
   std::vector<Feature> available_;
   int groups_read_ = 0;
@@ -284,6 +288,9 @@ std::vector<Feature> features_of(const Row& row, const Target& target) {
   for (const std::string& option : target.options) {
     features.push_back({"option." + option, "whether the user turned this on for the node"});
   }
+  if (row.signature) {
+    add_dimension_features(row, features);
+  }
   return features;
 }
 
@@ -306,7 +313,7 @@ DType read_dtype(const TomlNode& node) {
   return *dtype;
 }
 
-Row read_row(const TomlNode& entry, const TomlNode& file, const Target& target) {
+Row read_row(const TomlNode& entry, const TomlNode& file, Target& target) {
   return RowReader(entry, file, target).read();
 }
 

@@ -6,7 +6,8 @@
 namespace opsweep {
 
 /// Reads one [op.NAME] entry of a target file, whose other settings are already in `target`.
-Row read_row(const TomlNode& entry, const TomlNode& file, const Target& target);
+/// It adds any function's file to the target's `files`.
+Row read_row(const TomlNode& entry, const TomlNode& file, Target& target);
 
 /// Every feature that a row's rules may name.
 std::vector<Feature> features_of(const Row& row, const Target& target);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "conformance/targets/own/signature.h"
 #include "core/ops/composite.h"
 
 namespace opsweep {
@@ -134,7 +135,11 @@ const Row* Target::row_for(const NodeView& node) const {
   const Row* equivalent = nullptr;
   for (const Row& row : rows) {
     if (describes(row, node)) {
-      return &row;
+      // Of the rows of a user's own operator, one whose shapes have the node's ranks goes first.
+      if (!row.signature || row.signature->has_ranks_of(node)) {
+        return &row;
+      }
+      equivalent = equivalent == nullptr ? &row : equivalent;
     }
     for (const Row& other : row.equivalents) {
       equivalent = equivalent == nullptr && describes(other, node) ? &other : equivalent;
@@ -153,8 +158,8 @@ Judgement Target::judge(const NodeView& node, const Options& options) const {
   if (row == nullptr || !row->backend) {
     judgement.violations.insert(
         judgement.violations.begin(),
-        {"listed", fmt::format("an operator that the list gives to {}", backend), node.node().op,
-         "operator"});
+        {"listed", fmt::format("an operator that the list gives to {}", backend),
+         public_name(node.node().op), "operator"});
   }
   return judgement;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "conformance/targets/arithmetic_reader.h"
+#include "conformance/targets/own/own_operators.h"
 #include "conformance/targets/row_reader.h"
 #include "core/digest.h"
 
@@ -192,7 +193,6 @@ Target load_target(const std::string& origin, const std::map<std::string, std::s
       .source = file.text_or("source", ""),
       .version = file.text_or("version", ""),
       .caveats = file.texts_at("caveats"),
-      .digest = to_digest(file.hash()),
       .default_device = heading.default_device,
       .backend = read_column_name(file, "backend"),
       .fallback = file.find("fallback") != nullptr ? read_column_name(file, "fallback") : "",
@@ -212,6 +212,11 @@ Target load_target(const std::string& origin, const std::map<std::string, std::s
     target.rows.push_back(read_row(entry, file, target));
   }
   std::ranges::sort(target.rows, {}, &Row::key);
+  uint64_t hash = file.hash();
+  for (const auto& [called, key] : own_operators(target)) {
+    hash = hash_of(key, hash);
+  }
+  target.digest = to_digest(hash);
   return target;
 }
 

@@ -22,6 +22,7 @@ class TomlNode {
   const std::string& key() const { return key_; }
   bool is_table() const { return kind_ == Kind::table; }
   bool is_array() const { return kind_ == Kind::array; }
+  bool is_integer() const { return std::holds_alternative<int64_t>(value_); }
 
   /// A date reads as its ISO text.
   const std::string& text() const;
@@ -49,9 +50,19 @@ class TomlNode {
   /// Of the keys and values in their order, and not of layout or comments.
   uint64_t hash(uint64_t seed = 0) const;
 
+  const std::string& file() const { return file_; }
   /// "chip.toml:12"
   std::string place() const;
   [[noreturn]] void fail(std::string_view message) const;
+  /// Adds the file and line to any InputError that the action throws.
+  template <class Action>
+  std::invoke_result_t<Action> within(Action action) const {
+    try {
+      return action();
+    } catch (const InputError& error) {
+      fail(error.what());
+    }
+  }
 
  private:
   enum class Kind { scalar, array, table };

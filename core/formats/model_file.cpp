@@ -52,7 +52,7 @@ Graph read_caffe(const fs::path& prototxt, const InputShapes& input_shapes) {
 
 }  // namespace
 
-Graph read_model(const fs::path& path, const InputShapes& input_shapes) {
+Graph read_model(const fs::path& path, const InputShapes& input_shapes, const OwnOperators& own) {
   if (path.extension() == ".caffemodel") {
     throw InputError("{}: give the model's .prototxt; its weights are read from beside it",
                      path.string());
@@ -63,7 +63,7 @@ Graph read_model(const fs::path& path, const InputShapes& input_shapes) {
   return parse_model(path, [&](auto& bytes) {
     return path.extension() == ".tflite" || is_tflite(bytes)
                ? parse_tflite(bytes, input_shapes)
-               : parse_onnx(bytes, input_shapes, path.parent_path());
+               : parse_onnx(bytes, input_shapes, path.parent_path(), own);
   });
 }
 

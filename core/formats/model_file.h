@@ -7,7 +7,8 @@
 namespace opsweep {
 
 /// Reads a model file. Throws InputError with the path and the cause.
-Graph read_model(const std::filesystem::path& path, const InputShapes& input_shapes = {});
+Graph read_model(const std::filesystem::path& path, const InputShapes& input_shapes = {},
+                 const OwnOperators& own = {});
 
 /// Parses "NAME=1x3x224x224".
 std::pair<std::string, Shape> parse_input_shape(std::string_view text);

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include <google/protobuf/unknown_field_set.h>
-
+#include "core/formats/onnx_newer_fields.h"
 #include "core/ops/operator.h"
 
 namespace opsweep {
@@ -16,30 +15,6 @@ constexpr int deepest_call = 64;
 constexpr size_t most_nodes = 200'000;
 constexpr size_t most_bytes = size_t{256} << 20U;
 
-// Fields that are newer than the messages in Debian's libonnx.
-constexpr int function_defaults_field = 11;
-constexpr int function_overload_field = 13;
-constexpr int node_overload_field = 8;
-
-std::vector<std::string> field_by_number(const google::protobuf::MessageLite& message, int number) {
-  google::protobuf::UnknownFieldSet fields;
-  fields.ParseFromString(message.SerializeAsString());
-  std::vector<std::string> values;
-  for (int i = 0; i < fields.field_count(); ++i) {
-    const auto& field = fields.field(i);
-    if (field.number() == number &&
-        field.type() == google::protobuf::UnknownField::TYPE_LENGTH_DELIMITED) {
-      values.emplace_back(field.length_delimited());
-    }
-  }
-  return values;
-}
-
-std::string overload_of(const google::protobuf::MessageLite& message, int field) {
-  const std::vector<std::string> values = field_by_number(message, field);
-  return values.empty() ? "" : values.back();
-}
-
 struct Function {
   const FunctionProto* proto;
   std::map<std::string, AttributeProto> defaults;
@@ -48,8 +23,8 @@ struct Function {
 /// One call: it turns the function's nodes into the caller's.
 class Call {
  public:
-  Call(const Function& function, const NodeProto& node, size_t serial)
-      : function_(function), node_(node), suffix_(fmt::format("@{}", serial)) {
+  Call(const Function& function, const NodeProto& node, std::string suffix)
+      : function_(function), node_(node), suffix_(std::move(suffix)) {
     const FunctionProto& proto = *function.proto;
     if (node.input_size() > proto.input_size() || node.output_size() > proto.output_size()) {
       throw InputError("{}: the function '{}' has only {} inputs and {} outputs", node.name(),
@@ -163,7 +138,8 @@ void check_opset(const FunctionProto& function, int opset) {
 
 class Inliner {
  public:
-  Inliner(const onnx::ModelProto& model, int opset) : opset_(opset) {
+  Inliner(const onnx::ModelProto& model, int opset, std::string tag)
+      : opset_(opset), tag_(std::move(tag)) {
     for (const FunctionProto& proto : model.functions()) {
       Function& function =
           functions_[{proto.domain(), proto.name()}][overload_of(proto, function_overload_field)];
@@ -210,7 +186,8 @@ class Inliner {
     Nodes parts;
     if (const Function* function = callee(node)) {
       check_opset(*function->proto, opset_);
-      parts = Call(*function, node, ++calls_).body([&](size_t nodes, size_t bytes) {
+      Call call(*function, node, fmt::format("@{}{}", tag_, ++calls_));
+      parts = call.body([&](size_t nodes, size_t bytes) {
         nodes_ += nodes;
         bytes_ += bytes;
         if (nodes_ > most_nodes || bytes_ > most_bytes) {
@@ -233,6 +210,7 @@ class Inliner {
   /// By domain and name, then by overload.
   std::map<std::pair<std::string, std::string>, std::map<std::string, Function>> functions_;
   int opset_;
+  std::string tag_;
   size_t calls_ = 0;
   size_t nodes_ = 0;
   size_t bytes_ = 0;
@@ -242,9 +220,9 @@ class Inliner {
 
 bool is_standard_domain(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
 
-void inline_functions(onnx::ModelProto& model, int opset) {
+void inline_functions(onnx::ModelProto& model, int opset, const std::string& tag) {
   if (!model.functions().empty()) {
-    Inliner(model, opset).expand(*model.mutable_graph()->mutable_node(), 0);
+    Inliner(model, opset, tag).expand(*model.mutable_graph()->mutable_node(), 0);
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/formats/onnx_early_opsets.h"
 #include "core/formats/onnx_functions.h"
+#include "core/formats/onnx_messages.h"
 #include "core/formats/onnx_sparse.h"
 #include "core/formats/onnx_tensor.h"
 #include "core/ops/operator.h"
@@ -227,13 +228,16 @@ Graph read_graph(const onnx::GraphProto& proto, const std::filesystem::path& fol
 
 }  // namespace
 
+Graph read_onnx_graph(const onnx::GraphProto& proto) { return read_graph(proto, {}); }
+
 Graph parse_onnx(std::string_view bytes, const InputShapes& input_shapes,
-                 const std::filesystem::path& folder) {
+                 const std::filesystem::path& folder, const OwnOperators& own) {
   onnx::ModelProto model;
   if (bytes.size() > INT_MAX ||
       !model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !model.has_graph()) {
     throw InputError("not an ONNX model, or a truncated one");
   }
+  adopt_own_operators(own, model);
   const int opset = opset_of(model);
   inline_functions(model, opset);
   respell_early_nodes(*model.mutable_graph(), opset);

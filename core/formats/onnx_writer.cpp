@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/formats/onnx_messages.h"
 #include "core/formats/onnx_tensor.h"
 #include "core/formats/standard_graph.h"
 #include "core/operator_name.h"
@@ -159,6 +160,8 @@ void write_graph(const Graph& graph, onnx::GraphProto& proto) {
 
 }  // namespace
 
+void write_onnx_node(const Node& node, onnx::NodeProto& proto) { write_node(node, proto); }
+
 std::string write_onnx(const Graph& graph) {
   const Graph standard = to_standard_graph(graph);
   onnx::ModelProto model;
@@ -174,6 +177,11 @@ std::string write_onnx(const Graph& graph) {
     auto& import = *model.add_opset_import();
     import.set_domain(domain);
     import.set_version(domain.empty() ? standard.opset : 1);
+  }
+  for (const Node& node : standard.nodes) {
+    if (const NodeView view(standard, node); view.op().function) {
+      add_definition(view, model);
+    }
   }
   return model.SerializeAsString();
 }

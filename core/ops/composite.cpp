@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/ops/own_operator.h"
+
 namespace opsweep {
 namespace {
 
@@ -198,9 +200,14 @@ Registry<Expansion>& expansions() {
   return registry;
 }
 
-bool is_composite(const NodeView& node) { return expansions().find(node.node().op) != nullptr; }
+bool is_composite(const NodeView& node) {
+  return node.op().function || expansions().find(node.node().op) != nullptr;
+}
 
 Graph parts_of(const NodeView& node) {
+  if (node.op().function) {
+    return node.op().function->parts(node);
+  }
   Parts parts(node);
   const std::vector<std::string> results = (*expansions().find(node.node().op))(node, parts);
   Graph& graph = parts.graph();
@@ -251,7 +258,7 @@ void evaluate_parts(Graph& graph, const Node& node,
 
 Graph expand_composites(Graph graph, const std::function<bool(const NodeView&)>& chosen) {
   for (size_t i = 0; i < graph.nodes.size();) {
-    if (expansions().find(graph.nodes[i].op) == nullptr || !chosen({graph, graph.nodes[i]})) {
+    if (const NodeView node(graph, graph.nodes[i]); !is_composite(node) || !chosen(node)) {
       ++i;
       continue;
     }

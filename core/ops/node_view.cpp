@@ -9,7 +9,7 @@ NodeView::NodeView(const Graph& graph, const Node& node)
     : graph_(&graph), node_(&node), op_(&find_operator(node.op)) {}
 
 void NodeView::fail(fmt::string_view format, fmt::format_args args) const {
-  throw InputError("{} ({}): {}", node_->name, node_->op, fmt::vformat(format, args));
+  throw InputError("{} ({}): {}", node_->name, public_name(node_->op), fmt::vformat(format, args));
 }
 
 const Value& NodeView::input_value(size_t i) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/ops/early_opsets.h"
+#include "core/ops/own_operator.h"
 
 namespace opsweep {
 namespace {
@@ -89,6 +90,7 @@ Registry<Operator>& operators() {
 
 const Operator& find_operator(std::string_view name) {
   const Operator* op = operators().find(name);
+  op = op != nullptr ? op : find_own_operator(name);
   if (op == nullptr) {
     throw InputError("unknown operator '{}'{}", name, suggestion(name, operators().names()));
   }

@@ -65,8 +65,10 @@ class OutsideDevice : public Device {
     const Node& subject = test.graph.nodes.at(test.subject);
     const Graph standard = to_standard_graph(test.graph);
     for (const Node& node : standard.nodes) {
-      if (const std::string& domain = find_operator(node.op).domain;
-          !domain.empty() && std::ranges::count(identity_.domains, domain) == 0) {
+      // The model holds the function of a user's own operator, so no device need know its domain.
+      if (const Operator& op = find_operator(node.op);
+          !op.domain.empty() && !op.function &&
+          std::ranges::count(identity_.domains, op.domain) == 0) {
         return Outcome::skip(fmt::format("{} is not a standard ONNX operator", node.op));
       }
       if (node.name == subject.name || node.name.starts_with(subject.name + "/")) {

@@ -8,7 +8,7 @@ namespace opsweep::bpu {
 std::optional<std::string> Bpu::declines(const NodeView& node, bool forced) const {
   const Lowering* lowering = lowerings().find(node.node().op);
   if (lowering == nullptr) {
-    return fmt::format("the BPU has no unit for {}", node.node().op);
+    return fmt::format("the BPU has no unit for {}", public_name(node.node().op));
   }
   try {
     lowering->admit(Admission(node, config_, forced));

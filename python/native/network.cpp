@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "bindings.h"
+#include "conformance/targets/own/own_operators.h"
 #include "core/files.h"
 #include "core/formats/model_file.h"
 #include "networks/user_options.h"
@@ -11,15 +12,16 @@
 namespace opsweep {
 namespace {
 
-Graph graph_of(const py::object& model, const ModelOptions& options) {
+Graph graph_of(const py::object& model, const Target& target, const ModelOptions& options) {
+  const OwnOperators own = own_operators(target);
   return py::isinstance<py::bytes>(model)
-             ? parse_onnx(model.cast<std::string_view>(), options.input_shapes)
-             : read_model(model.cast<std::filesystem::path>(), options.input_shapes);
+             ? parse_onnx(model.cast<std::string_view>(), options.input_shapes, {}, own)
+             : read_model(model.cast<std::filesystem::path>(), options.input_shapes, own);
 }
 
 std::string check(const py::object& model, const std::string& target, const ModelOptions& options) {
-  return to_text(
-      describe_check(check_model(graph_of(model, options), load_target(target), options)));
+  const Target loaded = load_target(target);
+  return to_text(describe_check(check_model(graph_of(model, loaded, options), loaded, options)));
 }
 
 py::tuple simulate(const py::object& model, const std::string& target,
@@ -35,13 +37,14 @@ py::tuple simulate(const py::object& model, const std::string& target,
   if (!text("method").empty()) {
     options.model.calibration = parse_calibration(text("method"));
   }
-  Graph graph = graph_of(model, model_options);
+  const Target loaded = load_target(target);
+  Graph graph = graph_of(model, loaded, model_options);
   for (const auto& [key, array] : given["arrays"].cast<py::dict>()) {
     const bool is_first = key.is_none() && !graph.inputs.empty();
     options.samples.input_tensors.emplace(
         is_first ? graph.inputs[0] : py::str(key).cast<std::string>(), to_tensor(array));
   }
-  const NetworkRun run = simulate_model(std::move(graph), load_target(target), options);
+  const NetworkRun run = simulate_model(std::move(graph), loaded, options);
   if (!text("trace").empty()) {
     write_file(text("trace"), perfetto_trace(run.jobs, run.ratings, run.device));
   }

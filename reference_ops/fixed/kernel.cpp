@@ -48,7 +48,8 @@ bool is_quantised(const NodeView& node) {
 }
 
 bool has_fixed_point_definition(const NodeView& node, const Arithmetic& arithmetic) {
-  if (!is_in_profile(node, arithmetic)) {
+  // A user's function says nothing of how its steps are quantised.
+  if (node.op().function || !is_in_profile(node, arithmetic)) {
     return false;
   }
   const bool has_kernel = find_fixed_kernel(node, arithmetic) != nullptr;

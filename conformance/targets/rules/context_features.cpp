@@ -10,8 +10,9 @@ namespace {
 FeatureValue next_operator(const NodeView& node) {
   const std::string& name = node.node().outputs[0];
   const std::vector<const Node*> readers = node.graph().consumers(name);
-  return !name.empty() && readers.size() == 1 && !node.graph().is_output(name) ? readers[0]->op
-                                                                               : "none";
+  return !name.empty() && readers.size() == 1 && !node.graph().is_output(name)
+             ? public_name(readers[0]->op)
+             : "none";
 }
 
 FeatureValue second_output_type(const NodeView& node) {
