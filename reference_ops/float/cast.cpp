@@ -40,14 +40,20 @@ void cast_to_low_bit(const NodeView& node, Tensor& output) {
   }
 }
 
-std::vector<double> cast_tolerance(const NodeView& node, const Tensor& expected) {
+std::vector<double> cast_tolerance(const NodeView& node, size_t /*output*/,
+                                   const Tensor& expected) {
   if (!is_low_bit(expected.dtype())) {
     return {};
   }
   const Narrowing narrowed(node, expected.dtype());
   std::vector<double> bounds = node.data(0).reals();
   for (double& bound : bounds) {
-    bound = narrowed.is_open(bound) ? INFINITY : 0;
+    if (is_float(expected.dtype())) {
+      bound = narrowed.is_open(bound) ? INFINITY : 0;
+    } else {
+      // The standard names no rounding. To so few bits its reference truncates, and runtimes round.
+      bound = std::round(bound) == std::trunc(bound) ? 0 : 1;
+    }
   }
   return bounds;
 }
@@ -82,8 +88,8 @@ void bit_cast(const NodeView& node, Outputs out) {
 }
 
 const bool registered = float_kernels().add({
-    {"Cast", {cast, cast_tolerance}},
-    {"CastLike", {cast, cast_tolerance}},
+    {"Cast", {.run = cast, .output_tolerance = cast_tolerance}},
+    {"CastLike", {.run = cast, .output_tolerance = cast_tolerance}},
     {"BitCast", {bit_cast}},
 });
 

@@ -41,18 +41,26 @@ double code_of(double steps, double zero) {
   return (std::isnan(steps) ? 0 : std::nearbyint(steps)) + zero;
 }
 
-/// The quotient is rounded to the scale's type, or to `precision`, before it becomes an integer.
-void quantize(const NodeView& node, Outputs out) {
+/// The quotient is rounded to the scale's type, or to `precision`, before it becomes a code.
+DType division_type(const NodeView& node) {
   const DType stated = flag_of(node, "precision")
                            ? dtype_from_onnx(static_cast<int>(node.integer("precision")))
                            : node.input(1).dtype;
   // An exponent alone could hold no quotient, and dividing by one is exact.
-  const DType type = types::all.contains(stated) && is_float(stated) ? stated : DType::float64;
+  return types::all.contains(stated) && is_float(stated) ? stated : DType::float64;
+}
+
+double quotient_in(DType type, double value, double scale) {
+  return round_to(type, round_to(type, value) / round_to(type, scale));
+}
+
+void quantize(const NodeView& node, Outputs out) {
+  const DType type = division_type(node);
   const Tensor& input = node.data(0);
   const bool gives_floats = is_float(out[0].dtype());
   const Narrowing narrowed(node, out[0].dtype());
   for_each_encoding(node, [&](int64_t i, double scale, double zero) {
-    const double steps = round_to(type, round_to(type, input.real(i)) / round_to(type, scale));
+    const double steps = quotient_in(type, input.real(i), scale);
     if (gives_floats) {
       out[0].set_real(i, narrowed(zero == 0 ? steps : round_to(type, steps + zero)));
     } else {
@@ -64,8 +72,15 @@ void quantize(const NodeView& node, Outputs out) {
 /// The standard gives NaN no code, unless the codes have a NaN of their own.
 std::vector<double> quantize_tolerance(const NodeView& node, size_t /*output*/,
                                        const Tensor& expected) {
-  if (is_float(expected.dtype()) && traits_of(expected.dtype()).coding != Coding::finite) {
-    return {};
+  if (is_float(expected.dtype())) {
+    const Narrowing narrowed(node, expected.dtype());
+    const DType type = division_type(node);
+    const Tensor& input = node.data(0);
+    std::vector<double> bounds(expected.size());
+    for_each_encoding(node, [&](int64_t i, double scale, double /*zero*/) {
+      bounds[i] = narrowed.is_open(quotient_in(type, input.real(i), scale)) ? INFINITY : 0;
+    });
+    return bounds;
   }
   return exact_but_for_nan(node, node.data(0));
 }

@@ -23,6 +23,9 @@ double Narrowing::operator()(double value) const {
 }
 
 bool Narrowing::is_open(double value) const {
+  if (std::isinf(value) && saturates_ && !saturates_infinities_) {
+    return true;  // the old table has NaN, where the standard's reference saturates
+  }
   const Coding coding = traits_of(to_).coding;
   return std::isnan(value) ? coding == Coding::finite
                            : coding == Coding::power_of_two && std::signbit(value);

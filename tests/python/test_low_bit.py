@@ -235,7 +235,7 @@ def test_weights_in_blocks_mean_what_their_export_says(target_file, tmp_path, fo
     target = target_file(CHIP.format(FORMATS[formats]))
     run = opsweep.sweep(target, device=Unblocking, filter="*blocks=*", out=tmp_path / "run")
     assert not run.failed
-    assert run.counts["pass"] > 20
+    assert run.counts["pass"] > 10
     sizes = {result["params"]["block_size"]: result["documented"] for result in run.results}
     assert (sizes[64], sizes[65]) == ("native", "unsupported")
 

@@ -16,7 +16,8 @@ void build_constant(Draft& draft) {
   const int64_t elements = element_count(shape);
   Draft::require(elements <= 1 << 16);  // the value is part of the node
   if (draft.has_attribute("sparse_value") && draft.flag("sparse")) {
-    Draft::require(elements > 1);
+    // The other elements are zero, which a type of exponents alone does not have.
+    Draft::require(elements > 1 && traits_of(draft.real_dtype()).coding != Coding::power_of_two);
     draft.subject({}, {{"sparse_value", counting(draft.real_dtype(), {2})},
                        {"sparse_value.indices", Tensor::of_list({0, elements - 1})},
                        {"sparse_value.dims", shape}});
