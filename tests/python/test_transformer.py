@@ -22,7 +22,11 @@ FLOATS = ["float32", "float16", "bfloat16"]
 
 
 def cases_of(op, **knobs):
-    cases = list(opsweep.cases("onnx", ops=op, grid={"type": FLOATS, "data": "random", **knobs}))
+    cases = list(
+        opsweep.cases(
+            "onnx", ops=op, level="nightly", grid={"type": FLOATS, "data": "random", **knobs}
+        )
+    )
     assert cases
     return cases
 
@@ -73,6 +77,14 @@ def test_working_in_blocks_passes(op, knobs):
     assert mismatches(TransformerRuntime(blocks=True), cases_of(op, **knobs)) == {}
 
 
+def test_scores_that_overflow_the_softmaxs_type_leave_hidden_weights_open_too():
+    knobs = {"is_causal": 1, "scores": "softmax", "softmax_precision": "float16"}
+    (case,) = cases_of("Attention", type="float32", data="large", **knobs)
+    outputs = TransformerRuntime().run(case).outputs
+    assert np.isnan(outputs[1][..., -1]).any()
+    assert case.mismatch(outputs) is None
+
+
 BUGS = [
     ("Attention", "grouping", {}),
     ("Attention", "grouping", {"head_size": 128, "kv_sequence": 1024}),
@@ -85,7 +97,7 @@ BUGS = [
     ("Attention", "short mask", {"mask": ["bool", "bias"], "short_mask": 1}),
     ("Attention", "masked row", {"mask": ["bool", "infinite"], "masked_row": 1}),
     ("Attention", "masked row", {"cache": "padded", "is_causal": [0, 1], "masked_row": 1}),
-    ("Attention", "cap after mask", {"softcap": 2, "mask": "bool", "kv_sequence": 17}),
+    ("Attention", "cap after mask", {"type": FLOATS[:2], "softcap": 2, "mask": "bool"}),
     ("Attention", "no rescaling", {"kv_sequence": 17}),
     ("LinearAttention", "grouping", {"head_size": [8, 64]}),
     ("LinearAttention", "no scale", {"sequence": [3, 130]}),
@@ -166,7 +178,12 @@ CACHES = [ones(5, 2)] * 2
         ("Attention", HEADS, {"softmax_precision": 6}, "cannot be int32"),
         ("LinearAttention", PACKED, COUNTS, "needs its input 'decay'"),
         ("RMSNormalization", [ones(2, 3), ones(2)], {}, "does not broadcast to 2x3"),
-        ("RotaryEmbedding", [HEADS[0], *CACHES, np.array([[0, 1, 5]])], {}, "position 5 is outside"),
+        (
+            "RotaryEmbedding",
+            [HEADS[0], *CACHES, np.array([[0, 1, 5]])],
+            {},
+            "position 5 is outside",
+        ),
         ("RotaryEmbedding", [HEADS[0], *CACHES], {"rotary_embedding_dim": 3}, "cannot turn 3"),
         ("TensorScatter", [*HEADS[:2], np.array([1])], {}, "cannot write 3 positions from 1"),
         ("TensorScatter", HEADS[:2], {"axis": 0}, "that of the batch"),
@@ -176,3 +193,36 @@ CACHES = [ones(5, 2)] * 2
 def test_a_bad_node_is_refused_with_its_cause(op, inputs, attributes, message):
     with pytest.raises(opsweep.InputError, match=message):
         run(op, inputs, **attributes)
+
+
+CHIP = """
+format = 1
+name = "chip"
+columns = ["npu"]
+backend = "npu"
+opsets = [24]
+
+[op.Attention.npu]
+heads = "heads <= 24"
+kv_heads = "kv_heads <= 6"
+head_size = "head_size <= 96"
+context = "total_sequence <= 300"
+past = "past <= 200"
+
+[op.RotaryEmbedding.npu]
+rotated = "rotated <= 48"
+"""
+
+
+@pytest.mark.parametrize(
+    ("op", "size_of", "sides"),
+    [
+        ("Attention", lambda p: p["kv_heads"] * p["group"], {24, 25}),
+        ("Attention", lambda p: p["head_size"], {96, 97}),
+        ("Attention", lambda p: p.get("past"), {200, 201}),
+        ("Attention", lambda p: p.get("past", 0) + p.get("kv_sequence", p["sequence"]), {300, 301}),
+        ("RotaryEmbedding", lambda p: p.get("rotated", p["head_size"]), {48, 50}),
+    ],
+)
+def test_both_sides_of_a_vendors_limit_get_a_case(target_file, op, size_of, sides):
+    assert sides <= {size_of(case.params) for case in opsweep.cases(target_file(CHIP), ops=op)}

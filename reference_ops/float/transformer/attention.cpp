@@ -108,13 +108,14 @@ class Attender {
       for (size_t i = 0; i < sight.seen.size(); ++i) {
         report(ScoreStage::softmax, query, sight.seen[i], settled(weighting->weight(i)));
       }
-      const bool beside_nan = weighting && std::isnan(weighting->weight(0).value);
+      const bool beside_nan = weighting && weighting->may_be_nan();
       for (const int64_t key : sight.hidden) {
         report(ScoreStage::softmax, query, key, beside_nan ? left_open(0.0) : settled(0.0));
       }
     }
     const DType sum_type = coarser_of(type_, node_.input(attention_input::value).dtype);
-    const int64_t first = sizes_.present_value().offset(query.sample, sizes_.kv_head(query.head), 0);
+    const int64_t first =
+        sizes_.present_value().offset(query.sample, sizes_.kv_head(query.head), 0);
     const int64_t start = sizes_.output().offset(query.sample, query.head, query.position);
     std::vector<double> column(sight.seen.size());
     for (int64_t i = 0; i < sizes_.value.size; ++i) {
@@ -158,15 +159,16 @@ class Attender {
       return std::nullopt;
     }
     const int64_t count = node_.data(attention_input::nonpad_kv_seqlen).integer(sample);
-    node_.require(0 <= count && count <= sizes_.total(), "nonpad_kv_seqlen is {} for {} keys", count,
-                  sizes_.total());
+    node_.require(0 <= count && count <= sizes_.total(), "nonpad_kv_seqlen is {} for {} keys",
+                  count, sizes_.total());
     return count;
   }
 
   /// The function body works out the scale's root in float32, whatever the type. It casts the root
   /// and multiplies both factors by it, each of which may round or underflow.
   Bounded scaled_product(const Query& query, int64_t key) const {
-    const double* q = queries_.data() + sizes_.query.offset(query.sample, query.head, query.position);
+    const double* q =
+        queries_.data() + sizes_.query.offset(query.sample, query.head, query.position);
     const double* k =
         keys_.data() + sizes_.present_key().offset(query.sample, sizes_.kv_head(query.head), key);
     ProductSum sum;

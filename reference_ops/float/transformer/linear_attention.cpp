@@ -133,10 +133,13 @@ class LinearAttender {
   }
 
  private:
-  void follow(int64_t sample, int64_t head, int64_t column, const std::vector<Token>& tokens) const {
+  void follow(int64_t sample, int64_t head, int64_t column,
+              const std::vector<Token>& tokens) const {
     using linear_attention_input::past_state;
     const int64_t rows = sizes_.key.size;
-    const auto place = [&](int64_t row) { return sizes_.state().offset(sample, head, row) + column; };
+    const auto place = [&](int64_t row) {
+      return sizes_.state().offset(sample, head, row) + column;
+    };
     std::vector<double> past(rows);
     for (int64_t row = 0; row < rows && node_.has_input(past_state); ++row) {
       past[row] = node_.data(past_state).real(place(row));
@@ -146,7 +149,8 @@ class LinearAttender {
       state.take(tokens[step], values_[sizes_.value.offset(sample, head, step) + column]);
       for (int64_t member = 0; member < sizes_.group(); ++member) {
         const int64_t reader = head * sizes_.group() + member;
-        const auto query = std::span(queries_).subspan(sizes_.query.offset(sample, reader, step), rows);
+        const auto query =
+            std::span(queries_).subspan(sizes_.query.offset(sample, reader, step), rows);
         emit_(0, sizes_.output().offset(sample, reader, step) + column,
               state.read(query, sizes_.scale));
       }

@@ -5,8 +5,8 @@
 namespace opsweep {
 namespace {
 
-/// The text says that a row must be normalised in the stash type, so that sets its bound, whether it
-/// is finer than the input's type or coarser.
+/// The text says that a row must be normalised in the stash type, so that sets its bound, whether
+/// it is finer than the input's type or coarser.
 void rms_norm(const NodeView& node, const Emit& emit) {
   const RmsNorm norm = rms_norm_of(node);
   const DType stash = norm.stash_type;

@@ -48,7 +48,8 @@ void for_each_turned(const NodeView& node, const Take& take) {
 
 void rotate(const NodeView& node, Outputs out) {
   copy_elements(node.data(0), 0, out[0], 0, out[0].size());
-  for_each_turned(node, [&](int64_t offset, double a, double b) { out[0].set_real(offset, a + b); });
+  for_each_turned(node,
+                  [&](int64_t offset, double a, double b) { out[0].set_real(offset, a + b); });
 }
 
 /// That of a sum of two products. The elements that are not turned are exact.

@@ -52,7 +52,8 @@ Weighting::Weighting(std::span<const Bounded> scores, DType type, DType result_t
     share.weight =
         cast_to(result_type, Bounded(weight, type, flushed).rounded(roundings_of_a_weight, weight));
   }
-  add_moves(exponents, sum, std::max({flushed, format_of(type).ulp(0), format_of(result_type).ulp(0)}));
+  add_moves(exponents, sum,
+            std::max({flushed, format_of(type).ulp(0), format_of(result_type).ulp(0)}));
   add_error_of_sum(type);
 }
 

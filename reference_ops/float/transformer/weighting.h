@@ -13,6 +13,8 @@ class Weighting {
   /// There is a score at least. The softmax is taken in `type` and then cast to `result_type`.
   Weighting(std::span<const Bounded> scores, DType type, DType result_type);
 
+  /// Whether the sum that divides every weight is NaN in some correct implementation.
+  bool may_be_nan() const { return is_open_ || std::isnan(shares_[0].weight.value); }
   Bounded weight(size_t i) const;
   /// Of a value for each score, summed in `type`.
   Bounded mean(std::span<const double> values, DType type) const;

@@ -1,4 +1,4 @@
-"""The transformer operators in NumPy, rounding every step to the tensors' own type, with bugs to plant."""
+"""The transformer operators in NumPy, rounding every step to their type, with bugs to plant."""
 
 import numpy as np
 import onnx
@@ -22,6 +22,8 @@ def join_heads(x):
 
 class TransformerRuntime(opsweep.Device):
     """With `blocks`, it works as fused kernels do: a running softmax, and tokens in chunks."""
+
+    takes = ("low_bit",)
 
     def __init__(self, bug="", blocks=""):
         self.bug, self.blocks = bug, bool(blocks)
@@ -112,7 +114,11 @@ class TransformerRuntime(opsweep.Device):
 
     def linear_attention(self, q, k, v, past=None, decay=None, beta=None, **settings):
         real, heads = q.dtype.type, settings["kv_num_heads"]
-        q, k, v = split_heads(q, settings["q_num_heads"]), split_heads(k, heads), split_heads(v, heads)
+        q, k, v = (
+            split_heads(q, settings["q_num_heads"]),
+            split_heads(k, heads),
+            split_heads(v, heads),
+        )
         state = np.zeros((*k.shape[:2], k.shape[3], v.shape[3]), real) if past is None else past
         decay = np.zeros_like(k) if decay is None else split_heads(decay, heads)
         beta = None if beta is None else split_heads(beta, beta.shape[-1])
@@ -135,7 +141,7 @@ class TransformerRuntime(opsweep.Device):
         return np.stack(outputs, 2), state
 
     def in_chunks(self, q, k, v, state, decay, beta):
-        """The tokens of a chunk at once, in float32, with one triangular system for the delta rule."""
+        """A chunk at once, in float32, with one triangular system for the delta rule."""
         outputs = []
         for start in range(0, q.shape[2], 64):
             chunk = np.s_[:, :, start : start + 64]
@@ -153,7 +159,9 @@ class TransformerRuntime(opsweep.Device):
             shared = (state.astype(np.float32), np.exp(logs), aged, written)
             old, kept, seen, new = (self.for_each_query_head(x, q.shape[1]) for x in shared)
             outputs.append((queries * kept) @ old + (seen * queries[:, :, :, None]).sum(-1) @ new)
-            state = np.exp(logs[:, :, -1, :, None]) * state + aged[:, :, -1].swapaxes(2, 3) @ written
+            state = (
+                np.exp(logs[:, :, -1, :, None]) * state + aged[:, :, -1].swapaxes(2, 3) @ written
+            )
         return np.concatenate(outputs, 2), state
 
     def rms_norm(self, x, scale, axis=-1, epsilon=1e-5, stash_type=1):
@@ -162,7 +170,7 @@ class TransformerRuntime(opsweep.Device):
         if self.bug == "centred":
             rows = rows - rows.mean(-1, keepdims=True)
         mean = (total(rows * rows)[..., None].astype(float) / rows.shape[-1]).astype(stash)
-        epsilon = stash.type(epsilon)
+        epsilon = stash.type(np.float32(epsilon))
         root = np.sqrt(mean) + epsilon if self.bug == "epsilon outside" else np.sqrt(mean + epsilon)
         return [(rows / root).astype(x.dtype).reshape(x.shape) * scale]
 

@@ -1,5 +1,6 @@
-#include "conformance/cases/everyday/fit.h"
 #include "core/ops/transformer/attention.h"
+
+#include "conformance/cases/everyday/fit.h"
 
 namespace opsweep {
 namespace {

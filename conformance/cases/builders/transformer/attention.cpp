@@ -15,19 +15,15 @@ namespace {
 
 Knobs attention_knobs(const Operator& /*op*/) {
   return grouped_head_knobs() +
-         Knobs{Knob::flag("self_attention"),
+         Knobs{Knob::flag("packed"), Knob::flag("is_causal"), Knob::flag("self_attention"),
                Knob::extent("kv_sequence", 5, {1, 17, 77, 257}),
-               Knob::flag("packed"),
-               Knob::flag("is_causal"),
                // "first" starts a cache, with no past. "padded" has nonpad_kv_seqlen.
                Knob::choice("cache", {"none", "past", "first", "padded"}),
                Knob::extent("past", 4, {1, 31, 255, 1023}),
                // "bias" hides no key. "infinite" and "lowest" say what hides one.
                Knob::choice("mask", {"none", "bool", "bias", "infinite", "lowest"}),
                Knob::choice("mask_axes", {"queries", "heads", "batch", "all", "keys"}),
-               Knob::flag("constant_mask"),
-               Knob::flag("short_mask"),
-               Knob::flag("masked_row"),
+               Knob::flag("constant_mask"), Knob::flag("short_mask"), Knob::flag("masked_row"),
                Knob::real("scale", {"default", "0.125", "1"}),
                Knob::real("softcap", {"default", "2", "50"}),
                Knob::choice("scores", {"none", "scaled", "capped", "masked", "softmax"}),

@@ -18,11 +18,21 @@ Knobs rotary_knobs(const Operator& /*op*/) {
           Knob::extent("rotated", 4, {2, 6, 32, 64}),
           Knob::choice("position_ids", {"fed", "constant", "none"}),
           Knob::extent("positions", 11, {1, 257, 4096}),
+          Knob::flag("short_caches"),
           Knob::flag("constant_caches", true)};
 }
 
 int64_t even_at_least(Draft& draft, std::string_view knob, int64_t least) {
   return draft.at_least(knob, align_up(std::max(draft.number(knob), least), 2));
+}
+
+/// Short caches have fewer rows than a sample has tokens, as where several texts share a sample.
+int64_t read_cache_rows(Draft& draft, int64_t tokens) {
+  if (draft.flag("short_caches")) {
+    Draft::require(tokens > 1);
+    return tokens / 2;
+  }
+  return draft.at_least("positions", tokens);
 }
 
 /// The first is the caches' last row, where narrow address fields fail.
@@ -41,8 +51,8 @@ void build_rotary(Draft& draft) {
                     even_at_least(draft, "head_size", stated), draft.flag("packed")};
   const int64_t pairs = (stated > 0 ? stated : input.size) / 2;
   const bool looks_up = draft.choice("position_ids") != "none";
-  const Shape shape =
-      looks_up ? Shape{draft.number("positions"), pairs} : Shape{input.batch, input.length, pairs};
+  const Shape shape = looks_up ? Shape{read_cache_rows(draft, input.length), pairs}
+                               : Shape{input.batch, input.length, pairs};
   const auto cache = [&] {
     return draft.flag("constant_caches") ? draft.constant(shape) : draft.input(shape);
   };

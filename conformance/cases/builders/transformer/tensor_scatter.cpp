@@ -35,7 +35,8 @@ void build_tensor_scatter(Draft& draft) {
   Shape update = cache;
   update[axis.axis] = length;
   draft.subject(
-      {draft.input(cache), draft.input(update), add_write_indices(draft, cache[0], capacity, length)},
+      {draft.input(cache), draft.input(update),
+       add_write_indices(draft, cache[0], capacity, length)},
       without_defaults(draft, {{"axis", axis.attribute}, {"mode", draft.choice("mode")}}));
 }
 
