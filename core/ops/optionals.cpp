@@ -1,5 +1,6 @@
 #include "core/ops/optionals.h"
 
+#include "core/ops/operands.h"
 #include "core/values.h"
 
 namespace opsweep {
@@ -31,7 +32,7 @@ Operator optional_operator(const char* family, std::vector<int> versions, Operan
           .versions = std::move(versions),
           .operands = {std::move(input)},
           .attributes = std::move(attributes),
-          .types = {{types::classic}},
+          .types = low_bit_types({{types::classic}, {types::bfloat, 28}}, 28),
           .infer = infer,
           .structural = true,
           .states_sizes = true};
@@ -39,14 +40,14 @@ Operator optional_operator(const char* family, std::vector<int> versions, Operan
 
 const bool registered = operators().add({
     {"Optional",
-     optional_operator("optional", {15}, {.name = "input", .arity = Arity::optional},
+     optional_operator("optional", {15, 28}, {.name = "input", .arity = Arity::optional},
                        [](const NodeView& node) { return OutputTypes{optional_type_of(node)}; },
                        {{"type"}})},
     {"OptionalGetElement",
-     optional_operator("optional_get_element", {15, 18}, {.name = "input", .optionals_since = 15},
-                       infer_get_element)},
+     optional_operator("optional_get_element", {15, 18, 28},
+                       {.name = "input", .optionals_since = 15}, infer_get_element)},
     {"OptionalHasElement",
-     optional_operator("optional_has_element", {15, 18},
+     optional_operator("optional_has_element", {15, 18, 28},
                        {.name = "input", .arity = Arity::optional, .optionals_since = 15},
                        infer_has_element)},
 });

@@ -3,10 +3,10 @@
 import numpy as np
 import onnx
 import pytest
-from models import model_of, node, run
 from onnx import TensorProto, helper, numpy_helper
 
 import opsweep
+from models import model_of, node, run
 from opsweep import _native, backend
 
 X = np.arange(-3, 9, dtype=np.float32).reshape(1, 2, 2, 3)
@@ -149,6 +149,42 @@ def test_what_opsets_28_and_29_changed_evaluates(op, inputs, attributes, expecte
     np.testing.assert_allclose(run(op, *inputs, opset=29, **attributes), expected, rtol=1e-6)
 
 
+def waves(*shape):
+    return np.sin(np.arange(np.prod(shape), dtype=np.float32) ** 2).reshape(shape)
+
+
+def test_a_sliding_window_is_a_mask_around_each_querys_own_place():
+    q, k, v, past = waves(1, 1, 3, 2), -waves(1, 1, 3, 2), waves(1, 1, 3, 2) + 1, waves(1, 1, 2, 2)
+    ahead = np.arange(5) - np.arange(2, 5)[:, None]
+    sizes = {"left_window_size": 2, "right_window_size": 1}
+    np.testing.assert_array_equal(
+        run("Attention", q, k, v, None, past, past, opset=25, **sizes),
+        run("Attention", q, k, v, (ahead >= -2) & (ahead <= 1), past, past, opset=24),
+    )
+
+
+def test_a_dilated_causal_convolution_is_one_with_zeros_between_its_taps():
+    x, taps, past = waves(1, 2, 3), waves(2, 1, 2) + 1, waves(1, 2, 2)
+    dilated = run("CausalConvWithState", x, taps, None, past, opset=29, outputs=2, dilation=2)
+    spread = np.insert(taps, 1, 0, axis=2)
+    plain = run("CausalConvWithState", x, spread, None, past, opset=27, outputs=2)
+    np.testing.assert_equal(tuple(dilated), tuple(plain))
+
+
+def test_value_heads_share_repeated_keys_and_each_state_is_that_of_its_prefix():
+    q, v = waves(2, 3, 2, 3), waves(2, 3, 8)
+    rule = {"update_rule": "linear", "q_num_heads": 2, "kv_num_heads": 2}
+    packed, repeated = q.reshape(2, 3, 6), q.repeat(2, axis=2).reshape(2, 3, 12)
+    y, _, states = run(
+        "LinearAttention", packed, -packed, v, opset=29, outputs=3, v_num_heads=4, **rule
+    )
+    rule |= {"q_num_heads": 4, "kv_num_heads": 4}
+    for n in (1, 2, 3):
+        prefix = (each[:, :n] for each in (repeated, -repeated, v))
+        plain = run("LinearAttention", *prefix, opset=27, outputs=2, **rule)
+        np.testing.assert_equal((y[:, :n], states[:, n - 1]), tuple(plain))
+
+
 @pytest.mark.parametrize(
     ("op", "inputs", "opset", "attributes", "message"),
     [
@@ -220,3 +256,24 @@ def test_a_sparse_initializer_may_lie_in_external_files(tmp_path):
 def test_a_bad_sparse_initializer_is_refused(indices, dims, message):
     with pytest.raises(opsweep.InputError, match=f"sparse initializer 'w': .*{message}"):
         backend.run_model(sparse_model(indices, dims), [np.ones((2, 3), np.float32)])
+
+
+def test_the_npu_gives_a_float_remainder_its_divisors_sign(cli, tmp_path):
+    (tmp_path / "chip.toml").write_text(
+        'extends = "snpe-gpu-hybrid"\nname = "chip"\n[op.Mod]\ngpu = {}\n'
+    )
+    model = model_of([node("Mod", "x k", "y")], {"x": [64]}, {"k": -TWO}, opset=28)
+    onnx.save(model, tmp_path / "mod.onnx")
+    printed = cli("simulate", tmp_path / "mod.onnx", "--target", tmp_path / "chip.toml").stdout
+    assert "1 native" in printed
+    assert "1.000000" in printed
+
+
+def test_a_target_of_the_newest_opset_sweeps_its_new_types(tmp_path):
+    (tmp_path / "chip.toml").write_text(
+        'format = 1\nname = "chip"\ndevice = "reference"\ncolumns = ["npu"]\nbackend = "npu"\n'
+        "opsets = [29]\n[op]\nGatherND = { npu = {} }\n"
+    )
+    grid = {"type": "float32", "data": "random", "index_type": "int32"}
+    sweep = opsweep.sweep(tmp_path / "chip.toml", ops="GatherND", grid=grid, out=tmp_path / "run")
+    assert [result["verdict"] for result in sweep.results] == ["pass"]

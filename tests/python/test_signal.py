@@ -3,11 +3,11 @@
 import numpy as np
 import onnx
 import pytest
-from models import run
 from onnx import TensorProto
 from onnx.reference import ReferenceEvaluator
 
 import opsweep
+from models import run
 
 RNG = np.random.default_rng(0)
 
@@ -159,7 +159,8 @@ class Coarse(Transformer):
 def test_a_dfts_bound_allows_any_algorithm_at_full_precision(tmp_path, device, lengths, verdict):
     grid = {"type": "float32", "form": "complex", "length": lengths, "data": ["random", "large"]}
     sweep = opsweep.sweep("onnx", ops="DFT", grid=grid, device=device, out=tmp_path, jobs=1)
-    assert [result.get("reason") or "pass" for result in sweep.results] == [verdict] * 6
+    outcomes = [each["reason"] if each["verdict"] == "fail" else "pass" for each in sweep.results]
+    assert outcomes == [verdict] * 6
 
 
 @pytest.mark.parametrize(
@@ -182,3 +183,12 @@ def test_onnxs_reference_passes(tmp_path, op, grid):
     grid = grid | {"type": "float32", "data": "random"}
     sweep = opsweep.sweep("onnx", ops=op, grid=grid, device=OnnxReference, out=tmp_path, jobs=1)
     assert {result["verdict"] for result in sweep.results} == {"pass"}
+
+
+def test_the_losses_released_cases_keep_their_bytes(tmp_path):
+    ops = "NegativeLogLikelihoodLoss,SoftmaxCrossEntropyLoss"
+    sweep = opsweep.sweep("onnx", ops=ops, filter="*/float32/base/random", out=tmp_path, jobs=1)
+    assert [result["digest"] for result in sweep.results] == [
+        "bb8459a2a105a363",
+        "a8beffa923f6f2b5",
+    ]

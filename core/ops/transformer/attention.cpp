@@ -28,6 +28,12 @@ int64_t mask_length_of(const NodeView& node, int64_t total) {
   return may_be_short ? std::min(node.shape(mask).back(), total) : total;
 }
 
+int64_t window_size_of(const NodeView& node, std::string_view name) {
+  const int64_t size = node.has(name) ? node.integer(name) : -1;
+  node.require(size >= -1, "{} is {}, below -1", name, size);
+  return size;
+}
+
 DType softmax_type_of(const NodeView& node) {
   if (!node.has("softmax_precision")) {
     return node.input(0).real_dtype();
@@ -88,7 +94,7 @@ constexpr Domain score_factors{-2, 2};
 const bool registered = operators().add({
     {"Attention",
      {.family = "attention",
-      .versions = {23, 24},
+      .versions = {23, 24, 25},
       .operands = {{.name = "query", .domain = score_factors},
                    {.name = "key", .domain = score_factors},
                    {.name = "value", .own_types = types::ieee | types::bfloat},
@@ -100,8 +106,10 @@ const bool registered = operators().add({
                    typed_parameter("nonpad_kv_seqlen", {DType::int64}, Arity::optional, 24)},
       .attributes = {{"is_causal", 0},
                      {"kv_num_heads"},
+                     {.name = "left_window_size", .initial = -1, .since = 25},
                      {"q_num_heads"},
                      {"qk_matmul_output_mode", 0},
+                     {.name = "right_window_size", .initial = -1, .since = 25},
                      {"scale"},
                      {"softcap", 0.0F},
                      {"softmax_precision"}},
@@ -119,6 +127,12 @@ int64_t Attention::visible_keys(int64_t position, std::optional<int64_t> unpadde
   return causal ? std::clamp<int64_t>(before_queries + position + 1, 0, present) : present;
 }
 
+bool Attention::is_in_window(int64_t position, int64_t key_index,
+                             std::optional<int64_t> unpadded) const {
+  const int64_t ahead = key_index - position - (unpadded ? *unpadded - query.length : past);
+  return (left_window < 0 || -ahead <= left_window) && (right_window < 0 || ahead <= right_window);
+}
+
 Attention attention_of(const NodeView& node) {
   Attention sizes{grouped_heads_of(node)};
   sizes.past = past_length_of(node);
@@ -131,6 +145,8 @@ Attention attention_of(const NodeView& node) {
   node.require(0 <= mode && mode <= 3, "qk_matmul_output_mode is {}, not 0 to 3", mode);
   sizes.stage = static_cast<ScoreStage>(mode);
   sizes.mask_length = mask_length_of(node, sizes.total());
+  sizes.left_window = window_size_of(node, "left_window_size");
+  sizes.right_window = window_size_of(node, "right_window_size");
   return sizes;
 }
 

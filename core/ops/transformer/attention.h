@@ -28,7 +28,11 @@ struct Attention : GroupedHeads {
   ScoreStage stage = ScoreStage::scaled;
   /// The keys that the mask covers. It hides any that follow.
   int64_t mask_length = 0;
+  /// How many keys before and after its own place a query sees; −1 for any number.
+  int64_t left_window = -1;
+  int64_t right_window = -1;
 
+  bool slides() const { return left_window >= 0 || right_window >= 0; }
   int64_t total() const { return past + key.length; }
   Heads past_key() const { return {key.batch, key.count, past, key.size}; }
   Heads past_value() const { return {value.batch, value.count, past, value.size}; }
@@ -41,6 +45,8 @@ struct Attention : GroupedHeads {
   /// How many keys, from the first, a query may see, whatever the mask's values. `unpadded` is the
   /// sample's nonpad_kv_seqlen, if the node has that input.
   int64_t visible_keys(int64_t position, std::optional<int64_t> unpadded = {}) const;
+  /// Whether the sliding window, which hides keys besides, lets a query see this one.
+  bool is_in_window(int64_t position, int64_t key_index, std::optional<int64_t> unpadded) const;
 };
 
 Attention attention_of(const NodeView& node);

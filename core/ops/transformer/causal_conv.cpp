@@ -20,12 +20,13 @@ OutputTypes infer_causal_conv(const NodeView& node) {
 const bool registered = operators().add({
     {"CausalConvWithState",
      {.family = "causal_conv",
-      .versions = {27},
+      .versions = {27, 29},
       .operands = {{"input"},
                    {.name = "weights", .kind = OperandKind::weights, .domain = {-1, 1}},
                    float_parameter("bias", {-2, 2}, Arity::optional),
                    {.name = "past_state", .arity = Arity::optional}},
-      .attributes = {{"activation", "none", {"none", "silu", "swish"}}},
+      .attributes = {{"activation", "none", {"none", "silu", "swish"}},
+                     {.name = "dilation", .initial = 1, .since = 29}},
       .types = {{{DType::float32, DType::float16, DType::bfloat16}}},
       .infer = infer_causal_conv,
       .features =
@@ -45,7 +46,11 @@ CausalConv causal_conv_of(const NodeView& node) {
                "the input and the weights have ranks {} and {}, not 3", node.rank(0), node.rank(1));
   node.require(node.shape(1)[2] > 0, "the kernel has no taps");
   const Shape& input = node.shape(0);
-  return {input[0], input[1], input[2], node.shape(1)[2], node.text("activation") != "none"};
+  const int64_t kernel = node.shape(1)[2];
+  const int64_t dilation = node.has("dilation") ? node.integer("dilation") : 1;
+  node.require(dilation > 0, "dilation is {}, below 1", dilation);
+  element_count(Shape{kernel - 1, dilation});  // throws for a history that overflows
+  return {input[0], input[1], input[2], kernel, node.text("activation") != "none", dilation};
 }
 
 }  // namespace opsweep

@@ -15,9 +15,10 @@ struct CausalConv {
   int64_t length = 1;
   int64_t kernel = 1;
   bool silu = false;
+  int64_t dilation = 1;
 
   /// The positions before the input that the first output reads.
-  int64_t history() const { return kernel - 1; }
+  int64_t history() const { return (kernel - 1) * dilation; }
 };
 
 CausalConv causal_conv_of(const NodeView& node);

@@ -25,14 +25,19 @@ Heads heads_of(const NodeView& node, size_t i, std::string_view attribute) {
 GroupedHeads grouped_heads_of(const NodeView& node) {
   const Heads query = heads_of(node, 0, "q_num_heads");
   const Heads key = heads_of(node, 1, "kv_num_heads");
-  const Heads value = heads_of(node, 2, "kv_num_heads");
+  const bool has_value_heads = flag_of(node, "v_num_heads");
+  const Heads value = heads_of(node, 2, has_value_heads ? "v_num_heads" : "kv_num_heads");
   node.require(key.count > 0 && query.count >= key.count && query.count % key.count == 0,
                "{} query heads are not a multiple of {} key heads", query.count, key.count);
+  node.require(!has_value_heads || (query.count == key.count && value.count % key.count == 0),
+               "v_num_heads needs as many query heads as key heads, and a multiple of those");
   node.require(query.size > 0, "the heads have a size of 0");
   require_shape(node, 1,
                 Heads{query.batch, key.count, key.length, query.size, query.packed}.shape());
   require_shape(node, 2,
-                Heads{query.batch, key.count, key.length, value.size, query.packed}.shape());
+                Heads{query.batch, has_value_heads ? value.count : key.count, key.length,
+                      value.size, query.packed}
+                    .shape());
   return {query, key, value};
 }
 

@@ -28,8 +28,14 @@ OutputTypes infer_linear_attention(const NodeView& node) {
   const LinearAttention sizes = linear_attention_of(node);
   require_shape(node, past_state, sizes.state().shape());
   const DType state_type = node.input(node.has_input(past_state) ? past_state : query).real_dtype();
-  return {{node.input(query).real_dtype(), sizes.output().shape()},
-          {state_type, sizes.state().shape()}};
+  Shape states = sizes.state().shape();
+  OutputTypes outputs{{node.input(query).real_dtype(), sizes.results().shape()},
+                      {state_type, states}};
+  if (node.opset() >= 29) {
+    states.insert(states.begin() + 1, sizes.key.length);
+    outputs.push_back({state_type, states});
+  }
+  return outputs;
 }
 
 /// An output sums a column of the state. A step also decays that column, reads it and adds to it,
@@ -45,7 +51,7 @@ constexpr TypeSet state_types{DType::float32, DType::float16, DType::bfloat16};
 const bool registered = operators().add({
     {"LinearAttention",
      {.family = "linear_attention",
-      .versions = {27},
+      .versions = {27, 29},
       .operands = {{"query"},
                    {"key"},
                    {"value"},
@@ -56,7 +62,8 @@ const bool registered = operators().add({
                      {"kv_num_heads"},
                      {"q_num_heads"},
                      {"scale", 0.0F},
-                     {"update_rule", "gated_delta", {"gated_delta", "linear", "gated", "delta"}}},
+                     {"update_rule", "gated_delta", {"gated_delta", "linear", "gated", "delta"}},
+                     {.name = "v_num_heads", .initial = 0, .since = 29}},
       .types = {{state_types}},
       .infer = infer_linear_attention,
       .features = grouped_head_features(),
@@ -75,13 +82,14 @@ LinearAttention linear_attention_of(const NodeView& node) {
   const double stated = node.real("scale");
   sizes.scale = stated != 0 ? stated : 1 / std::sqrt(static_cast<double>(keys.size));
   sizes.chunk_size = node.integer("chunk_size");
+  const int64_t states = sizes.value.count;
   const std::string& rule = node.text("update_rule");
   const bool decays = rule == "gated" || rule == "gated_delta";
   const bool corrects = rule == "delta" || rule == "gated_delta";
-  if (const auto width = gate_width(node, decay, decays, keys.count, keys.count * keys.size)) {
-    sizes.decay = Heads{keys.batch, keys.count, keys.length, *width / keys.count, true};
+  if (const auto width = gate_width(node, decay, decays, states, states * keys.size)) {
+    sizes.decay = Heads{keys.batch, states, keys.length, *width / states, true};
   }
-  if (const auto width = gate_width(node, beta, corrects, 1, keys.count)) {
+  if (const auto width = gate_width(node, beta, corrects, 1, states)) {
     sizes.beta = Heads{keys.batch, *width, keys.length, 1, true};
   }
   return sizes;

@@ -17,8 +17,14 @@ struct LinearAttention : GroupedHeads {
   std::optional<Heads> beta;
   int64_t chunk_size = 1;
 
-  /// A row for each element of a key, and a column for each element of a value.
-  Heads state() const { return {key.batch, key.count, key.size, value.size}; }
+  /// One for each value head, with a row for each element of a key and a column for each element
+  /// of a value.
+  Heads state() const { return {key.batch, value.count, key.size, value.size}; }
+  /// From opset 29 consecutive value heads may share a query and a key head, in place of groups.
+  int64_t values_per_key() const { return value.count / key.count; }
+  Heads results() const {
+    return {query.batch, query.count * values_per_key(), query.length, value.size, true};
+  }
 };
 
 LinearAttention linear_attention_of(const NodeView& node);

@@ -132,14 +132,16 @@ class Attender {
   }
 
   Sight look(const Query& query) const {
-    const int64_t visible = sizes_.visible_keys(query.position, unpadded_keys(query.sample));
+    const std::optional<int64_t> unpadded = unpadded_keys(query.sample);
+    const int64_t visible = sizes_.visible_keys(query.position, unpadded);
     Sight sight;
     for (int64_t key = 0; key < sizes_.total(); ++key) {
       const Bounded scaled = scaled_product(query, key);
       const Bounded score = capped(scaled);
       report(ScoreStage::scaled, query, key, scaled);
       report(ScoreStage::capped, query, key, score);
-      const double bias = key < visible ? bias_of(query, key) : -HUGE_VAL;
+      const bool in_sight = key < visible && sizes_.is_in_window(query.position, key, unpadded);
+      const double bias = in_sight ? bias_of(query, key) : -HUGE_VAL;
       const bool hidden = bias == -HUGE_VAL;
       const bool disputed = is_open(score) || (hidden && !std::isfinite(score.value));
       const Bounded masked = hidden ? Bounded(bias, type_) : biased(score, bias);

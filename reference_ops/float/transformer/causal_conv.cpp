@@ -43,7 +43,7 @@ void causal_conv(const NodeView& node, const Emit& emit) {
     for (int64_t position = 0; position < sizes.length; ++position) {
       ProductSum sum;
       for (int64_t tap = 0; tap < sizes.kernel; ++tap) {
-        sum.add(values[position + tap] * taps[channel * sizes.kernel + tap]);
+        sum.add(values[position + tap * sizes.dilation] * taps[channel * sizes.kernel + tap]);
       }
       sum.add(offset);
       const Bounded total = sum.total(type);

@@ -123,7 +123,7 @@ class LinearAttender {
 
   void run() const {
     for (int64_t sample = 0; sample < sizes_.key.batch; ++sample) {
-      for (int64_t head = 0; head < sizes_.key.count; ++head) {
+      for (int64_t head = 0; head < sizes_.value.count; ++head) {
         const std::vector<Token> tokens = tokens_of(sample, head);
         for (int64_t column = 0; column < sizes_.value.size; ++column) {
           follow(sample, head, column, tokens);
@@ -149,10 +149,14 @@ class LinearAttender {
       state.take(tokens[step], values_[sizes_.value.offset(sample, head, step) + column]);
       for (int64_t member = 0; member < sizes_.group(); ++member) {
         const int64_t reader = head * sizes_.group() + member;
-        const auto query =
-            std::span(queries_).subspan(sizes_.query.offset(sample, reader, step), rows);
-        emit_(0, sizes_.output().offset(sample, reader, step) + column,
+        const auto query = std::span(queries_).subspan(
+            sizes_.query.offset(sample, reader / sizes_.values_per_key(), step), rows);
+        emit_(0, sizes_.results().offset(sample, reader, step) + column,
               state.read(query, sizes_.scale));
+      }
+      for (int64_t row = 0; row < rows && node_.has_output(2); ++row) {
+        const int64_t snapshot = sample * std::ssize(tokens) + step;
+        emit_(2, sizes_.state().offset(snapshot, head, row) + column, state.element(row));
       }
     }
     for (int64_t row = 0; row < rows; ++row) {
@@ -165,7 +169,8 @@ class LinearAttender {
     double chunk_sum = 0;
     for (int64_t step = 0; step < std::ssize(tokens); ++step) {
       Token& token = tokens[step];
-      token.key = std::span(keys_).subspan(sizes_.key.offset(sample, head, step), sizes_.key.size);
+      token.key = std::span(keys_).subspan(
+          sizes_.key.offset(sample, head / sizes_.values_per_key(), step), sizes_.key.size);
       if (const auto& rates = sizes_.beta) {
         token.beta = node_.data(linear_attention_input::beta)
                          .real(rates->offset(sample, head % rates->count, step));

@@ -88,7 +88,8 @@ void build_stft(Draft& draft) {
   if (by == "both" || by == "length") {
     inputs[3] = add_count(draft, length);
   }
-  draft.subject(inputs, without_defaults(draft, {{"onesided", int64_t{form == "onesided"}}}));
+  // Always spelt, since ONNX's shape inference takes its default of 1 for 0.
+  draft.subject(inputs, {{"onesided", int64_t{form == "onesided"}}});
 }
 
 const bool registered =
