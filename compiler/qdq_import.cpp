@@ -4,14 +4,19 @@
 
 #include "compiler/rewrites.h"
 #include "core/links.h"
-#include "core/ops/operator.h"
+#include "core/ops/microsoft/contrib.h"
 
 namespace opsweep {
 namespace {
 
+/// ONNX Runtime has a pair of its own, which gives older opsets the newer types of codes.
+bool acts_as(const Node& node, const std::string& op) {
+  return node.op == op || node.op == microsoft::key_of(op);
+}
+
 /// The codes of a QuantizeLinear or DequantizeLinear, if a tensor's type can state them.
 std::optional<TensorType> coded_type(const NodeView& node) {
-  const bool quantises = node.node().op == "QuantizeLinear";
+  const bool quantises = acts_as(node.node(), "QuantizeLinear");
   if (!node.has_data(1) || (node.has_input(2) && !node.has_data(2)) ||
       (node.has("block_size") && node.integer("block_size") != 0) ||
       (quantises ? node.input(0) : node.output()).real_dtype() != DType::float32 ||
@@ -65,7 +70,7 @@ class Importer {
 
   Removals run() {
     for (const Node& node : graph_.nodes) {
-      if (node.op == "DequantizeLinear" && graph_.value(node.inputs[0]).constant) {
+      if (acts_as(node, "DequantizeLinear") && graph_.value(node.inputs[0]).constant) {
         import_constant({graph_, node});
       }
     }
@@ -73,7 +78,7 @@ class Importer {
       import_input(name);
     }
     for (const Node& node : graph_.nodes) {
-      if (node.op == "QuantizeLinear" && !removals_.contains(node.name) &&
+      if (acts_as(node, "QuantizeLinear") && !removals_.contains(node.name) &&
           !graph_.value(node.inputs[0]).constant) {
         import_result(node.inputs[0]);
       }
@@ -84,10 +89,10 @@ class Importer {
 
  private:
   /// The codes on which a tensor's readers agree, if all of them are `op`.
-  std::optional<TensorType> agreed(const std::string& name, std::string_view op) const {
+  std::optional<TensorType> agreed(const std::string& name, const std::string& op) const {
     std::optional<TensorType> shared;
     for (const Node* reader : links_.readers(name)) {
-      const auto type = reader->op == op ? coded_type({graph_, *reader}) : std::nullopt;
+      const auto type = acts_as(*reader, op) ? coded_type({graph_, *reader}) : std::nullopt;
       if (!type || type->quantisation.value().per_channel() || shared.value_or(*type) != *type) {
         return std::nullopt;
       }

@@ -3,11 +3,13 @@
 #include <climits>
 #include <set>
 
+#include "core/formats/onnx_contrib.h"
 #include "core/formats/onnx_early_opsets.h"
 #include "core/formats/onnx_functions.h"
 #include "core/formats/onnx_messages.h"
 #include "core/formats/onnx_sparse.h"
 #include "core/formats/onnx_tensor.h"
+#include "core/ops/microsoft/contrib.h"
 #include "core/ops/operator.h"
 #include "core/values.h"
 
@@ -30,6 +32,10 @@ int opset_of(const onnx::ModelProto& model) {
       }
       return static_cast<int>(import.version());
     }
+  }
+  // Nor need one of ONNX Runtime's own operators, whose parts then get an opset with their types.
+  if (std::ranges::any_of(imports, [](auto& each) { return each.domain() == microsoft::domain; })) {
+    return traits_of(DType::int4).first_opset;
   }
   throw InputError("the model names no ONNX opset");
 }
@@ -242,6 +248,7 @@ Graph parse_onnx(std::string_view bytes, const InputShapes& input_shapes,
   inline_functions(model, opset);
   respell_early_nodes(*model.mutable_graph(), opset);
   check_sparse_size(model.graph());
+  qualify_contrib_nodes(*model.mutable_graph(), opset);
   Graph graph = read_graph(model.graph(), folder);
   graph.opset = opset;
   // A loop's body is typed once for each time that its carried types widen.

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/formats/onnx_contrib.h"
 #include "core/formats/onnx_messages.h"
 #include "core/formats/onnx_tensor.h"
 #include "core/formats/standard_graph.h"
@@ -169,6 +170,7 @@ std::string write_onnx(const Graph& graph) {
   model.set_producer_name("opsweep");
   model.set_producer_version(std::string(version()));
   write_graph(standard, *model.mutable_graph());
+  unqualify_contrib_nodes(*model.mutable_graph());
   std::set<std::string> domains{""};
   for (const onnx::NodeProto& node : model.graph().node()) {
     domains.insert(node.domain());

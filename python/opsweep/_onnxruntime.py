@@ -90,6 +90,7 @@ def _plugin_devices(name: str, library: str | None) -> list[ort.OrtEpDevice]:
 class OnnxRuntime(Device):
     """Settings other than the named ones are options of the provider."""
 
+    domains = ("com.microsoft",)
     takes = ("low_bit", "optionals")
 
     def __init__(

@@ -99,6 +99,7 @@ def supports_device(device: str) -> bool:
 def is_compatible(model: onnx.ModelProto, device: str = "CPU", **_: Any) -> bool:
     """Whether every operator, in subgraphs too, has a reference. Types are checked by `run`."""
     known = _native.computed_operators()
+    known.add(("", "SimplifiedLayerNormalization"))  # ONNX Runtime keeps it outside its own domain
     known |= {(function.domain, function.name) for function in model.functions}
     bodies = [model.graph.node, *(function.node for function in model.functions)]
     nodes = (node for body in bodies for node in _nodes_within(body))
