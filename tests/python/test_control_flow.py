@@ -1,6 +1,7 @@
 """If, Loop, Scan, sequences and optionals: what they compute, and their sweeps."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -227,7 +228,7 @@ BUGS = {
 def test_the_exported_cases_mean_what_the_reference_computes(tmp_path):
     run = opsweep.sweep("onnx", ops=ROWS, device=Backend, out=tmp_path, jobs=1)
     assert {result["verdict"] for result in run.results} == {"pass"}
-    assert {result["comparison"] for result in run.results} <= {"exact", "tolerance"}
+    assert {result["comparison"] for result in run.results} == {"exact"}
     assert {result["op"] for result in run.results} == set(ROWS.split(","))
 
 
@@ -240,12 +241,14 @@ def test_a_planted_bug_fails(op, tmp_path):
 def test_released_cases_keep_their_bytes(tmp_path):
     fixture = Path(__file__).parents[1] / "fixtures/control-flow-digests-1.json"
     released = json.loads(fixture.read_text())
-    run = opsweep.sweep("onnx", ops=ROWS, out=tmp_path / "all", jobs=1)
-    digests = {result["id"]: result["digest"] for result in run.results}
-    for number, case in enumerate(released.keys() - digests.keys()):
-        op = case.split("/")[0]
-        alone = opsweep.sweep("onnx", ops=op, filter=case, out=tmp_path / str(number), jobs=1)
-        digests[case] = alone.results[0]["digest"]
+    digests = {}
+    for op in {case.split("/")[0] for case in released}:
+        own = [case for case in released if case.split("/")[0] == op]
+        opsets = {int(opset) for case in own for opset in re.findall(r"opset=(\d+)", case)}
+        opsets.add(opsweep.cases("onnx", ops=op)[0].params["opset"])
+        grid = {"type": sorted({case.split("/")[1] for case in own}), "opset": sorted(opsets)}
+        run = opsweep.sweep("onnx", ops=op, grid=grid, out=tmp_path / op, jobs=1)
+        digests |= {result["id"]: result["digest"] for result in run.results}
     assert {case: digests[case] for case in released} == released
 
 
