@@ -217,12 +217,18 @@ class Compiler {
 
   /// An accelerator's program is built before the data is seen.
   void place_unknown_shapes() {
-    if (target_.fallback.empty() && !declines_) {
-      return;
-    }
     for (const Node& node : graph_.nodes) {
       const NodeView view(graph_, node);
-      if (sizes_of_inputs(view) != Sizes::exact) {
+      const bool reads_unknown = sizes_of_inputs(view) != Sizes::exact;
+      // Nor can a converter fold a size that it does not know.
+      if (Site& site = sites_.at(node.name);
+          reads_unknown && view.op().reads_only_shapes && site.placement == Placement::folded) {
+        site = {Placement::fallback, {}, "the shape of its input depends on the data"};
+      }
+      if (target_.fallback.empty() && !declines_) {
+        continue;
+      }
+      if (reads_unknown) {
         send_to_cpu(node, "the shape of its input depends on the data");
       } else if (!view.op().data_dependent_shape && !view.op().structural &&
                  !has_only_exact_tensors(graph_, node)) {

@@ -27,7 +27,7 @@ std::vector<std::string> HostedModel::takes() const {
   types.insert(types.end(), target_.blocks.types.begin(), target_.blocks.types.end());
   types.push_back(target_.weight_type.value_or(DType::float32));
   types.push_back(target_.blocks.scale_type.value_or(DType::float32));
-  std::vector<std::string> names;
+  std::vector<std::string> names{"optionals"};  // the host runs them
   for (const DType type : types) {
     if (is_low_bit(type)) {
       names.emplace_back(name_of(type));

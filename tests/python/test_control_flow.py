@@ -267,3 +267,13 @@ def test_onnx_runtime_agrees(tmp_path):
     run = opsweep.sweep("onnx", ops=ROWS, device="onnxruntime", out=tmp_path)
     assert [result["id"] for result in run.results if result["reason"] == "mismatch"] == []
     assert run.counts["pass"] > 500
+
+
+@pytest.mark.parametrize("device", ["npu", "bpu"])
+def test_a_models_host_runs_them_as_fallbacks(target_file, tmp_path, device):
+    rows = "".join(f"[op.{op}.cpu]\n" for op in ROWS.split(","))
+    head = 'format = 1\nname = "chip"\ncolumns = ["chip", "cpu"]\nbackend = "chip"\nfallback = "cpu"'
+    path = target_file(f"{head}\nopsets = [18]\n{rows}")
+    run = opsweep.sweep(path, device=device, out=tmp_path / "run", jobs=1)
+    assert {result["verdict"] for result in run.results} == {"fallback"}
+    assert {result["op"] for result in run.results} == set(ROWS.split(","))

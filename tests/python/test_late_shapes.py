@@ -77,7 +77,7 @@ def test_a_size_that_depends_on_the_data_is_not_folded(kind, measure):
         f"(float[1, 100] x) => (y) <int64[1] all = {{-1}}> {{ {ABOVE} {nodes}  y = {measure} }}"
     )
     assert np.prod(simulated(model, x=FOUR_ONES)) == size
-    assert opsweep.check(model, "onnx")["nodes"][-1]["predicted"] != "folded"
+    assert opsweep.check(model, "x5")["nodes"][-1]["predicted"] != "folded"
 
 
 def test_a_mean_over_the_nonzero_values_divides_by_their_number():
