@@ -111,7 +111,9 @@ class VectorFolder {
         .rule = label.rule,
         .documented = label.documented,
         .cost = described.at("cost"),
-        .placement_only = described.at("placement_only"),
+        // A case that had no reference when it was exported lists no outputs to read.
+        .placement_only =
+            described.at("placement_only").get<bool>() || described.at("outputs").empty(),
         .everyday = label.everyday};
   }
 

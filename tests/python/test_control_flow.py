@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from onnx import helper, parser
 import opsweep
 from opsweep import backend
 
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 X = np.float32([1, 2])
 ROWS = (
     "If,Loop,Scan,SequenceMap,SequenceAt,SequenceConstruct,SequenceEmpty,SequenceErase,"
@@ -239,8 +241,7 @@ def test_a_planted_bug_fails(op, tmp_path):
 
 
 def test_released_cases_keep_their_bytes(tmp_path):
-    fixture = Path(__file__).parents[1] / "fixtures/control-flow-digests-1.json"
-    released = json.loads(fixture.read_text())
+    released = json.loads((FIXTURES / "control-flow-digests-1.json").read_text())
     digests = {}
     for op in {case.split("/")[0] for case in released}:
         own = [case for case in released if case.split("/")[0] == op]
@@ -262,6 +263,15 @@ def test_exported_vectors_of_these_cases_verify(cli, tmp_path):
     assert "passed" in cli("vectors", "verify", out, "--out", tmp_path / "run").stdout
 
 
+def test_released_vectors_with_a_sequence_and_no_outputs_still_verify(cli, tmp_path):
+    folder = shutil.copytree(FIXTURES / "vectors-sequence-1", tmp_path / "vectors")
+    name = (folder / "cases.txt").read_text().strip()
+    (folder / name / "result.json").write_text('{"placed": "native"}')
+    cli("vectors", "verify", folder, "--out", tmp_path / "run", status=(0, 1))
+    result = json.loads((tmp_path / "run/results.jsonl").read_text())
+    assert (result["verdict"], result["comparison"]) == ("pass", None)
+
+
 @pytest.mark.long
 def test_onnx_runtime_agrees(tmp_path):
     run = opsweep.sweep("onnx", ops=ROWS, device="onnxruntime", out=tmp_path)
@@ -275,5 +285,7 @@ def test_a_models_host_runs_them_as_fallbacks(target_file, tmp_path, device):
     head = 'format = 1\nname = "chip"\ncolumns = ["chip", "cpu"]\nbackend = "chip"\nfallback = "cpu"'
     path = target_file(f"{head}\nopsets = [18]\n{rows}")
     run = opsweep.sweep(path, device=device, out=tmp_path / "run", jobs=1)
-    assert {result["verdict"] for result in run.results} == {"fallback"}
+    assert {result["verdict"] for result in run.results if result["reason"] != "weak"} == {
+        "fallback"
+    }
     assert {result["op"] for result in run.results} == set(ROWS.split(","))

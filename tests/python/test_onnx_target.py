@@ -54,9 +54,9 @@ def test_types_are_the_schemas():
         ]
         if constraints and ours not in constraints:
             differences[key] = min((ours ^ theirs for theirs in constraints), key=len)
-    # Erf of integers has no stated meaning, and these three take no tensor of data.
+    # Erf of integers has no stated meaning, and these four take no tensor of data.
     sequences = {(f"Sequence{name}", 11) for name in ("Empty", "Erase", "Length")}
-    assert set(differences) == {("Erf", 9), *sequences}
+    assert set(differences) == {("Erf", 9), ("OptionalHasElement", 15), *sequences}
 
 
 @pytest.fixture(scope="module")
