@@ -88,7 +88,9 @@ class _PreparedModel(base.BackendRep):
         A sequence is a list of arrays, and an optional that holds nothing is None.
         """
         given = _by_name([value.name for value in self._inputs], inputs)
-        values = {each.name: _value(each.name, each.type, given[each.name]) for each in self._inputs}
+        values = {
+            each.name: _value(each.name, each.type, given[each.name]) for each in self._inputs
+        }
         return self._outputs(*_native.evaluate(self._model, values))
 
 

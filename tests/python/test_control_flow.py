@@ -267,9 +267,9 @@ def test_released_vectors_with_a_sequence_and_no_outputs_still_verify(cli, tmp_p
     folder = shutil.copytree(FIXTURES / "vectors-sequence-1", tmp_path / "vectors")
     name = (folder / "cases.txt").read_text().strip()
     (folder / name / "result.json").write_text('{"placed": "native"}')
-    cli("vectors", "verify", folder, "--out", tmp_path / "run", status=(0, 1))
+    cli("vectors", "verify", folder, "--out", tmp_path / "run", status=1)  # it compared nothing
     result = json.loads((tmp_path / "run/results.jsonl").read_text())
-    assert (result["verdict"], result["comparison"]) == ("pass", None)
+    assert (result["placed"], result["reason"]) == ("native", "placement_only")
 
 
 @pytest.mark.long
@@ -282,7 +282,9 @@ def test_onnx_runtime_agrees(tmp_path):
 @pytest.mark.parametrize("device", ["npu", "bpu"])
 def test_a_models_host_runs_them_as_fallbacks(target_file, tmp_path, device):
     rows = "".join(f"[op.{op}.cpu]\n" for op in ROWS.split(","))
-    head = 'format = 1\nname = "chip"\ncolumns = ["chip", "cpu"]\nbackend = "chip"\nfallback = "cpu"'
+    head = (
+        'format = 1\nname = "chip"\ncolumns = ["chip", "cpu"]\nbackend = "chip"\nfallback = "cpu"'
+    )
     path = target_file(f"{head}\nopsets = [18]\n{rows}")
     run = opsweep.sweep(path, device=device, out=tmp_path / "run", jobs=1)
     assert {result["verdict"] for result in run.results if result["reason"] != "weak"} == {

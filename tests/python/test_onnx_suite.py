@@ -7,6 +7,7 @@ from pathlib import Path
 
 import onnx
 import pytest
+from onnx import numpy_helper
 from onnx.backend.test import BackendTest
 from onnx.backend.test.loader import load_model_tests
 
@@ -71,6 +72,19 @@ def test_every_node_test_passes_or_is_listed_in_the_manual(suites):
     assert passes >= 1670
 
 
+def test_the_loop_whose_scalar_onnxs_runner_cannot_compare_is_right():
+    (case,) = (c for c in load_model_tests(kind="node") if c.name == "test_loop16_seq_none")
+    data = Path(case.model_dir, "test_data_set_0")
+    inputs = [numpy_helper.to_array(onnx.load_tensor(data / f"input_{i}.pb")) for i in (0, 1)]
+    held = onnx.OptionalProto.FromString((data / "input_2.pb").read_bytes())
+    expected = onnx.SequenceProto.FromString((data / "output_0.pb").read_bytes())
+    model = onnx.load(Path(case.model_dir, "model.onnx"))
+    (actual,) = backend.run_model(model, [*inputs, numpy_helper.to_optional(held)])
+    assert [item.tolist() for item in actual] == [
+        item.tolist() for item in numpy_helper.to_list(expected)
+    ]
+
+
 @pytest.mark.parametrize(
     ("kind", "unsupported"),
     [
@@ -130,5 +144,6 @@ def test_our_shape_inference_agrees_with_onnxs_on_the_node_cases():
                 f"{ours}, {[onnx.helper.printable_type(b.type) for b in inferred]}"
             )
     print(f"shapes: {count} cases, {len(differences)} differ")
-    assert differences == {}
+    # ONNX infers two sides for an STFT with no `onesided`, against its default and its tests.
+    assert set(differences) == {"test_stft", "test_stft_with_window"}, differences
     assert count >= 1670
