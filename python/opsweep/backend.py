@@ -91,7 +91,8 @@ class _PreparedModel(base.BackendRep):
         values = {
             each.name: _value(each.name, each.type, given[each.name]) for each in self._inputs
         }
-        return self._outputs(*_native.evaluate(self._model, values))
+        outputs: list[Any] = _native.evaluate(self._model, values)
+        return self._outputs(*outputs)
 
 
 def supports_device(device: str) -> bool:

@@ -141,7 +141,7 @@ def test_a_branch_sees_what_it_captures(before, taken):
 
 def test_the_accelerator_goes_on_after_branches_of_one_shape():
     text = """(float[1, 8, 8, 8] x, bool b) => (y) { seen = If(b)
-        <then_branch = t () => (r) { s = Shape(x)  all = Neg(s)  back = Abs(all)  r = Reshape(x, back) },
+        <then_branch = t () => (r) { s = Shape(x)  same = Abs(s)  r = Reshape(x, same) },
          else_branch = e () => (a) { a = Abs(x) }>  y = Conv(seen, w) }"""
     assert placements(opsweep.check(model_of(text, w=FILTERS), "x5"))["Conv"] == "native"
 
