@@ -52,6 +52,13 @@ FOLLOWERS = {
         for op in "ReduceL1 ReduceL2 ReduceLogSumExp ReduceMax ReduceProd ReduceSumSquare".split()
     },
     "Equal": "a = Floor (t) b = Floor (u) y = Equal (a, b)",
+    "Attention": "y = Attention (t, u, u)",
+    "masked attention": "m = Constant <value = bool[4, 4] {1,1,0,1, 1,0,1,1, 0,1,1,1, 1,1,0,1}> ()\n"
+    "y = Attention <is_causal = 1, softcap = 2.0> (t, u, t, m)",
+    "grouped attention": integers("q3", 4, 4, 16)
+    + integers("k3", 4, 8, 8)
+    + "q = Reshape (t, q3) k = Reshape (u, k3)\n"
+    "y = Attention <q_num_heads = 4, kv_num_heads = 2> (q, k, k)",
     "square": "y = Mul (t, t)",
     "power": constant("two", 2) + "y = Pow (t, two)",
     "remainder": "y = Mod <fmod = 1> (t, u)",

@@ -3,6 +3,7 @@
 
 #include <numeric>
 
+#include "conformance/verdicts/propagation/attention_steps.h"
 #include "conformance/verdicts/propagation/step.h"
 #include "core/ops/composite.h"
 #include "core/ops/normalisation.h"
@@ -10,7 +11,7 @@
 namespace opsweep {
 namespace {
 
-/// The opset at which the norms are written out.
+/// The opset at which the definitions are written out.
 constexpr int definitions_opset = 18;
 
 using Results = std::vector<std::string>;
@@ -95,7 +96,8 @@ Results lp_norm_steps(const NodeView& node, Parts& parts) {
   return {parts.add("Div", {parts.input(0), norm})};
 }
 
-const std::map<std::string, Expansion> norm_definitions{
+const std::map<std::string, Expansion> written_out{
+    {"Attention", attention_steps},
     {"BatchNormalization", batch_norm_steps},
     {"GroupNormalization", group_norm_steps},
     {"InstanceNormalization", group_norm_steps},
@@ -106,6 +108,9 @@ const std::map<std::string, Expansion> norm_definitions{
 
 Span span_through(const Step& whole, Graph graph, Ranges ranges, const std::string& result) {
   const OutputTolerance none = [](auto&, size_t, auto&) { return std::vector<double>(); };
+  // The steps after the result are for other outputs.
+  const Node* last = graph.producer(result);
+  graph.nodes.resize(last != nullptr ? last - graph.nodes.data() + 1 : 0);
   for (const Node& node : graph.nodes) {
     evaluate_node(graph, node);
     const NodeView view(graph, node);
@@ -125,7 +130,7 @@ Tensor in_binary64(const Tensor& values) {
   return Tensor::of_reals(DType::float64, values.shape(), values.reals());
 }
 
-std::optional<Span> span_of_norm(const Step& step, const Expansion& definition) {
+std::optional<Span> span_of_written_out(const Step& step, const Expansion& definition) {
   Graph wide = step.with({});
   Ranges ranges;
   for (auto& [name, value] : wide.values) {
@@ -138,7 +143,7 @@ std::optional<Span> span_of_norm(const Step& step, const Expansion& definition) 
   const NodeView node(wide, wide.nodes[0]);
   Parts parts(node);
   parts.graph().opset = definitions_opset;
-  const Results results = definition(node, parts);
+  const Results results = definition(step.node, parts);
   return step.output < results.size()
              ? std::optional(span_through(step, parts.graph(), ranges, results[step.output]))
              : std::nullopt;
@@ -150,8 +155,8 @@ std::optional<Span> span_of_definition(const Step& step) {
   if (step.expected().size() == 0) {
     return Span();
   }
-  if (const auto norm = norm_definitions.find(step.op()); norm != norm_definitions.end()) {
-    return span_of_norm(step, norm->second);
+  if (const auto steps = written_out.find(step.op()); steps != written_out.end()) {
+    return span_of_written_out(step, steps->second);
   }
   if (!is_composite(step.node)) {
     return std::nullopt;

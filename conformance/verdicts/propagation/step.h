@@ -56,7 +56,7 @@ std::optional<Span> span_of_product(const Step& step);
 std::optional<Span> span_of_softmax(const Step& step);
 /// The places of the largest or smallest elements.
 std::optional<Span> span_of_ranking(const Step& step);
-/// Norms and composites, by the steps of their definitions.
+/// Norms, Attention and composites, by the steps of their definitions.
 std::optional<Span> span_of_definition(const Step& step);
 
 }  // namespace opsweep
