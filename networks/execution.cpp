@@ -1,11 +1,26 @@
 #include "networks/execution.h"
 
+#include <algorithm>
+
 #include "compiler/folding.h"
 #include "core/ops/composite.h"
 #include "reference_ops/evaluator.h"
 #include "reference_ops/fixed/kernel.h"
+#include "reference_ops/float/summation.h"
 
 namespace opsweep {
+namespace {
+
+/// A model adds floats in the stated order, even among quantised nodes or with no accumulator named.
+bool sums_plain_floats(const NodeView& node) {
+  const auto is_plain = [&](const std::string& name) {
+    return !node.graph().value(name).type.quantisation;
+  };
+  return has_stated_order(node) && std::ranges::all_of(node.node().reads(), is_plain) &&
+         is_plain(node.node().outputs[0]);
+}
+
+}  // namespace
 
 Executable::Executable(Graph graph, std::map<std::string, NodeRole> roles, HostedModel& device)
     : graph_(std::move(graph)), roles_(std::move(roles)), device_(device) {
@@ -102,7 +117,9 @@ void Executable::run_reference(
   Graph graph = graph_;
   graph.bind_inputs(inputs);
   const auto step = [&](Graph& own, const Node& node) {
-    if (role(node.name).accelerated) {
+    if (role(node.name).accelerated && sums_plain_floats({own, node})) {
+      evaluate_node_in_order(own, node, arithmetic.accumulator.value_or(DType::float32));
+    } else if (role(node.name).accelerated) {
       evaluate_node_fixed(own, node, arithmetic);
     } else {
       run_on_host(own, node);

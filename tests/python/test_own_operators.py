@@ -216,6 +216,15 @@ def test_the_digest_covers_the_function_and_not_its_layout(cli, stored, tmp_path
         opsweep.sweep(target, grid={"n": [3]}, out=tmp_path / "0", resume=True)
 
 
+def test_a_baseline_knows_the_cases(stored, tmp_path):
+    target, _ = stored
+    arguments = {"device": DOUBLER, "grid": {"n": [3, 20]}, "jobs": 1}
+    first = opsweep.sweep(target, out=tmp_path / "first", **arguments)
+    second = opsweep.sweep(target, out=tmp_path / "second", baseline=first, **arguments)
+    assert first.failed
+    assert (second.failed, second.counts["fail"]) == (False, 1)
+
+
 def test_vectors_are_verified_without_the_files(cli, stored, tmp_path):
     target, _ = stored
     out = tmp_path / "vectors"
@@ -291,12 +300,13 @@ def test_check_judges_the_node_whole(cli, tmp_path):
 
 def test_simulate_runs_the_function():
     random = np.random.default_rng(0)
-    x, gain = (random.normal(size=shape).astype(np.float32) for shape in [(1, 3, 32), 32])
+    x, gain = (random.normal(size=shape).astype(np.float32) for shape in [(1, 3, 512), 512])
     result = opsweep.simulate(
-        network(32), EXAMPLE / "chip.toml", inputs={"x": x, "gain": gain}, device="npu"
+        network(512), EXAMPLE / "chip.toml", inputs={"x": x, "gain": gain}, device="npu"
     )
     y = 2 * x * gain / np.sqrt((4 * x * x).mean(-1, keepdims=True) + 1e-5)
     np.testing.assert_allclose(result["outputs"][0]["values"], y / (1 + np.exp(-y)), atol=1e-5)
+    assert result["mismatches"] == []
     assert [node["placed"] for node in result["nodes"]] == ["native", "native"]
 
 
