@@ -11,7 +11,8 @@
 namespace opsweep {
 namespace {
 
-/// A model adds floats in the stated order, even among quantised nodes or with no accumulator named.
+/// A model adds floats in the stated order, even among quantised nodes or with no accumulator
+/// named.
 bool sums_plain_floats(const NodeView& node) {
   const auto is_plain = [&](const std::string& name) {
     return !node.graph().value(name).type.quantisation;

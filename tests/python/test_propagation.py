@@ -20,8 +20,9 @@ chip = {{}}
 """
 
 
-def constant(name, value, like="x"):
-    return f"{name}_ = Constant <value_float = {float(value)}> () {name} = CastLike ({name}_, {like})\n"
+def constant(name, value):
+    wide = f"{name}_ = Constant <value_float = {float(value)}> ()"
+    return f"{wide} {name} = CastLike ({name}_, x)\n"
 
 
 def integers(name, *values):
@@ -43,18 +44,44 @@ def run(function, **inputs):
 FOLLOWERS = {
     **{
         op: f"y = {op} (t)"
-        for op in "Abs Cos Cosh Exp Floor Gelu HardSwish Mish Reciprocal Sin Tan Softmax "
-        "LogSoftmax Hardmax LpNormalization MeanVarianceNormalization".split()
+        for op in [
+            "Abs",
+            "Cos",
+            "Cosh",
+            "Exp",
+            "Floor",
+            "Gelu",
+            "HardSwish",
+            "Mish",
+            "Reciprocal",
+            "Sin",
+            "Tan",
+            "Softmax",
+            "LogSoftmax",
+            "Hardmax",
+            "LpNormalization",
+            "MeanVarianceNormalization",
+        ]
     },
-    **{op: f"y = {op} (t, u)" for op in "Add Sub Mul Div Max PRelu MatMul Less".split()},
+    **{
+        op: f"y = {op} (t, u)"
+        for op in ["Add", "Sub", "Mul", "Div", "Max", "PRelu", "MatMul", "Less"]
+    },
     **{
         op: integers("axes", -1) + f"y = {op} (t, axes)"
-        for op in "ReduceL1 ReduceL2 ReduceLogSumExp ReduceMax ReduceProd ReduceSumSquare".split()
+        for op in [
+            "ReduceL1",
+            "ReduceL2",
+            "ReduceLogSumExp",
+            "ReduceMax",
+            "ReduceProd",
+            "ReduceSumSquare",
+        ]
     },
     "Equal": "a = Floor (t) b = Floor (u) y = Equal (a, b)",
-    "Attention": "y = Attention (t, u, u)",
-    "masked attention": "m = Constant <value = bool[4, 4] {1,1,0,1, 1,0,1,1, 0,1,1,1, 1,1,0,1}> ()\n"
-    "y = Attention <is_causal = 1, softcap = 2.0> (t, u, t, m)",
+    "Attention": "y = Attention <is_causal = 1> (t, u, u)",
+    "masked attention": "m = Constant <value = bool[4] {1, 1, 0, 1}> ()\n"
+    "y = Attention <softcap = 2.0> (t, u, t, m)",
     "grouped attention": integers("q3", 4, 4, 16)
     + integers("k3", 4, 8, 8)
     + "q = Reshape (t, q3) k = Reshape (u, k3)\n"
@@ -147,7 +174,7 @@ types = ["float32", "float16"]
 inputs = { x = ["rows", "width"], w = ["rows", "width"] }
 dimensions = { rows = 12, width = 40 }
 """
-DATA = "random negative ties large large_positive subnormal special".split()
+DATA = ["random", "negative", "ties", "large", "large_positive", "subnormal", "special"]
 
 
 @pytest.mark.parametrize("name", BODIES)
@@ -186,7 +213,8 @@ def test_onnx_runtime_passes(target_file, tmp_path, name):
 def test_either_branch_passes_where_the_condition_is_in_doubt(target_file):
     body = """s = Sigmoid (x) t = Sigmoid (x) d = Sub (s, t) m = ReduceSum <keepdims = 0> (d)
     n = Neg (m) c = Less (m, n)
-    y = If (c) <then_branch = a () => (r) { r = Neg (x) }, else_branch = b () => (r) { r = Abs (x) }>"""
+    y = If (c) <then_branch = a () => (r) { r = Neg (x) },
+                else_branch = b () => (r) { r = Abs (x) }>"""
     target = target_file(TARGET.format(function=f"{HEADER}F (x) => (y) {{ {body} }}", row=""))
     (case,) = opsweep.cases(target, grid={"type": ["float32"]})
     np.testing.assert_array_equal(case.expected[0], abs(case.inputs["x"]))

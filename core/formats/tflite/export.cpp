@@ -25,7 +25,8 @@ const Builtin& builtin_for(const NodeView& node) {
     return builtin.op == (op == "nnapi.GROUPED_CONV_2D" ? "nnapi.CONV_2D" : op);
   };
   const auto found = std::ranges::find_if(builtins(), is_it);
-  require(node.op().domain == domains::nnapi && found != builtins().end(), "operator for " + public_name(op));
+  require(node.op().domain == domains::nnapi && found != builtins().end(),
+          "operator for " + public_name(op));
   return *found;
 }
 
