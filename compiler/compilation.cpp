@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/block_weights.h"
 #include "compiler/folding.h"
 #include "compiler/partition.h"
 #include "compiler/rewrites.h"
@@ -67,6 +68,9 @@ class Compiler {
     model_.formatted = formatted();
     if (target_.passes.contains(Pass::wide_last_products)) {
       widen_last_products(model_.formatted, target_, accelerated(), wishes_.wide);
+    }
+    if (target_.passes.contains(Pass::block_weights)) {
+      quantise_blocks();
     }
     describe_nodes();
     model_.notes.insert(model_.notes.end(), options.notes.begin(), options.notes.end());
@@ -293,6 +297,19 @@ class Compiler {
     for (const auto& [product, gate] : fuse_silu(graph_, may_fuse)) {
       sites_.at(product).reason = "one table with " + gate;
       stand_ins_[product] = gate;
+    }
+  }
+
+  void quantise_blocks() {
+    const auto accepts = [&](const NodeView& node) {
+      const Options options = options_of(node.node().name);
+      return is_accelerated(&node.node()) &&
+             target_.judge(node, options).documented == Placement::native &&
+             !(declines_ && declines_(node, options));
+    };
+    for (const auto& [name, change] :
+         quantise_weights_in_blocks(model_.formatted.graph, target_.blocks, accepts)) {
+      sites_.at(name).reason = change;
     }
   }
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "compiler/folding.h"
+#include "core/float_format.h"
 #include "core/links.h"
 #include "reference_ops/evaluator.h"
 
@@ -16,6 +17,16 @@ TensorType stored_as(TensorType type, DType dtype) {
     type.quantisation.emplace();
   }
   return type;
+}
+
+bool holds_blocks(const NodeView& node, size_t i) {
+  return node.has_input(i) && node.input(i).quantisation && node.input(i).quantisation->in_blocks();
+}
+
+/// These operators' definitions tie their float parameters to the type of the data or the result.
+bool has_tied_parameters(const NodeView& node) {
+  static const TensorNames names{"CausalConvWithState", "RMSNormalization", "RotaryEmbedding"};
+  return names.contains(node.node().op);
 }
 
 class Formatter {
@@ -34,6 +45,9 @@ class Formatter {
         const TensorType wanted = stored_as(node.input(i), operand_dtype(node, i, format));
         formatted.inputs[i] = node.is_constant(i) ? constant_as(formatted.inputs[i], wanted)
                                                   : feature_map_as(formatted.inputs[i], wanted);
+      } else if (holds_blocks(node, i) && node.input(i).real_dtype() == DType::float32 &&
+                 !format.is_coded() && format.values != DType::float32) {
+        formatted.inputs[i] = blocks_as(formatted.inputs[i], format.values);
       }
     }
     // A body is written for float32, whatever the nodes around it have become.
@@ -75,8 +89,9 @@ class Formatter {
   DType operand_dtype(const NodeView& node, size_t i, const Format& format) const {
     const Operand& operand = node.op().operand(i);
     if (!format.is_coded()) {
-      return operand.own_types && operand.kind == OperandKind::parameter ? DType::float32
-                                                                         : format.values;
+      const bool stands_apart =
+          operand.own_types && operand.kind == OperandKind::parameter && !has_tied_parameters(node);
+      return stands_apart ? DType::float32 : format.values;
     }
     // A constant exponent is built into a table, where 2 must stay exactly 2.
     if (operand.kind == OperandKind::parameter ||
@@ -87,7 +102,8 @@ class Formatter {
       return dtype_of(node.node().inputs[i], format);
     }
     if (operand.kind == OperandKind::bias) {
-      return DType::int32;
+      // Sums over several blocks have no one unit.
+      return holds_blocks(node, 1) ? DType::float32 : DType::int32;
     }
     if (operand.kind == OperandKind::weights && format.weights) {
       return *format.weights;
@@ -109,6 +125,25 @@ class Formatter {
     return wanted.dtype == DType::float32
                ? name
                : add_value(name, {wanted, true, result_.graph.value(name).data});
+  }
+
+  /// The same codes, which stand for values of another type. Float32 scales follow them.
+  std::string blocks_as(const std::string& name, DType real_type) {
+    Value value = result_.graph.value(name);
+    Quantisation& blocks = value.type.quantisation.value();
+    blocks.real_type = real_type;
+    if (blocks.scale_type == DType::float32) {
+      blocks.scale_type = real_type;
+      for (float& scale : blocks.scales) {
+        scale = static_cast<float>(round_to(real_type, scale));
+      }
+    }
+    if (value.data) {
+      value.data = value.data->viewed_as(value.type);
+    }
+    std::string copy = result_.graph.unused_name(fmt::format("{}/{}", name, name_of(real_type)));
+    result_.graph.values[copy] = std::move(value);
+    return copy;
   }
 
   std::string feature_map_as(const std::string& name, const TensorType& wanted) {

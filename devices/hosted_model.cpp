@@ -1,5 +1,6 @@
 #include "devices/hosted_model.h"
 
+#include "conformance/cases/novelties.h"
 #include "conformance/cases/slabs.h"
 #include "core/ops/composite.h"
 #include "core/values.h"
@@ -22,19 +23,7 @@ Outcome HostedModel::place_node(const NodeView& node, const Options& options) {
   return Outcome::refusal(*reason + ", and the CPU cannot run it");
 }
 
-std::vector<std::string> HostedModel::takes() const {
-  std::vector<DType> types = target_.quantised_types;
-  types.insert(types.end(), target_.blocks.types.begin(), target_.blocks.types.end());
-  types.push_back(target_.weight_type.value_or(DType::float32));
-  types.push_back(target_.blocks.scale_type.value_or(DType::float32));
-  std::vector<std::string> names{"optionals"};  // the host runs them
-  for (const DType type : types) {
-    if (is_low_bit(type)) {
-      names.emplace_back(name_of(type));
-    }
-  }
-  return names;
-}
+std::vector<std::string> HostedModel::takes() const { return all_novelties(); }
 
 std::optional<Outcome> HostedModel::place(const Case& test) {
   return place_node(test.subject_view(), test.options);

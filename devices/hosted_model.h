@@ -13,7 +13,7 @@ class HostedModel : public Device {
   /// The same, and what each of the accelerator's jobs did.
   Outcome run(const Case& test, std::vector<sim::Activity>& jobs);
   std::optional<Outcome> place(const Case& test) override;
-  /// The types that the target quantises to.
+  /// Everything, since a driver declines what it cannot read.
   std::vector<std::string> takes() const override;
   HostedModel* model() override { return this; }
 

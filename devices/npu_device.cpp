@@ -2,6 +2,7 @@
 #include "core/ops/composite.h"
 #include "devices/hosted_model.h"
 #include "devices/rtl_blocks.h"
+#include "models/npu/driver/weight_records.h"
 #include "models/npu/npu.h"
 #include "reference_ops/float/summation.h"
 
@@ -12,7 +13,7 @@ namespace {
 npu::Numerics numerics_for(const Arithmetic& arithmetic) {
   const DType accumulator = arithmetic.accumulator.value_or(DType::float32);
   if (!arithmetic.asymmetric) {
-    return {.accumulator = accumulator};
+    return {.accumulator = accumulator, .stepwise = arithmetic.stepwise};
   }
   const std::map<Rounding, npu::Rounding> roundings{{Rounding::half_even, npu::Rounding::half_even},
                                                     {Rounding::half_up, npu::Rounding::half_up},
@@ -25,7 +26,8 @@ npu::Numerics numerics_for(const Arithmetic& arithmetic) {
           .rounding = roundings.at(arithmetic.rounding),
           .table_bits = arithmetic.table_bits,
           .interpolates = arithmetic.interpolation == Interpolation::linear,
-          .accumulator = accumulator};
+          .accumulator = accumulator,
+          .stepwise = arithmetic.stepwise};
 }
 
 class NpuDevice : public HostedModel {
@@ -72,7 +74,9 @@ class NpuRtlDevice : public NpuDevice {
     const Graph graph = expand_composites(test.graph, [](auto&) { return true; });
     for (const Node& node : graph.nodes) {
       const NodeView view(graph, node);
-      if (view.op().weight_axis && !is_float(view.input(0).dtype)) {
+      // Weights in blocks go through the float array, which has no RTL.
+      if (view.op().weight_axis && !is_float(view.input(0).dtype) &&
+          !npu::has_block_weights(view)) {
         multiplies_codes = true;
         if (size_of(view.input(0).dtype) > 1 || size_of(view.input(1).dtype) > 1) {
           return "the RTL array multiplies only bytes";

@@ -38,9 +38,27 @@ std::optional<double> cosine_of(const Tensor& expected, const Tensor& actual) {
 
 int64_t macs_of(const NodeView& node) {
   const Operator& op = node.op();
-  return op.weight_axis && op.terms && node.has_output(0)
-             ? node.output().elements() * op.terms(node)
-             : 0;
+  const bool multiplies = op.weight_axis || op.family == "attention";
+  return multiplies && op.terms && node.has_output(0) ? node.output().elements() * op.terms(node)
+                                                      : 0;
+}
+
+/// As in a sweep, any NaN equals any other.
+bool have_same_bits(const Tensor& a, const Tensor& b) {
+  if (a.chars() == b.chars()) {
+    return true;
+  }
+  if (a.type() != b.type() || !is_float(a.dtype())) {
+    return false;
+  }
+  for (int64_t i = 0; i < a.size(); ++i) {
+    const double x = a.real(i);
+    const double y = b.real(i);
+    if (std::isnan(x) ? !std::isnan(y) : x != y || std::signbit(x) != std::signbit(y)) {
+      return false;
+    }
+  }
+  return true;
 }
 
 void require_tensors_at_ends(const Graph& graph) {
@@ -186,7 +204,7 @@ class Simulator {
         samples.input(), target_.arithmetic, [&](const std::string& name, const Tensor& expected) {
           const auto actual = result.tensors.find(name);
           const bool seen = actual != result.tensors.end();
-          if (seen && actual->second.chars() != expected.chars()) {
+          if (seen && !have_same_bits(actual->second, expected)) {
             run_.mismatches.push_back(name);
           }
           if (const auto real = floats.find(name); real != floats.end()) {

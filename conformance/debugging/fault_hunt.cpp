@@ -42,6 +42,12 @@ std::optional<std::pair<size_t, Reason>> first_failure(const Target& target,
                           : std::optional<std::pair<size_t, Reason>>(*failures.begin());
 }
 
+bool can_reach(const Target& target, const sim::FaultNeeds& needs) {
+  const auto runs_it = [&](const Row& row) { return row.op == needs.op && row.backend; };
+  return (needs.op.empty() || std::ranges::any_of(target.rows, runs_it)) &&
+         (!needs.block_weights || !target.blocks.types.empty());
+}
+
 }  // namespace
 
 void hunt_faults(const Target& target, const SweepOptions& options,
@@ -49,8 +55,9 @@ void hunt_faults(const Target& target, const SweepOptions& options,
   SweepOptions faulty = with_defaults(target, options);
   std::vector<FaultFinding> faults;
   for (const auto& [name, entry] : sim::fault_catalogue().entries()) {
-    if (entry.model == faulty.device.name &&
-        (options.device.fault.empty() || options.device.fault == name)) {
+    const bool wanted = options.device.fault.empty() ? can_reach(target, entry.fault->needs)
+                                                     : options.device.fault == name;
+    if (entry.model == faulty.device.name && wanted) {
       faults.push_back({name, entry.fault->description});
     }
   }

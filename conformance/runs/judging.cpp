@@ -10,6 +10,7 @@
 #include "core/formats/onnx_writer.h"
 #include "reference_ops/fixed/kernel.h"
 #include "reference_ops/float/summation.h"
+#include "reference_ops/stepwise/kernel.h"
 
 namespace opsweep {
 namespace {
@@ -23,6 +24,14 @@ bool follows_target(const Judge& judge, const CaseSpec& spec, const Outcome& out
   return (judge.required.exact ||
           judge.device_arithmetic == (profile.empty() ? ordered_arithmetic : profile)) &&
          outcome.placed.value_or(spec.documented) == Placement::native;
+}
+
+/// Whether the arithmetic states every bit of the case's results.
+bool has_exact_definition(const Case& test, const Arithmetic& arithmetic) {
+  return has_fixed_point_definition(test.subject_view(), arithmetic) ||
+         std::ranges::all_of(test.graph.nodes, [&](const Node& node) {
+           return find_stepwise_kernel({test.graph, node}, arithmetic) != nullptr;
+         });
 }
 
 bool has_reference(const Case& test) {
@@ -51,11 +60,11 @@ ComparisonResult compare(const Judge& judge, const CaseSpec& spec, const Case& t
                          const Outcome& outcome) {
   const Arithmetic& arithmetic = judge.target.arithmetic;
   const bool follows = follows_target(judge, spec, outcome);
-  const bool exact = follows && has_fixed_point_definition(test.subject_view(), arithmetic);
+  const bool exact = follows && has_exact_definition(test, arithmetic);
   if (outcome.expected) {
     return compare_with_device(test, outcome, exact || judge.required.exact);
   }
-  if (follows && arithmetic.accumulator && !has_quantised_values(test.graph)) {
+  if (follows && !exact && arithmetic.accumulator && !has_quantised_values(test.graph)) {
     return check_within(envelopes_of(test, arithmetic.accumulator), outcome.outputs);
   }
   return exact ? check_exactly(evaluate_fixed(test.graph, test.inputs, arithmetic), outcome.outputs)

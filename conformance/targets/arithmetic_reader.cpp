@@ -44,7 +44,7 @@ std::optional<DType> read_float_type(const TomlNode& table, std::string_view key
 Arithmetic read_arithmetic(const TomlNode& table) {
   table.allow_only({"profile", "types", "weights", "accumulator_bits", "overflow",
                     "multiplier_bits", "double_rounding", "rounding", "table_bits", "interpolation",
-                    "accumulator", "floats", "precision", "blocks"});
+                    "accumulator", "floats", "precision", "blocks", "stepwise"});
   Arithmetic arithmetic;
   if (const TomlNode* profile = table.find("profile")) {
     const std::string& name = profile->text();
@@ -64,6 +64,12 @@ Arithmetic read_arithmetic(const TomlNode& table) {
     arithmetic.double_rounding = twice->boolean();
   }
   arithmetic.accumulator = read_float_type(table, "accumulator");
+  if (const TomlNode* stepwise = table.find("stepwise")) {
+    arithmetic.stepwise = stepwise->boolean();
+    if (arithmetic.stepwise && !arithmetic.accumulator) {
+      stepwise->fail("stepwise arithmetic needs an 'accumulator'");
+    }
+  }
   arithmetic.float_type = read_float_type(table, "floats");
   arithmetic.precision = read_float_type(table, "precision");
   if (arithmetic.precision == DType::float32 && arithmetic.accumulator == DType::float16) {

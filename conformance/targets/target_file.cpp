@@ -132,7 +132,7 @@ std::set<Pass> read_passes(const TomlNode& file, const Arithmetic& arithmetic) {
   }
   // In the order of the enumerators.
   const std::vector<std::string> names{"passive_movement", "absorbed_transposes",
-                                       "wide_last_products"};
+                                       "wide_last_products", "block_weights"};
   std::set<Pass> passes;
   for (const TomlNode& item : listed->items()) {
     const auto found = std::ranges::find(names, item.text());
@@ -208,6 +208,9 @@ Target load_target(const std::string& origin, const std::map<std::string, std::s
     }
   }
   target.passes = read_passes(file, target.arithmetic);
+  if (target.passes.contains(Pass::block_weights) && target.blocks.types.empty()) {
+    file.at("passes").fail("the pass 'block_weights' needs [arithmetic.blocks]");
+  }
   for (const TomlNode& entry : file.at("op").entries()) {
     target.rows.push_back(read_row(entry, file, target));
   }

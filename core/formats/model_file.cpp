@@ -73,10 +73,10 @@ std::pair<std::string, Shape> parse_input_shape(std::string_view text) {
   const char* separator = equals == std::string_view::npos ? end : text.data() + equals;
   Shape shape;
   while (separator != end && (shape.empty() || *separator == 'x')) {
-    shape.push_back(0);
+    shape.push_back(-1);
     separator = std::from_chars(separator + 1, end, shape.back()).ptr;
   }
-  if (separator != end || shape.empty() || std::ranges::min(shape) < 1) {
+  if (separator != end || shape.empty() || std::ranges::min(shape) < 0) {
     throw InputError("--input-shape '{}' is not of the form NAME=1x3x224x224", text);
   }
   return {std::string(text.substr(0, equals)), shape};

@@ -2,6 +2,7 @@
 
 #include "models/bpu/driver/lowering.h"
 #include "models/bpu/driver/views.h"
+#include "sim/driver/encodings.h"
 
 namespace opsweep::bpu {
 
@@ -9,6 +10,16 @@ std::optional<std::string> Bpu::declines(const NodeView& node, bool forced) cons
   const Lowering* lowering = lowerings().find(node.node().op);
   if (lowering == nullptr) {
     return fmt::format("the BPU has no unit for {}", public_name(node.node().op));
+  }
+  for (const auto* names : {&node.node().inputs, &node.node().outputs}) {
+    for (const std::string& name : *names) {
+      if (name.empty()) {
+        continue;
+      }
+      if (const auto need = sim::plain_encoding_need(node.graph().value(name).type)) {
+        return fmt::format("the BPU's {} needs {}", node.node().op, *need);
+      }
+    }
   }
   try {
     lowering->admit(Admission(node, config_, forced));

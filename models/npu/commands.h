@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/shape.h"
 #include "models/npu/config.h"
 #include "sim/descriptor.h"
 
@@ -42,12 +43,28 @@ struct Scale {
   int16_t shift = 0;
 };
 
+/// Weights that are quantised in blocks lie in records. One holds a scale, then a byte of zero
+/// point if it has one, and then the codes of consecutive terms of one sum, the first in the lowest
+/// bits. A sum's last record is as long as the others, and may be only partly used.
+struct WeightRecord {
+  static constexpr int64_t most_terms = 256;
+
+  DType code_type = DType::int4;
+  DType scale_type = DType::float32;
+  bool has_zero_point = false;
+  int64_t terms = 0;
+
+  int64_t codes_offset() const { return size_of(scale_type) + (has_zero_point ? 1 : 0); }
+  int64_t bytes() const { return codes_offset() + ceil_div(terms * bits_of(code_type), 8); }
+};
+
 /// Sums of products over a tile. The tile's arrays are dense:
 ///
 ///     input    [images][rows.inputs][columns.inputs][groups][channels]
 ///     output   [images][rows.outputs][columns.outputs][groups][filters]
 ///     weights  [groups][filters][rows.taps][columns.taps][channels]     codes
 ///              [groups][filters][channels][rows.taps][columns.taps]     floats
+///              [groups][filters][records]                               floats in blocks
 struct ArrayCommand {
   static constexpr uint8_t queue = array_queue;
   static constexpr uint8_t opcode = 0;
@@ -87,7 +104,16 @@ struct ArrayCommand {
   bool bias_for_each_pixel : 1 = false;
   /// In float mode, padding adds nothing even where its weight is infinite.
   bool skips_padding : 1 = false;
+  /// These describe the weights' records. Without zero points of their own, they have weight_zero.
+  bool records_have_zero_points : 1 = false;
+  DType record_scale_type = DType::float32;
+  /// 0 for weights that are not in blocks.
+  uint16_t record_terms = 0;
 
+  bool has_records() const { return record_terms > 0; }
+  WeightRecord record() const {
+    return {weight_type, record_scale_type, records_have_zero_points, record_terms};
+  }
   int64_t pixels() const { return int64_t{images} * rows.outputs * columns.outputs; }
   int64_t terms() const { return int64_t{channels} * rows.taps * columns.taps; }
 };

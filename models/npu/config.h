@@ -21,6 +21,9 @@ struct Numerics {
   bool interpolates = true;
   /// The type in which sums of floats are kept.
   DType accumulator = DType::float32;
+  /// Attention and the operators around it round each step to float32, and do not keep the lanes'
+  /// full width.
+  bool stepwise = false;
 
   /// An accumulator is never narrower than its result.
   DType accumulator_for(DType result) const {

@@ -2,6 +2,8 @@
 
 #include "core/ops/composite.h"
 #include "models/npu/driver/lowering.h"
+#include "models/npu/driver/weight_records.h"
+#include "sim/driver/encodings.h"
 
 namespace opsweep::npu {
 namespace {
@@ -17,8 +19,11 @@ bool is_wide_exponent(const NodeView& node, size_t input) {
 
 std::optional<std::string> unmet_need(const NodeView& node, const Lowering& lowering) {
   for (size_t i = 0; i < node.input_count(); ++i) {
-    if (!node.has_input(i)) {
+    if (!node.has_input(i) || (i == 1 && lowering.takes_block_weights && has_block_weights(node))) {
       continue;
+    }
+    if (auto need = sim::plain_encoding_need(node.input(i))) {
+      return need;
     }
     if (!has_registers_for(node.input(i).dtype) && !is_wide_exponent(node, i)) {
       return fmt::format("a type other than {}", name_of(node.input(i).dtype));
@@ -31,8 +36,14 @@ std::optional<std::string> unmet_need(const NodeView& node, const Lowering& lowe
   }
   // A constant is only bytes, which the DMA moves.
   const bool computes = node.node().op != "Constant" || node.output().dtype == DType::string;
-  for (size_t i = 0; computes && i < node.output_count(); ++i) {
-    if (node.has_output(i) && !has_registers_for(node.output(i).dtype)) {
+  for (size_t i = 0; i < node.output_count(); ++i) {
+    if (!node.has_output(i)) {
+      continue;
+    }
+    if (auto need = sim::plain_encoding_need(node.output(i))) {
+      return need;
+    }
+    if (computes && !has_registers_for(node.output(i).dtype)) {
       return fmt::format("a type other than {}", name_of(node.output(i).dtype));
     }
   }

@@ -5,6 +5,7 @@
 #include "core/ops/composite.h"
 #include "reference_ops/evaluator.h"
 #include "reference_ops/float/summation.h"
+#include "reference_ops/stepwise/kernel.h"
 
 namespace opsweep {
 namespace {
@@ -64,8 +65,9 @@ bool has_fixed_point_definition(const NodeView& node, const Arithmetic& arithmet
 
 void evaluate_node_fixed(Graph& graph, const Node& node, const Arithmetic& arithmetic) {
   const NodeView view(graph, node);
-  const FixedKernel* kernel =
-      is_in_profile(view, arithmetic) ? find_fixed_kernel(view, arithmetic) : nullptr;
+  const FixedKernel* kernel = is_in_profile(view, arithmetic)
+                                  ? find_fixed_kernel(view, arithmetic)
+                                  : find_stepwise_kernel(view, arithmetic);
   if (kernel == nullptr && has_fixed_point_definition(view, arithmetic)) {
     evaluate_parts(graph, node, [&](Graph& parts, const Node& part) {
       evaluate_node_fixed(parts, part, arithmetic);

@@ -7,6 +7,7 @@
 
 #include "core/float_format.h"
 #include "reference_ops/evaluator.h"
+#include "reference_ops/quantisation.h"
 
 namespace opsweep {
 namespace {
@@ -21,6 +22,17 @@ double sum_rounded_to_odd(double a, double b) {
     return sum;
   }
   return std::bit_cast<double>((lost > 0) == (sum > 0) ? bits + 1 : bits - 1);
+}
+
+/// Weights in blocks enter a sum as the floats that they stand for.
+void expand_blocks(Graph& graph, const Node& node) {
+  for (const std::string& name : node.reads()) {
+    if (graph.value(name).type.quantisation) {
+      Value& weights = graph.value(name);
+      weights.data = dequantise(weights.data.value());
+      weights.type = weights.data->type();
+    }
+  }
 }
 
 }  // namespace
@@ -88,12 +100,15 @@ void evaluate_node_in_order(Graph& graph, const Node& node, DType accumulator) {
     const DType held = type == accumulator ? accumulator : DType::float32;
     (*summing_kernels().find(view.node().op))(view, {type, held}, out);
   };
+  expand_blocks(graph, node);
   evaluate_node_with(graph, node, steps_in_order(accumulator), compute);
 }
 
 bool has_quantised_values(const Graph& graph) {
-  return std::ranges::any_of(
-      graph.values, [](const auto& entry) { return entry.second.type.quantisation.has_value(); });
+  return std::ranges::any_of(graph.values, [](const auto& entry) {
+    const std::optional<Quantisation>& codes = entry.second.type.quantisation;
+    return codes && !codes->in_blocks();
+  });
 }
 
 Graph evaluate_in_order(Graph graph, std::span<const Tensor> inputs, DType accumulator) {

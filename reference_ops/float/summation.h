@@ -40,9 +40,11 @@ bool has_stated_order(const NodeView& node);
 bool is_basic_arithmetic(const NodeView& node);
 
 /// Like evaluate_node, but sums run in the stated order wherever there is one. An accumulator
-/// that is narrower than the node's type gives way to float32.
+/// that is narrower than the node's type gives way to float32. Weights in blocks are dequantised
+/// in the graph.
 void evaluate_node_in_order(Graph& graph, const Node& node, DType accumulator);
 
+/// Weights in blocks do not count.
 bool has_quantised_values(const Graph& graph);
 
 /// Evaluates a graph that has none in that way.

@@ -14,7 +14,7 @@ Format format_for(const TensorType& type) {
 
 bool runs_on_codes(const NodeView& node, bool sums) {
   const auto fits = [](const TensorType& type, int widest, bool weights) {
-    return type.quantisation && size_of(type.dtype) <= widest &&
+    return type.quantisation && !type.quantisation->in_blocks() && size_of(type.dtype) <= widest &&
            (weights || !type.quantisation->per_channel());
   };
   for (size_t i = 0; i < node.input_count(); ++i) {
@@ -26,6 +26,14 @@ bool runs_on_codes(const NodeView& node, bool sums) {
   }
   return fits(node.output(), 2, false) ||
          (sums && node.output().dtype == DType::int32 && fits(node.output(), 4, true));
+}
+
+bool touches_codes(const NodeView& node) {
+  const auto is_coded = [&](const std::string& name) {
+    return !name.empty() && node.graph().value(name).type.quantisation;
+  };
+  return std::ranges::any_of(node.node().inputs, is_coded) ||
+         std::ranges::any_of(node.node().outputs, is_coded);
 }
 
 Scale encode_single_scale(double factor, int multiplier_bits) {

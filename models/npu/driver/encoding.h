@@ -12,6 +12,9 @@ Format format_for(const TensorType& type);
 /// or 16-bit codes, and only weights have a scale for each channel. `sums` allows an int32 output.
 bool runs_on_codes(const NodeView& node, bool sums = false);
 
+/// Whether any of a node's inputs or outputs is quantised.
+bool touches_codes(const NodeView& node);
+
 /// For R, which rounds twice if the numerics say so.
 Scale encode_scale(double factor, const Numerics& numerics);
 /// For R₁.

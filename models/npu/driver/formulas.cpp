@@ -4,7 +4,13 @@
 
 namespace opsweep::npu {
 
-Lane logistic(Lane x) { return 1 / (1 + apply(Function::exp, -x)); }
+Lane logistic(Lane x, Steps rounded) {
+  return rounded(1 / rounded(1 + rounded(apply(Function::exp, -x))));
+}
+
+Lane softmax_share(Lane below, Lane sum, Steps rounded) {
+  return rounded(rounded(apply(Function::exp, rounded(below))) / sum);
+}
 
 Lane softplus(Lane x) {
   return maximum(x, 0) + apply(Function::log1p, apply(Function::exp, -absolute(x)));

@@ -6,7 +6,9 @@
 
 namespace opsweep::npu {
 
-Lane logistic(Lane x);
+Lane logistic(Lane x, Steps rounded = {});
+/// An element's share in a softmax, from how far it lies below the largest.
+Lane softmax_share(Lane below, Lane sum, Steps rounded);
 Lane softplus(Lane x);
 Lane softsign(Lane x);
 Lane elu(Lane x, double alpha);

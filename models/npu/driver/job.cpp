@@ -1,5 +1,7 @@
 #include "models/npu/driver/job.h"
 
+#include <numeric>
+
 #include "models/npu/driver/passes.h"
 
 namespace opsweep::npu {
@@ -57,6 +59,12 @@ void Job::deliver(const NodeView& node, size_t index, const Data& data) {
     // The host takes row-major arrays, so a permutation is the NPU's work and not the host's.
     copy(*this, data, result(node, index, sim::row_major(data.view.rank())));
   }
+}
+
+Data Job::counting(int64_t count) {
+  std::vector<int64_t> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return integers(numbers);
 }
 
 Data Job::temporary(const Format& format, const Shape& shape,

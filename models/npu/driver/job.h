@@ -49,6 +49,8 @@ class Job : public sim::Job {
   /// Tables that the host writes before the job.
   Data reals(const std::vector<double>& values) { return {table(values), wide_reals}; }
   Data integers(const std::vector<int64_t>& values) { return {table(values), wide_integers}; }
+  /// 0, 1, 2 and so on.
+  Data counting(int64_t count);
 
  private:
   const Config& config_;

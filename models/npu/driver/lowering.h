@@ -12,6 +12,8 @@ struct Lowering {
   std::function<const char*(const NodeView&)> needs;
   /// The units read the node's parameters from memory, so they need not be constants.
   bool streams_parameters = false;
+  /// Its weights may be quantised in blocks, and `needs` judges them.
+  bool takes_block_weights = false;
 };
 
 Registry<Lowering>& lowerings();

@@ -76,6 +76,10 @@ Lane quotient(Lane a, Lane b, Rounding rounding) {
   return emit({.opcode = Opcode::divide_round, .rounding = rounding}, {a, b}, false);
 }
 
+Steps Steps::of(const NodeView& node, const Numerics& numerics) {
+  return {numerics.stepwise && !touches_codes(node) ? DType::float32 : DType::float64};
+}
+
 uint8_t Microcode::register_of(const Lane& lane) {
   if (lane.code != nullptr) {
     return lane.index;
@@ -128,8 +132,8 @@ Lane Microcode::fold(Lane initial, const std::function<Lane(Lane)>& step) {
   return state;
 }
 
-Lane Microcode::total(Lane term) {
-  return fold(term.real ? Lane(0.0) : Lane(0), [&](Lane sum) { return sum + term; });
+Lane Microcode::total(Lane term, Steps rounded) {
+  return fold(term.real ? Lane(0.0) : Lane(0), [&](Lane sum) { return rounded(sum + term); });
 }
 
 Lane Microcode::rescaled(Lane steps, double factor) const {

@@ -50,6 +50,20 @@ Lane apply(Function function, Lane x);
 Lane scaled(Lane a, Lane b, Lane shift, Rounding rounding);
 Lane quotient(Lane a, Lane b, Rounding rounding);
 
+/// Rounds the result of each step of a formula to one type. In binary64 that is no instruction. A
+/// lane has more than twice float32's digits, so a sum, product, quotient or root comes out as if
+/// it had been rounded once. So do exp and tanh: at no float32 does glibc's binary64 result lie
+/// within its own error of a tie.
+struct Steps {
+  DType type = DType::float64;
+
+  /// float32 if the numerics are stepwise and the node has no codes.
+  static Steps of(const NodeView& node, const Numerics& numerics);
+
+  Lane operator()(Lane x) const { return type == DType::float64 ? x : narrow(x, type); }
+  Format format() const { return {type}; }
+};
+
 /// A program for the vector unit. It reads the pass's inputs, may fold over its steps once, and
 /// ends by writing the output.
 class Microcode {
@@ -72,8 +86,8 @@ class Microcode {
   /// Starts from a literal, and applies `step` at each step of the pass. What comes before it in
   /// the program runs at each step too.
   Lane fold(Lane initial, const std::function<Lane(Lane)>& step);
-  /// The fold that adds, at the lanes' own width.
-  Lane total(Lane term);
+  /// The fold that adds, by default at the lanes' own width.
+  Lane total(Lane term, Steps rounded = {});
 
   /// R and R₁ of docs/fixed-point.md.
   Lane rescaled(Lane steps, double factor) const;

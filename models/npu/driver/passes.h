@@ -51,6 +51,16 @@ Data along_axis(const Data& vector, size_t axis, size_t rank);
 /// A temporary for one value over each stretch of the given axes of `data`.
 Data summary_of(Job& job, const Data& data, const std::vector<size_t>& axes, const Format& format);
 
+/// What a softmax over these axes needs besides its input: the largest value, and the sum of the
+/// exponentials of the values less that.
+struct SoftmaxSummary {
+  Data largest;
+  Data sum;
+};
+
+SoftmaxSummary summarise_softmax(Job& job, const Data& input, const std::vector<size_t>& axes,
+                                 Steps rounded);
+
 // The array
 
 /// Sums of products over whole arrays, whose axes are those of an ArrayCommand's codes.
@@ -68,6 +78,9 @@ struct Product {
   int32_t high = 0;
   DType accumulator = DType::float32;
   bool skips_padding = false;
+  /// Set for weights in blocks, which have one tap. Their elements are then whole records, and
+  /// adjacent along the channels.
+  std::optional<WeightRecord> record;
 };
 
 void multiply(Job& job, Product product);

@@ -1,6 +1,7 @@
 // Cuts a product for the systolic array. Each tile of pixels and filters is one chain of commands,
 // one for each tile of terms, which hand their partial sums on through SRAM. Floats are summed
-// channel by channel and integers tap by tap, so the terms' axes are cut in that order.
+// channel by channel and integers tap by tap, so the terms' axes are cut in that order. Weights in
+// blocks are cut between their records, so for them a tile counts records in place of channels.
 
 #include <algorithm>
 
@@ -59,8 +60,10 @@ class ProductPass {
               {kernel[0], kernel[1]},
               {kernel[2], kernel[3], kernel[4]}};
     product_.input = with_runs(job, product_.input);
-    kernel_ =
-        with_runs(job, product_.weights.seen_as(product_.weights.view.permuted(weight_order))).view;
+    kernel_ = product_.weights.view.permuted(weight_order);
+    if (!product_.record) {
+      kernel_ = with_runs(job, product_.weights.seen_as(kernel_)).view;
+    }
   }
 
   void emit() {
@@ -100,19 +103,30 @@ class ProductPass {
     return terms;
   }
 
+  /// The input's channels that some of the weights' stand for.
+  Span input_channels(Span of_weights) const {
+    if (!product_.record) {
+      return of_weights;
+    }
+    const int64_t start = of_weights.start * product_.record->terms;
+    const int64_t left = product_.input.shape().back() - start;
+    return {start, std::min(of_weights.size * product_.record->terms, left)};
+  }
+
   bool fits(const Cut& size) const {
     const int64_t room = job_.buffer_bytes();
     const int64_t columns = element_count(size.filters);
-    const int64_t terms = element_count(size.terms);
+    const int64_t channels = input_channels({0, size.terms[channel_axis]}).size;
+    const int64_t terms = size.terms[row_tap_axis] * size.terms[column_tap_axis] * channels;
     const int64_t inputs =
         size.pixels[image_axis] *
         longest_part(product_.rows, size.pixels[row_axis], size.terms[row_tap_axis]) *
         longest_part(product_.columns, size.pixels[column_axis], size.terms[column_tap_axis]) *
-        size.filters[group_axis] * size.terms[channel_axis];
+        size.filters[group_axis] * channels;
     const bool wide = size.terms != whole_.terms || bias_for_each_pixel();
     const int64_t sum_bytes = wide ? ArrayCommand::partial_sum_bytes : product_.output.view.width;
     return terms <= ArrayCommand::most_terms && inputs * product_.input.view.width <= room &&
-           columns * terms * kernel_.width <= job_.largest_load(kernel_) &&
+           columns * element_count(size.terms) * kernel_.width <= job_.largest_load(kernel_) &&
            columns * product_.scales.width <= room &&
            element_count(size.pixels) * columns * sum_bytes <= room;
   }
@@ -156,6 +170,7 @@ class ProductPass {
   bool bias_for_each_pixel() const { return product_.bias && product_.bias->rank() > 2; }
 
   ArrayCommand command_for(const Tile& pixels, const Tile& filters) const {
+    const WeightRecord record = product_.record.value_or(WeightRecord());
     return {.images = static_cast<uint32_t>(pixels.size[image_axis]),
             .groups = static_cast<uint32_t>(filters.size[group_axis]),
             .filters = static_cast<uint32_t>(filters.size[filter_axis]),
@@ -170,7 +185,10 @@ class ProductPass {
             .accumulator = product_.accumulator,
             .has_bias = product_.bias.has_value(),
             .bias_for_each_pixel = bias_for_each_pixel(),
-            .skips_padding = product_.skips_padding};
+            .skips_padding = product_.skips_padding,
+            .records_have_zero_points = record.has_zero_point,
+            .record_scale_type = record.scale_type,
+            .record_terms = static_cast<uint16_t>(record.terms)};
   }
 
   /// Loads a tile's inputs and weights, and sets the command's scans.
@@ -178,7 +196,8 @@ class ProductPass {
                            ArrayCommand& command) {
     const auto [images, rows, columns] = pixels.spans<3>();
     const auto [groups, filters] = filter_tile.spans<2>();
-    const auto [row_taps, column_taps, channels] = terms.spans<3>();
+    const auto [row_taps, column_taps, weight_channels] = terms.spans<3>();
+    const Span channels = input_channels(weight_channels);
     const auto [row_scan, input_rows] = part_of(product_.rows, rows, row_taps);
     const auto [column_scan, input_columns] = part_of(product_.columns, columns, column_taps);
     const auto [outer, middle, inner] =

@@ -2,6 +2,7 @@
 #include "models/npu/hw/feeder.h"
 #include "models/npu/hw/float_core.h"
 #include "models/npu/hw/units.h"
+#include "models/npu/hw/weight_decoder.h"
 #include "sim/unit.h"
 
 namespace opsweep::npu {
@@ -40,8 +41,8 @@ struct Operands {
 };
 
 Block block_of(const ArrayCommand& command) {
-  return {command.pixels(), command.terms(), command.filters, command.input_type,
-          command.weight_type};
+  const DType held_weights = command.has_records() ? command.input_type : command.weight_type;
+  return {command.pixels(), command.terms(), command.filters, command.input_type, held_weights};
 }
 
 Block block_of(const Operands& operands, int64_t group) {
@@ -157,11 +158,17 @@ class SystolicArray : public sim::ComputeUnit {
     const DType partial_type = reals ? DType::float64 : DType::int64;
     const DType output_type = command.finishes ? command.output_type : partial_type;
     result.resize(sums * size_of(output_type));
+    const std::byte* weights = array(true, command.weights, weight_bytes(command));
+    std::vector<std::byte> expanded;
+    if (command.has_records()) {
+      expanded = decode_weights(command, weights, config_.fault);
+      weights = expanded.data();
+    }
     const Operands operands{
         command,
         {command, array(true, command.input, input_elements(command) * size_of(command.input_type)),
          config_.fault},
-        array(true, command.weights, columns * command.terms() * size_of(command.weight_type)),
+        weights,
         array(command.finishes, command.scales, columns * sizeof(Scale)),
         array(command.finishes && command.has_bias, command.bias,
               (command.bias_for_each_pixel ? sums : columns) *

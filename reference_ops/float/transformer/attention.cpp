@@ -1,7 +1,7 @@
 // One query at a time: its scores, their softmax over the keys that it sees, and the mean of those
 // keys' values. The bound carries each score's error through the softmax: see weighting.h.
 
-#include "core/ops/transformer/attention.h"
+#include "reference_ops/float/transformer/attention.h"
 
 #include <algorithm>
 
@@ -13,7 +13,6 @@
 namespace opsweep {
 namespace {
 
-/// The past vectors of each head and then its new ones, at rank 4.
 Tensor after_past(const NodeView& node, size_t past_input, size_t input, const Heads& fresh,
                   const Heads& present) {
   Tensor joined({node.input(input).dtype, present.shape()});
@@ -32,26 +31,6 @@ Tensor after_past(const NodeView& node, size_t past_input, size_t input, const H
     }
   }
   return joined;
-}
-
-Tensor all_keys(const NodeView& node, const Attention& sizes) {
-  return after_past(node, attention_input::past_key, attention_input::key, sizes.key,
-                    sizes.present_key());
-}
-
-Tensor all_values(const NodeView& node, const Attention& sizes) {
-  return after_past(node, attention_input::past_value, attention_input::value, sizes.value,
-                    sizes.present_value());
-}
-
-void copy_presents(const NodeView& node, Outputs out) {
-  const Attention sizes = attention_of(node);
-  if (node.has_output(attention_output::present_key)) {
-    out[attention_output::present_key] = all_keys(node, sizes);
-  }
-  if (node.has_output(attention_output::present_value)) {
-    out[attention_output::present_value] = all_values(node, sizes);
-  }
 }
 
 struct Query {
@@ -250,4 +229,25 @@ const bool registered = float_kernels().add({
 });
 
 }  // namespace
+
+Tensor all_keys(const NodeView& node, const Attention& sizes) {
+  return after_past(node, attention_input::past_key, attention_input::key, sizes.key,
+                    sizes.present_key());
+}
+
+Tensor all_values(const NodeView& node, const Attention& sizes) {
+  return after_past(node, attention_input::past_value, attention_input::value, sizes.value,
+                    sizes.present_value());
+}
+
+void copy_presents(const NodeView& node, Outputs out) {
+  const Attention sizes = attention_of(node);
+  if (node.has_output(attention_output::present_key)) {
+    out[attention_output::present_key] = all_keys(node, sizes);
+  }
+  if (node.has_output(attention_output::present_value)) {
+    out[attention_output::present_value] = all_values(node, sizes);
+  }
+}
+
 }  // namespace opsweep

@@ -81,6 +81,15 @@ Lane gelu(Lane x, const NodeView& node) {
   return x * apply(Function::erfc, -x / std::numbers::sqrt2) / 2;
 }
 
+Lane sigmoid(Lane x, const NodeView& node) {
+  return logistic(x, Steps::of(node, x.code->numerics()));
+}
+
+Lane swish(Lane x, const NodeView& node) {
+  const Steps rounded = Steps::of(node, x.code->numerics());
+  return rounded(x * logistic(rounded(node.real("alpha") * x), rounded));
+}
+
 Lane is_infinite(Lane x, const NodeView& node) {
   return equal(x, HUGE_VAL) * (node.integer("detect_positive") != 0) +
          equal(x, -HUGE_VAL) * (node.integer("detect_negative") != 0);
@@ -169,12 +178,11 @@ const bool activations_registered = lowerings().add({
     {"Selu", formula([](Lane x, const NodeView& node) {
        return node.real("gamma") * elu(x, node.real("alpha"));
      })},
-    {"Sigmoid", plain(logistic)},
+    {"Sigmoid", formula(sigmoid)},
     {"opsweep.Silu", plain([](Lane x) { return x * logistic(x); })},
     {"Softplus", plain(softplus)},
     {"Softsign", plain(softsign)},
-    {"Swish",
-     formula([](Lane x, const NodeView& node) { return x * logistic(node.real("alpha") * x); })},
+    {"Swish", formula(swish)},
     {"ThresholdedRelu",
      formula([](Lane x, const NodeView& node) { return choose(x > node.real("alpha"), x, 0); })},
 });

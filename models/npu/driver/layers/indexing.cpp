@@ -131,12 +131,53 @@ const char* scatter_needs(const NodeView& node) {
   return reduces && !is_float(node.output().dtype) ? "floats for a reduction" : nullptr;
 }
 
+/// The row of the whole cache, seen as [batch, outer, capacity, row], that each update goes to.
+Data cache_rows(const NodeView& node, Job& job, int64_t capacity, const Shape& updates) {
+  const Data caches =
+      reshaped(job, job.counting(updates[0] * updates[1]), {updates[0], updates[1], 1});
+  Data rows = job.temporary(wide_integers, updates);
+  map(job, {caches, along_axis(job.operand(node, 2), 0, 3), job.counting(updates[2])}, rows,
+      [&](Microcode& code) {
+        // A start may be negative, and a lane's remainder has its sign.
+        const Lane start = combine(Opcode::remainder, code.value(1), capacity) + capacity;
+        const Lane position = combine(Opcode::remainder, start + code.value(2), capacity);
+        code.write(code.value(0) * capacity + position);
+      });
+  return rows;
+}
+
+/// A linear write never passes the cache's end, so it may wrap as a circular one does.
+void lower_tensor_scatter(const NodeView& node, Job& job) {
+  const size_t axis = node.axis();
+  const Data output = dense_result(node, job);
+  const Data cache = job.operand(node, 0);
+  const Data update = job.operand(node, 1);
+  const int64_t written = update.shape()[axis];
+  const auto [caches, capacity, row] = split_around(cache.shape(), axis, axis + 1);
+  if (!node.has_input(2) || update.view.bytes() == 0) {
+    copy(job, update, output.sliced(axis, 0, written));
+    copy(job, cache.sliced(axis, written, capacity - written),
+         output.sliced(axis, written, capacity - written));
+    return;
+  }
+  const int64_t batch = cache.shape()[0];
+  call(job,
+       {Routine::scatter,
+        {{converted(job, cache, output.format)},
+         {job.integers({caches * capacity})},
+         {cache_rows(node, job, capacity, {batch, caches / batch, written})},
+         {converted(job, update, output.format), {caches * written, row}}},
+        {{output}}},
+       bytes_of(ScatterSettings()));
+}
+
 const bool registered = lowerings().add({
     {"ArgMax", {lower_arg_extreme}},
     {"ArgMin", {lower_arg_extreme}},
     {"Gather", {.lower = lower_gather, .streams_parameters = true}},
     {"OneHot", {.lower = lower_one_hot, .streams_parameters = true}},
     {"ScatterND", {lower_scatter, scatter_needs, true}},
+    {"TensorScatter", {.lower = lower_tensor_scatter, .streams_parameters = true}},
     {"TopK", {lower_top_k}},
 });
 

@@ -2,8 +2,10 @@
 
 #include <numeric>
 
+#include "core/ops/transformer/rms_norm.h"
 #include "models/npu/driver/lowering.h"
 #include "models/npu/driver/passes.h"
+#include "models/npu/hw/rounding.h"
 
 namespace opsweep::npu {
 namespace {
@@ -48,6 +50,31 @@ void lower_layer_norm(const NodeView& node, Job& job) {
   const Data standard = standardised(node, job, job.operand(node, 0), node.axis());
   const Data bias = node.has_input(2) ? job.operand(node, 2) : job.reals({0});
   map(job, {standard, job.operand(node, 1), bias}, job.result(node), scale_and_shift);
+}
+
+void lower_rms_norm(const NodeView& node, Job& job) {
+  const RmsNorm norm = rms_norm_of(node);
+  const Steps rounded = Steps::of(node, job.numerics());
+  const Data input = job.operand(node, 0);
+  std::vector<size_t> axes(input.view.rank() - node.axis());
+  std::iota(axes.begin(), axes.end(), node.axis());
+  const double count = narrowed(static_cast<double>(norm.length), rounded.type);
+  const double epsilon = job.config().fault.either(no_epsilon, norm.epsilon, 1e-5);
+  const Data root = summary_of(job, input, axes, rounded.format());
+  reduce(job, {input}, input.shape(), root, [&](Microcode& code) {
+    const Lane x = code.value(0);
+    const Lane mean = rounded(code.total(rounded(x * x), rounded) / count);
+    code.write(apply(Function::sqrt, rounded(mean + epsilon)));
+  });
+  map(job, {input, root, job.operand(node, 1)}, job.result(node), [&](Microcode& code) {
+    const Lane normalised = rounded(code.value(0) / code.value(1));
+    code.write(rounded(normalised * code.value(2)));
+  });
+}
+
+const char* rms_norm_needs(const NodeView& node) {
+  return rms_norm_of(node).stash_type == DType::float64 ? "a stash_type of at most float32"
+                                                        : nullptr;
 }
 
 void lower_batch_norm(const NodeView& node, Job& job) {
@@ -124,6 +151,7 @@ const bool registered = lowerings().add({
       true}},
     {"LpNormalization", {lower_lp_norm}},
     {"LRN", {lower_lrn}},
+    {"RMSNormalization", {lower_rms_norm, rms_norm_needs, true}},
 });
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "core/ops/unary.h"
 #include "core/ops/window.h"
 #include "models/npu/driver/lowering.h"
+#include "models/npu/driver/weight_records.h"
 #include "models/npu/hw/rounding.h"
 
 namespace opsweep::npu {
@@ -246,19 +247,33 @@ void lower_conv_transpose(const NodeView& node, Job& job) {
   layer.finish();
 }
 
+/// The right operand as [batch…, k, n].
+Data right_matrices(const NodeView& node, ProductLayer& layer, bool transposed) {
+  AxisOrder terms_last = sim::row_major(node.rank(1));
+  if (terms_last.size() > 1 && !transposed) {
+    std::swap(terms_last.back(), terms_last[terms_last.size() - 2]);
+  }
+  const Data b = layer.factor(1, terms_last);
+  if (transposed) {
+    return b.seen_as(b.view.permuted({1, 0}));
+  }
+  return b.view.rank() == 1 ? b.seen_as(b.view.with_axis(1)) : b;
+}
+
 void lower_matrices(const NodeView& node, Job& job) {
   const MatrixProduct sizes = matrix_product_of(node);
   ProductLayer layer(node, job, sizes.n);
-  AxisOrder terms_last = sim::row_major(node.rank(1));
-  if (terms_last.size() > 1 && !sizes.transposed_b) {
-    std::swap(terms_last.back(), terms_last[terms_last.size() - 2]);
-  }
   Data a = layer.factor(0, sim::row_major(node.rank(0)));
-  Data b = layer.factor(1, terms_last);
   a.view = sizes.transposed_a ? a.view.permuted({1, 0}) : a.view;
-  b.view = sizes.transposed_b   ? b.view.permuted({1, 0})
-           : b.view.rank() == 1 ? b.view.with_axis(1)
-                                : b.view;
+  Data b;
+  std::optional<WeightRecord> record;
+  if (has_block_weights(node)) {
+    const PackedWeights packed = pack_weights(node, job);
+    b = packed.data;
+    record = packed.record;
+  } else {
+    b = right_matrices(node, layer, sizes.transposed_b);
+  }
   const View scales = layer.scales();
   const std::optional<View> bias = layer.bias();
 
@@ -274,7 +289,7 @@ void lower_matrices(const NodeView& node, Job& job) {
                : data.seen_as(data.view.broadcast_to(shape));
   };
   a = stacked(a, {rows, sizes.k});
-  b = stacked(b, {sizes.k, sizes.n});
+  b = stacked(b, {b.shape().end()[-2], sizes.n});
   const Data output =
       stacked(layer.output(sim::row_major(node.output().shape.size())), {rows, sizes.n});
 
@@ -288,6 +303,7 @@ void lower_matrices(const NodeView& node, Job& job) {
     };
     Product product = product_of_matrices(picked(a), picked(b), picked(output));
     product.scales = scales.with_axis(0, batch.back());
+    product.record = record;
     if (bias) {
       const View matrix = bias->with_rank(2);
       product.bias = matrix.shape[0] == 1 ? matrix : matrix.with_axis(1).with_rank(5);
@@ -312,6 +328,11 @@ const char* product_needs(const NodeView& node) {
              : nullptr;
 }
 
+const char* matrix_needs(const NodeView& node) {
+  const char* need = has_block_weights(node) ? block_weights_need(node) : nullptr;
+  return need != nullptr ? need : product_needs(node);
+}
+
 const char* convolution_needs(const NodeView& node) {
   return node.rank(0) > 4 ? "one or two spatial axes" : product_needs(node);
 }
@@ -319,8 +340,8 @@ const char* convolution_needs(const NodeView& node) {
 const bool registered = lowerings().add({
     {"Conv", {lower_conv, convolution_needs}},
     {"ConvTranspose", {lower_conv_transpose, convolution_needs}},
-    {"Gemm", {lower_matrices, product_needs}},
-    {"MatMul", {lower_matrices, product_needs}},
+    {"Gemm", {.lower = lower_matrices, .needs = matrix_needs, .takes_block_weights = true}},
+    {"MatMul", {.lower = lower_matrices, .needs = matrix_needs, .takes_block_weights = true}},
 });
 
 }  // namespace

@@ -8,10 +8,6 @@
 namespace opsweep::npu {
 namespace {
 
-const sim::Fault zero_floor(
-    "npu", "softmax_maximum_starts_at_zero",
-    "The search for the largest value starts from 0, so very negative rows underflow.");
-
 std::vector<size_t> axes_of(const NodeView& node) {
   const auto [first, last] = softmax_axes(node);
   std::vector<size_t> axes(last - first);
@@ -21,19 +17,13 @@ std::vector<size_t> axes_of(const NodeView& node) {
 
 void on_reals(const NodeView& node, Job& job) {
   const Data input = job.operand(node, 0);
-  const Data largest = summary_of(job, input, axes_of(node), wide_reals);
-  reduce(job, {input}, input.shape(), largest, [&](Microcode& code) {
-    code.write(code.fold(job.config().fault.either(zero_floor, -HUGE_VAL, 0),
-                         [&](Lane held) { return maximum(held, code.value(0)); }));
-  });
-  const Data sum = summary_of(job, input, axes_of(node), wide_reals);
-  reduce(job, {input, largest}, input.shape(), sum, [](Microcode& code) {
-    code.write(code.total(apply(Function::exp, code.value(0) - code.value(1))));
-  });
+  const bool gives_shares = node.node().op == "Softmax";
+  const Steps rounded = gives_shares ? Steps::of(node, job.numerics()) : Steps();
+  const auto [largest, sum] = summarise_softmax(job, input, axes_of(node), rounded);
   map(job, {input, largest, sum}, job.result(node), [&](Microcode& code) {
     const Lane below = code.value(0) - code.value(1);
-    code.write(node.node().op == "Softmax" ? apply(Function::exp, below) / code.value(2)
-                                           : below - apply(Function::log, code.value(2)));
+    code.write(gives_shares ? softmax_share(below, code.value(2), rounded)
+                            : below - apply(Function::log, code.value(2)));
   });
 }
 
