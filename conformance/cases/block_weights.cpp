@@ -44,6 +44,11 @@ double draw_block_code(DataSet data, DType type, int32_t zero, Random& random) {
   return std::isfinite(any) && random.chance(0.5) ? any : random.real(lowest, highest);
 }
 
+bool chooses_blocks(Draft& draft) {
+  return !draft.target().blocks.types.empty() && types::scales.contains(draft.real_dtype()) &&
+         draft.choice("blocks") != "none";
+}
+
 }  // namespace
 
 Knobs block_weight_knobs(const BlockFormats& formats) {
@@ -54,18 +59,31 @@ Knobs block_weight_knobs(const BlockFormats& formats) {
   for (const DType type : formats.types) {
     names.emplace_back(name_of(type));
   }
+  const int64_t zero_points = formats.zero_points ? 1 : 0;
   return {
       Knob::choice("blocks", names),
       Knob::number("block_size", formats.sizes[0], 1, BlockFormats::largest_size, formats.sizes),
-      Knob::number("block_zero_points", 0, 0, formats.zero_points ? 1 : 0, {1})};
+      Knob::number("block_zero_points", zero_points, 0, zero_points, {0}),
+      Knob::flag("several_blocks", true)};
+}
+
+void make_room_for_blocks(Draft& draft) {
+  if (!chooses_blocks(draft)) {
+    return;
+  }
+  draft.at_least("constant_b", 1);
+  if (draft.flag("several_blocks")) {
+    // Two whole blocks and part of a third, whose odd length leaves a byte of codes half full.
+    const int64_t size = draft.number("block_size");
+    draft.at_least("k", 2 * size + size / 4 * 2 + 1);
+  }
 }
 
 bool hold_in_blocks(Draft& draft, const NodeView& product, TensorType& weights) {
-  const BlockFormats& formats = draft.target().blocks;
-  if (formats.types.empty() || !types::scales.contains(draft.real_dtype()) ||
-      draft.choice("blocks") == "none") {
+  if (!chooses_blocks(draft)) {
     return false;
   }
+  const BlockFormats& formats = draft.target().blocks;
   const DType codes = parse_dtype(draft.choice("blocks")).value();
   // The sums run along the other of the last two axes.
   const auto last = static_cast<int>(weights.shape.size()) - 1;

@@ -9,6 +9,10 @@ namespace opsweep {
 /// None if the target has no such formats.
 Knobs block_weight_knobs(const BlockFormats& formats);
 
+/// If those knobs choose a format, makes the right operand constant and, with `several_blocks`, the
+/// sums long enough that mixing blocks up shows. A builder calls it before it reads its own knobs.
+void make_room_for_blocks(Draft& draft);
+
 /// Gives the second input of a matrix product the format that those knobs choose, if they choose
 /// one. Returns whether they do.
 bool hold_in_blocks(Draft& draft, const NodeView& product, TensorType& weights);

@@ -316,6 +316,7 @@ def test_the_stated_arithmetic_meets_the_float_references_bounds(op):
     [
         ("weight_nibbles_are_swapped", "MatMul"),
         ("partial_block_has_stale_scale", "MatMul"),
+        ("partial_block_has_stale_scale", "Gemm"),
         ("causal_mask_ignores_past", "Attention"),
     ],
 )

@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "conformance/cases/block_weights.h"
 #include "conformance/cases/builders/products.h"
 #include "conformance/cases/builders/shapes.h"
 
@@ -28,6 +29,7 @@ Knobs gemm_knobs(const Operator& /*op*/) {
 }
 
 void build_gemm(Draft& draft) {
+  make_room_for_blocks(draft);
   const int64_t m = draft.number("m");
   const int64_t k = draft.number("k");
   const int64_t n = draft.number("n");
@@ -71,6 +73,7 @@ Shape matmul_operand(Draft& draft, const Shape& batch, const std::string& letter
 }
 
 void build_matmul(Draft& draft) {
+  make_room_for_blocks(draft);
   const DraftProduct product = read_matmul(draft);
   draft.subject({draft.input(product.left), second_operand(draft, product.right)});
 }
