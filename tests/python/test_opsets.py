@@ -258,6 +258,26 @@ def test_a_bad_sparse_initializer_is_refused(indices, dims, message):
         backend.run_model(sparse_model(indices, dims), [np.ones((2, 3), np.float32)])
 
 
+@pytest.mark.parametrize(
+    ("op", "attributes"),
+    [("Attention", {"left_window_size": 1}), ("MeanVarianceNormalization", {"epsilon": 1.0})],
+)
+def test_a_new_attribute_counts_where_the_inputs_are_inexact(target_file, op, attributes):
+    ((name, value),) = attributes.items()
+    count = 3 if op == "Attention" else 1
+    call = f"{op} <{name} = {value}> ({', '.join('t' * count)})"
+    header = '<domain: "test", opset_import: ["" : 29]>'
+    target = target_file(
+        'columns = ["chip"]\nbackend = "chip"\nopsets = [29]\n[op.F]\nchip = {}\n'
+        'types = ["float32"]\ninputs = { x = [2, 2, 4, 4] }\n'
+        f"function = '''{header} F (x) => (y) {{ t = Tanh (x) y = {call} }}'''\n"
+    )
+    (case,) = opsweep.cases(target, grid={"data": ["random"]})
+    inputs = [np.tanh(*case.inputs.values())] * count
+    assert case.mismatch([run(op, *inputs, opset=29, **attributes)]) is None
+    assert case.mismatch([run(op, *inputs, opset=29)])
+
+
 def test_the_npu_gives_a_float_remainder_its_divisors_sign(cli, tmp_path):
     (tmp_path / "chip.toml").write_text(
         'extends = "snpe-gpu-hybrid"\nname = "chip"\n[op.Mod]\ngpu = {}\n'

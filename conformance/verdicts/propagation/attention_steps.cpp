@@ -36,10 +36,12 @@ Tensor hidden_keys(const NodeView& node, const Attention& sizes) {
     if (node.has_input(nonpad_kv_seqlen)) {
       unpadded = node.data(nonpad_kv_seqlen).integer(row / sizes.query.length);
     }
-    const int64_t visible =
-        std::min(sizes.visible_keys(row % sizes.query.length, unpadded), sizes.mask_length);
-    for (int64_t key = std::max<int64_t>(visible, 0); key < sizes.total(); ++key) {
-      bias.set_real(row * sizes.total() + key, -HUGE_VAL);
+    const int64_t position = row % sizes.query.length;
+    const int64_t visible = std::min(sizes.visible_keys(position, unpadded), sizes.mask_length);
+    for (int64_t key = 0; key < sizes.total(); ++key) {
+      if (key >= visible || !sizes.is_in_window(position, key, unpadded)) {
+        bias.set_real(row * sizes.total() + key, -HUGE_VAL);
+      }
     }
   }
   return bias;

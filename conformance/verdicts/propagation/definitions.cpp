@@ -87,7 +87,14 @@ Results mean_variance_norm_steps(const NodeView& node, Parts& parts) {
       axes.push_back(static_cast<int64_t>(axis));
     }
   }
-  return {standardised(parts, parts.input(0), axes, 0)[0]};
+  const Results plain = standardised(parts, parts.input(0), axes, 0);
+  if (!node.has("epsilon")) {
+    return {plain[0]};
+  }
+  // This epsilon is added after the root.
+  const std::string deviation = parts.add("Reciprocal", {plain[2]});
+  return {parts.add("Div", {parts.add("Sub", {parts.input(0), plain[1]}),
+                            parts.add("Add", {deviation, parts.scalar(node.real("epsilon"))})})};
 }
 
 Results lp_norm_steps(const NodeView& node, Parts& parts) {

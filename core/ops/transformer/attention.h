@@ -32,7 +32,6 @@ struct Attention : GroupedHeads {
   int64_t left_window = -1;
   int64_t right_window = -1;
 
-  bool slides() const { return left_window >= 0 || right_window >= 0; }
   int64_t total() const { return past + key.length; }
   Heads past_key() const { return {key.batch, key.count, past, key.size}; }
   Heads past_value() const { return {value.batch, value.count, past, value.size}; }
