@@ -15,7 +15,8 @@ namespace {
 /// named.
 bool sums_plain_floats(const NodeView& node) {
   const auto is_plain = [&](const std::string& name) {
-    return !node.graph().value(name).type.quantisation;
+    const std::optional<Quantisation>& codes = node.graph().value(name).type.quantisation;
+    return !codes || codes->in_blocks();
   };
   return has_stated_order(node) && std::ranges::all_of(node.node().reads(), is_plain) &&
          is_plain(node.node().outputs[0]);

@@ -120,6 +120,35 @@ def test_the_command_takes_an_empty_cache(cli, tmp_path):
     assert json.loads(cli("simulate", path, *arguments).stdout)["bit_exact"]
 
 
+def test_sums_of_block_weights_keep_their_order_with_no_accumulator_named(variant):
+    model, x, _ = blocked_product(4, 512, 16, 32)
+    target = variant("[arithmetic]\naccumulator = false\nstepwise = false")
+    run = opsweep.simulate(model, target, inputs=x / np.float32(7))
+    assert (placements(run), run["bit_exact"]) == ({"y": "native"}, True)
+
+
+def test_the_weights_of_a_matmulnbits_stay_packed():
+    k, n = 256, 64
+    rng = np.random.default_rng(0)
+    inputs = {"x": rng.standard_normal((3, k)).astype(np.float32)}
+    constants = {
+        "codes": rng.integers(0, 256, (n, k // 32, 16), np.uint8),
+        "scales": rng.uniform(0.1, 1, (n, k // 32)).astype(np.float32),
+    }
+    sizes = {"K": k, "N": n, "bits": 4, "block_size": 32}
+    nodes = [node("MatMulNBits", "x codes scales", "y", domain="com.microsoft", **sizes)]
+    model = model_with(nodes, inputs, constants)
+    model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
+    model.ir_version = 11
+    run, outputs = example.run_on_npu(model, inputs)
+    assert (placements(run), run["bit_exact"]) == ({"y": "native"}, True)
+    assert dram_bytes(run, "y") < k * n
+    assert (
+        example.relative_error(outputs["y"], example.run_on_onnxruntime(model, inputs)["y"])
+        < 2**-19
+    )
+
+
 def test_timing_alone_gives_the_same_cycles():
     model, inputs = example.export(SMALL), example.inputs_for(SMALL, 5)
     runs = [example.run_on_npu(model, inputs, timing_only=only)[0] for only in (False, True)]

@@ -156,7 +156,8 @@ TEST_F(NpuSystolicArray, AFloat16AccumulatorLosesWhatAFloat32OneKeeps) {
 }
 
 TEST_F(NpuSystolicArray, DecodesRecordsOfNibblesInTheTimeOfFloats) {
-  // Each record has a scale of 2^(byte − 127), a zero point, and three codes from the low nibble on.
+  // Each record has a scale of 2^(byte − 127), a zero point, and three codes from the low nibble
+  // on.
   const Codes records{128, 0x01, 0x83, 0x07, 126, 0x0e, 0x0f, 0x55};
   const ArrayCommand command{.input = array.sram.place(Floats{1, 10, 100, 1000}),
                              .weights = array.sram.place(records),
@@ -170,7 +171,8 @@ TEST_F(NpuSystolicArray, DecodesRecordsOfNibblesInTheTimeOfFloats) {
                              .record_scale_type = DType::float8_e8m0fnu,
                              .record_terms = 3};
   EXPECT_EQ(array.execute(command), npu_pipeline + block(1, 2 * 2));
-  array.expect_result(Floats{2 * ((3 - 1) + 10 * (-8 - 1) + 100 * (7 - 1)) + 1000 * (-1 + 2) * 0.5});
+  array.expect_result(
+      Floats{2 * ((3 - 1) + 10 * (-8 - 1) + 100 * (7 - 1)) + 1000 * (-1 + 2) * 0.5});
 }
 
 class NpuVectorUnit : public testing::Test {
