@@ -11,10 +11,23 @@
 namespace opsweep {
 namespace {
 
+/// Whether the file's own codes meet plain values in a node of narrow floats, which takes one type.
+bool joins_floats(const NodeView& node, size_t i, const Format& format) {
+  const std::optional<Quantisation>& codes = node.input(i).quantisation;
+  if (!codes || codes->in_blocks() || format.is_coded() || format.values == DType::float32) {
+    return false;
+  }
+  return std::ranges::any_of(node.node().inputs, [&](const std::string& name) {
+    return !name.empty() && node.graph().value(name).type.dtype == DType::float32;
+  });
+}
+
 TensorType stored_as(TensorType type, DType dtype) {
   type.dtype = dtype;
   if (!is_float(dtype)) {
     type.quantisation.emplace();
+  } else {
+    type.quantisation.reset();
   }
   return type;
 }
@@ -41,7 +54,8 @@ class Formatter {
   void add(const NodeView& node, const Format& format) {
     Node formatted = node.node();
     for (size_t i = 0; i < node.input_count(); ++i) {
-      if (node.has_input(i) && node.input(i).dtype == DType::float32) {
+      if (node.has_input(i) &&
+          (node.input(i).dtype == DType::float32 || joins_floats(node, i, format))) {
         const TensorType wanted = stored_as(node.input(i), operand_dtype(node, i, format));
         formatted.inputs[i] = node.is_constant(i) ? constant_as(formatted.inputs[i], wanted)
                                                   : feature_map_as(formatted.inputs[i], wanted);

@@ -142,3 +142,11 @@ def test_check_sets_targets_side_by_side(cli, tmp_path):
     assert placed == ["fallback", "unsupported", "native"]
     lines = cli(*arguments, status=1).stdout.splitlines()
     assert any("x5" in line and "snpe-dsp" in line for line in lines)
+
+
+def test_a_float16_chip_adds_a_files_quantised_constant_to_plain_values():
+    nodes = [node("DequantizeLinear", "codes scale", "halves"), node("Add", "x halves", "y")]
+    constants = {"codes": np.int8([1, 2, 3, 4]), "scale": np.float32(0.5)}
+    model = model_of(nodes, {"x": [1, 4]}, constants)
+    run = opsweep.simulate(model, "snpe-gpu-hybrid", inputs=np.ones((1, 4), np.float32))
+    assert run["outputs"][0]["values"].tolist() == [[1.5, 2, 2.5, 3]]

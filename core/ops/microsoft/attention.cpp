@@ -1,5 +1,6 @@
 // Attention and QAttention, which project their input, and MultiHeadAttention, which does not.
 
+#include "core/float_format.h"
 #include "core/ops/microsoft/heads.h"
 #include "core/ops/microsoft/products.h"
 
@@ -29,7 +30,7 @@ std::string add_mask_terms(const NodeView& node, Parts& parts, size_t i,
   }
   const std::string mask = parts.input(i);
   const int64_t batch = sizes.batch;
-  std::string counts;
+  std::string padding;
   if (node.rank(i) == 1) {
     const std::string keys = counting(parts, {sizes.keys});
     const auto is_before = [&](int64_t first) {
@@ -37,16 +38,18 @@ std::string add_mask_terms(const NodeView& node, Parts& parts, size_t i,
       return parts.add(
           "Less", {keys, cast_to(parts, parts.reshape(limits, {batch, 1, 1, 1}), DType::int64)});
     };
-    counts = is_before(0);
+    padding = parts.add("Not", {is_before(0)});
     if (node.shape(i)[0] != batch) {
-      counts = parts.add("And", {counts, parts.add("Not", {is_before(batch)})});
+      padding = parts.add("Or", {padding, is_before(batch)});
     }
   } else {
     const Shape shape{batch, 1, node.rank(i) == 3 ? sizes.queries : 1, sizes.keys};
-    counts = parts.add("Less", {scalar_like(parts, mask, 0), parts.reshape(mask, shape)});
+    padding = parts.add("Less", {parts.reshape(mask, shape), scalar_like(parts, mask, 1)});
   }
-  return parts.add("Where", {counts, scalar_like(parts, like, 0),
-                             scalar_like(parts, like, node.real("mask_filter_value"))});
+  // An infinite filter would make a NaN of the keys that count.
+  const DType type = parts.type(like).real_dtype();
+  const double filter = std::max(node.real("mask_filter_value"), -format_of(type).largest());
+  return parts.add("Mul", {cast_to(parts, padding, type), scalar_like(parts, like, filter)});
 }
 
 /// Each query sees the keys up to its own, which are the last.
