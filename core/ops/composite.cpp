@@ -159,7 +159,10 @@ std::string Parts::reshape(const std::string& name, const Shape& shape) {
   }
   value.type.shape = shape;
   if (value.data) {
-    value.data = value.data->viewed_as(value.type);
+    // While a format is only being tried, a constant has its new type and its old values.
+    const DType held = value.data->dtype();
+    value.data =
+        value.data->viewed_as(held == value.type.dtype ? value.type : TensorType{held, shape});
   }
   return graph_.values.emplace(fresh_name(), std::move(value)).first->first;
 }

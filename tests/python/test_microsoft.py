@@ -1,4 +1,4 @@
-"""ONNX Runtime's own operators: their declarations, their sweep, and the files that its tools write."""
+"""ONNX Runtime's own operators: their declarations, their sweep, and what its tools write."""
 
 from pathlib import Path
 
@@ -6,12 +6,12 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from microsoft_models import Net, bert, decoder_step, gated_layer, image_classifier
 from onnx import helper
 from onnxruntime import quantization
 from onnxruntime.capi.onnxruntime_pybind11_state import get_all_operator_schema
 
 import opsweep
-from microsoft_models import Net, bert, decoder_step, gated_layer, image_classifier
 from opsweep import _native, backend
 
 DOMAIN = "com.microsoft"
@@ -45,7 +45,9 @@ def assert_runs_as_on_onnx_runtime(model, feeds, written, tolerance=2e-5):
     for ours, theirs in zip(backend.run_model(model, feeds), expected, strict=True):
         np.testing.assert_allclose(ours, theirs, atol=tolerance, rtol=0)
     for target in ("onnx-microsoft", "onnx"):
-        assert "refused" not in {each["predicted"] for each in opsweep.check(model, target)["nodes"]}
+        assert "refused" not in {
+            each["predicted"] for each in opsweep.check(model, target)["nodes"]
+        }
     assert len(opsweep.check(model, "x5")["nodes"]) == len(model.graph.node)
     run = opsweep.simulate(model, "snpe-gpu-hybrid", inputs=feeds)
     for output, theirs in zip(run["outputs"], expected, strict=True):
@@ -77,7 +79,12 @@ def test_a_device_gets_each_operator_as_one_node_in_the_domain_that_files_have()
 @pytest.mark.parametrize(
     ("op", "inputs", "attributes", "cause"),
     [
-        ("RotaryEmbedding", "x ids table table", {"scale": 2.0}, "default of the attribute 'scale'"),
+        (
+            "RotaryEmbedding",
+            "x ids table table",
+            {"scale": 2.0},
+            "default of the attribute 'scale'",
+        ),
         ("RotaryEmbedding", "x far table table", {}, "'position_ids' holds 9, outside 0 to 3"),
         ("Attention", "x weights", {"num_heads": 2, "do_rotary": 1}, "attribute 'do_rotary'"),
         ("Attention", "x weights", {"num_heads": 3}, "3 heads do not divide 16 channels"),
@@ -122,6 +129,14 @@ def test_packed_weights_begin_in_the_low_bits_and_centre_on_the_middle_code():
     codes = np.array([[[0xF9, 0x76, *[0xFF] * 6]]], np.uint8)
     (y,) = backend.run_node(node, [np.eye(3, dtype=np.float32), codes, np.float32([[0.5]])])
     assert y.tolist() == [[0.5], [3.5], [-1.0]]
+
+
+def test_a_constant_that_the_parts_reshape_is_judged_in_a_chips_own_format():
+    (case,) = opsweep.cases(
+        "onnx-microsoft", ops=f"{DOMAIN}.GroupQueryAttention", filter="*/sink=head_sink/random"
+    )
+    for target in ("x5", "snpe-gpu-hybrid"):
+        assert [each["op"] for each in opsweep.check(case.model, target)["nodes"]] == [case.op]
 
 
 def test_a_file_may_import_only_this_domain():
@@ -240,9 +255,13 @@ def optimised_by_a_session(model, path):
 def test_what_a_session_fuses(tmp_path):
     model, feeds = gated_layer(14)
     written = {"SimplifiedLayerNormalization", "QuickGelu", "FusedMatMul"}
-    assert_runs_as_on_onnx_runtime(optimised_by_a_session(model, tmp_path / "f.onnx"), feeds, written)
+    assert_runs_as_on_onnx_runtime(
+        optimised_by_a_session(model, tmp_path / "f.onnx"), feeds, written
+    )
     model, feeds = bert(14)
-    quantization.quantize_dynamic(model, tmp_path / "q.onnx", weight_type=quantization.QuantType.QUInt8)
+    quantization.quantize_dynamic(
+        model, tmp_path / "q.onnx", weight_type=quantization.QuantType.QUInt8
+    )
     fused = optimised_by_a_session(onnx.load(tmp_path / "q.onnx"), tmp_path / "g.onnx")
     written = {"DynamicQuantizeMatMul", "MatMulIntegerToFloat"}
     assert_runs_as_on_onnx_runtime(fused, feeds, written, 0.03)
@@ -261,6 +280,13 @@ def test_weights_quantised_in_blocks(bits, symmetric):
     quantiser.process()
     written = {"MatMulNBits", "GatherBlockQuantized"} if bits == 4 else {"MatMulNBits"}
     assert_runs_as_on_onnx_runtime(quantiser.model.model, feeds, written)
+
+
+def test_a_chip_that_lists_rms_normalization_takes_the_simplified_norms_from_opset_23():
+    model, _ = decoder_step(23, 5, 1)
+    nodes = opsweep.check(model, Path(__file__).parents[2] / "examples/llm_chip.toml")["nodes"]
+    norms = [each for each in nodes if "SimplifiedLayerNormalization" in each["op"]]
+    assert [each["predicted"] for each in norms] == ["native", "native"]
 
 
 @pytest.mark.long

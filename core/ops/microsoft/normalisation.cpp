@@ -113,16 +113,21 @@ const bool registered = define_plain_norm("LayerNormalization", Centring::mean) 
 Normalised add_norm(const NodeView& node, Parts& parts, const std::string& input,
                     const Norm& norm) {
   constexpr int first_opset_with_layer_norm = 17;
+  constexpr int first_opset_with_rms_norm = 23;
   const DType type = parts.type(input).real_dtype();
   const DType stash = type == DType::float64 ? type : DType::float32;
+  const Attributes attributes{{"axis", static_cast<int64_t>(norm.axis)},
+                              {"epsilon", static_cast<float>(node.real("epsilon"))},
+                              {"stash_type", int64_t{onnx_type(stash)}}};
   if (norm.centring == Centring::mean && node.opset() >= first_opset_with_layer_norm) {
-    Names results = parts.add("LayerNormalization", {input, norm.scale, norm.bias},
-                              {{"axis", static_cast<int64_t>(norm.axis)},
-                               {"epsilon", static_cast<float>(node.real("epsilon"))},
-                               {"stash_type", int64_t{onnx_type(stash)}}},
+    Names results = parts.add("LayerNormalization", {input, norm.scale, norm.bias}, attributes,
                               norm.gives_statistics ? 3 : 1);
     results.resize(3);
     return {results[0], results[1], results[2]};
+  }
+  if (norm.centring == Centring::none && node.opset() >= first_opset_with_rms_norm &&
+      !norm.gives_statistics) {
+    return {parts.add("RMSNormalization", {input, norm.scale}, attributes)};
   }
   const auto mean_of = [&](const std::string& values) {
     return add_reduction(parts, "ReduceMean", values, norm.axis, parts.shape(input).size());
