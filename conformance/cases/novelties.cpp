@@ -8,6 +8,7 @@ namespace opsweep {
 namespace {
 
 const std::string optionals = "optionals";
+const std::string open_sizes = "open_sizes";
 const std::string low_bit_group = "low_bit";
 
 bool handles_optionals(const std::string& op) {
@@ -49,11 +50,16 @@ Novelties named_by_ops(const Selection& selection) {
 Novelties novelties_in(const Graph& graph) {
   Novelties found;
   add_novelties(graph, found);
+  for (const std::string& name : graph.outputs) {
+    if (const TensorType& type = graph.value(name).type; type.sizes >= Sizes::open) {
+      found.insert(open_sizes);
+    }
+  }
   return found;
 }
 
 std::vector<std::string> all_novelties() {
-  std::vector<std::string> names{optionals};
+  std::vector<std::string> names{optionals, open_sizes};
   for (const DType type : types::low_bit.members()) {
     names.emplace_back(name_of(type));
   }

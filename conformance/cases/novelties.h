@@ -1,7 +1,8 @@
 #pragma once
 
 // What a case may have that a device written for the first release has never seen: each low-bit
-// type, by its name, and "optionals". A case that has one is withheld from a device unless the
+// type, by its name; "optionals"; and "open_sizes", for an output whose shape the model does not
+// state. A case that has one is withheld from a device unless the
 // device declares that it takes it, or the user asks for it.
 
 #include <set>

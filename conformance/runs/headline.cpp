@@ -55,7 +55,8 @@ void add_large_shares(const Review& review, Parts& parts) {
 void add_circumstances(const Review& review, Parts& parts) {
   if (const int64_t withheld = review.tally().withheld; withheld > 0) {
     parts.push_back(fmt::format(
-        "{} withheld (declare their types in the device's takes, or run --ops low_bit,optionals)",
+        "{} withheld (to get them, give the device's takes or --ops any of low_bit, optionals, "
+        "open_sizes)",
         withheld));
   }
   if (review.baseline && !review.baseline->differences.empty()) {

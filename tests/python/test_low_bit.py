@@ -171,6 +171,21 @@ def test_a_device_gets_only_the_types_that_it_declares(cli, tmp_path):
         sweep("misspelt", Misspelt)
 
 
+def test_an_older_device_gets_no_optional_and_no_open_size(tmp_path):
+    class Older(Plain):
+        def run(self, case):
+            assert b"Optional" not in case.model
+            for output in onnx.load_from_string(case.model).graph.output:
+                assert output.type.tensor_type.HasField("shape")
+                assert all(size.HasField("dim_value") for size in output.type.tensor_type.shape.dim)
+            return super().run(case)
+
+    choice = {"ops": "If,Loop,SequenceMap", "filter": "*/float32/*", "out": tmp_path}
+    run = opsweep.sweep("onnx", device=Older, **choice)
+    assert not run.failed
+    assert run.summary["withheld"] > 3
+
+
 @pytest.mark.parametrize("form", ["npy", "bin", "hex"])
 def test_vectors_have_them_only_on_request(cli, tmp_path, form):
     export = ["vectors", "export", "--target", "onnx", "--filter", "*/base/random"]

@@ -56,7 +56,10 @@ def test_types_are_the_schemas():
             differences[key] = min((ours ^ theirs for theirs in constraints), key=len)
     # Erf of integers has no stated meaning, and these four take no tensor of data.
     sequences = {(f"Sequence{name}", 11) for name in ("Empty", "Erase", "Length")}
-    assert set(differences) == {("Erf", 9), ("OptionalHasElement", 15), *sequences}
+    # No kernel computes in 8-bit floats.
+    narrow = {("Dropout", 22), ("QLinearMatMul", 21)}
+    assert all("float8" in name for key in narrow for name in differences[key])
+    assert set(differences) == {("Erf", 9), ("OptionalHasElement", 15), *sequences, *narrow}
 
 
 @pytest.fixture(scope="module")

@@ -7,6 +7,7 @@ from onnx import TensorProto
 from onnx.reference import ReferenceEvaluator
 
 import opsweep
+import opsweep.backend
 from models import run
 
 RNG = np.random.default_rng(0)
@@ -30,6 +31,13 @@ def test_every_form_of_dft_is_numpys(length):
         ),
     ]:
         np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-13)
+
+
+def test_a_real_signal_may_lack_its_last_axis():
+    node = onnx.helper.make_node("STFT", ["x", "step", "", "length"], ["y"])
+    signal = np.float32([[1, 2], [3, 5]])
+    (spectra,) = opsweep.backend.run_node(node, [signal, np.int64(1), np.int64(2)])
+    assert spectra[..., 0].tolist() == [[[3, -1]], [[8, -2]]]
 
 
 def test_an_stft_of_half_a_minute_of_speech_is_numpys():

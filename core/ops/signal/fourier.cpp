@@ -38,8 +38,7 @@ OutputTypes infer_stft(const NodeView& node) {
 }
 
 Feature complex_feature() {
-  return {"complex", "the input has imaginary parts",
-          [](const NodeView& node) { return node.shape(0).back() == 2; }};
+  return {"complex", "the input has imaginary parts", is_complex_signal};
 }
 
 const bool registered = operators().add({
@@ -75,7 +74,10 @@ const bool registered = operators().add({
                    {"frames", "frames of one signal",
                     [](auto& node) { return stft_of(node).frames; }, 1},
                    complex_feature()},
-      .terms = [](auto& node) { return stft_of(node).fourier.length * node.shape(0).back(); }}},
+      .terms =
+          [](auto& node) {
+            return stft_of(node).fourier.length * (is_complex_signal(node) ? 2 : 1);
+          }}},
 });
 
 }  // namespace
@@ -109,9 +111,15 @@ Fourier dft_of(const NodeView& node) {
   return fourier;
 }
 
+bool is_complex_signal(const NodeView& node) {
+  return node.shape(0).back() == 2 && (node.node().op != "STFT" || node.rank(0) == 3);
+}
+
 Framing stft_of(const NodeView& node) {
-  require_signal(node);
-  node.require(node.rank(0) == 3, "the signal has rank {}, not 3", node.rank(0));
+  if (node.rank(0) != 2) {
+    require_signal(node);
+    node.require(node.rank(0) == 3, "the signal has rank {}, not 2 or 3", node.rank(0));
+  }
   const int64_t samples = node.shape(0)[1];
   int64_t length = samples;
   if (node.has_input(3)) {

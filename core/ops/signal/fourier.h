@@ -26,6 +26,8 @@ struct Framing {
   int64_t frames = 1;
 };
 
+/// An STFT's signal may lack its last axis, as PyTorch exports a real one.
+bool is_complex_signal(const NodeView& node);
 Framing stft_of(const NodeView& node);
 
 }  // namespace opsweep

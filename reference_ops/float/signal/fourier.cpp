@@ -109,10 +109,9 @@ void transform_lane(const Fourier& fourier, const Fft& fft, DType type, Signal& 
   }
 }
 
-std::complex<double> signal_point(const Tensor& signal, int64_t index) {
-  return signal.shape().back() == 1
-             ? std::complex(signal.real(index))
-             : std::complex(signal.real(2 * index), signal.real(2 * index + 1));
+std::complex<double> signal_point(const Tensor& signal, bool is_complex, int64_t index) {
+  return is_complex ? std::complex(signal.real(2 * index), signal.real(2 * index + 1))
+                    : std::complex(signal.real(index));
 }
 
 void dft(const NodeView& node, const Emit& emit) {
@@ -125,12 +124,13 @@ void dft(const NodeView& node, const Emit& emit) {
   }
   const Fourier fourier = dft_of(node);
   const Fft fft(fourier.length);
+  const bool is_complex = is_complex_signal(node);
   const int64_t used = std::min(given, fourier.inverse ? fourier.bins() : fourier.length);
   Signal lane;
   for (int64_t i = 0; i < outer * inner; ++i) {
     lane.assign(fourier.length, 0);
     for (int64_t n = 0; n < used; ++n) {
-      lane[n] = signal_point(input, (i / inner * given + n) * inner + i % inner);
+      lane[n] = signal_point(input, is_complex, (i / inner * given + n) * inner + i % inner);
     }
     const int64_t first = i / inner * fourier.results() * inner + i % inner;
     transform_lane(fourier, fft, input.dtype(), lane, first * fourier.result_parts(),
@@ -146,13 +146,14 @@ void stft(const NodeView& node, const Emit& emit) {
   }
   const auto [fourier, step, frames] = stft_of(node);
   const Fft fft(fourier.length);
+  const bool is_complex = is_complex_signal(node);
   const std::vector<double> window =
       node.has_input(2) ? node.data(2).reals() : std::vector<double>(fourier.length, 1);
   Signal lane(fourier.length);
   for (int64_t frame = 0; frame < input.shape()[0] * frames; ++frame) {
     const int64_t start = frame / frames * input.shape()[1] + frame % frames * step;
     for (int64_t n = 0; n < fourier.length; ++n) {
-      lane[n] = signal_point(input, start + n) * window[n];
+      lane[n] = signal_point(input, is_complex, start + n) * window[n];
     }
     transform_lane(fourier, fft, input.dtype(), lane, 2 * frame * fourier.bins(), 2, emit);
   }
