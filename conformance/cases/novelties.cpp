@@ -8,8 +8,24 @@ namespace opsweep {
 namespace {
 
 const std::string optionals = "optionals";
+const std::string sequences = "sequences";
+const std::string new_opsets = "new_opsets";
 const std::string open_sizes = "open_sizes";
 const std::string low_bit_group = "low_bit";
+
+/// The newest that the first release sent.
+constexpr int familiar_opset = 27;
+
+/// The first release sent sequences from one of ONNX's sequence operators to another, and no more.
+bool carries_sequence(const Graph& graph, const Node& node) {
+  const auto is_sequence = [&](const std::string& name) {
+    return graph.values.contains(name) && graph.value(name).type.sequence_length;
+  };
+  const bool is_carrier = node.op == "If" || node.op == "Loop" || node.op == "Scan" ||
+                          node.op == "SequenceMap" || node.op == "Identity";
+  return is_carrier && (std::ranges::any_of(node.inputs, is_sequence) ||
+                        std::ranges::any_of(node.outputs, is_sequence));
+}
 
 bool handles_optionals(const std::string& op) {
   return op == "Optional" || op == "OptionalGetElement" || op == "OptionalHasElement";
@@ -31,6 +47,9 @@ void add_novelties(const Graph& graph, Novelties& found) {
     if (handles_optionals(node.op)) {
       found.insert(optionals);
     }
+    if (carries_sequence(graph, node)) {
+      found.insert(sequences);
+    }
     for (const auto& [name, attribute] : node.attributes) {
       if (const auto* body = std::get_if<Subgraph>(&attribute)) {
         add_novelties(*body->graph, found);
@@ -50,6 +69,9 @@ Novelties named_by_ops(const Selection& selection) {
 Novelties novelties_in(const Graph& graph) {
   Novelties found;
   add_novelties(graph, found);
+  if (graph.opset > familiar_opset) {
+    found.insert(new_opsets);
+  }
   for (const std::string& name : graph.outputs) {
     if (const TensorType& type = graph.value(name).type; type.sizes >= Sizes::open) {
       found.insert(open_sizes);
@@ -59,7 +81,7 @@ Novelties novelties_in(const Graph& graph) {
 }
 
 std::vector<std::string> all_novelties() {
-  std::vector<std::string> names{optionals, open_sizes};
+  std::vector<std::string> names{optionals, sequences, open_sizes, new_opsets};
   for (const DType type : types::low_bit.members()) {
     names.emplace_back(name_of(type));
   }
@@ -91,8 +113,11 @@ Novelties novelties_named(const std::vector<std::string>& words) {
 Novelties requested_novelties(const Target& target, const Selection& selection) {
   Novelties requested = named_by_ops(selection);
   for (const Row& row : target.rows) {
-    if (handles_optionals(row.op) && std::ranges::count(selection.ops, row.name) > 0) {
-      requested.insert(optionals);
+    if (std::ranges::count(selection.ops, row.name) > 0) {
+      CaseSpace space(target, row);
+      if (space.probe(space.initial()) != nullptr) {
+        requested.merge(novelties_in(space.draft(space.initial()).graph()));
+      }
     }
   }
   return requested;

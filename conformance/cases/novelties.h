@@ -1,9 +1,8 @@
 #pragma once
 
-// What a case may have that a device written for the first release has never seen: each low-bit
-// type, by its name; "optionals"; and "open_sizes", for an output whose shape the model does not
-// state. A case that has one is withheld from a device unless the
-// device declares that it takes it, or the user asks for it.
+// What a case may have that a device written for the first release has never seen. A case that has
+// one is withheld from a device unless the device declares that it takes it, or the user asks for
+// it. docs/types.md lists their names.
 
 #include <set>
 
@@ -21,7 +20,7 @@ bool names_novelties(const std::string& word);
 Novelties novelties_named(const std::vector<std::string>& words);
 std::vector<std::string> all_novelties();
 
-/// Those that --ops names. A row that it names counts for the kinds of value of its operator.
+/// Those that --ops names. A row that it names counts for those of its plainest case.
 Novelties requested_novelties(const Target& target, const Selection& selection);
 
 /// Those of the case that are not among `taken`.

@@ -55,8 +55,7 @@ void add_large_shares(const Review& review, Parts& parts) {
 void add_circumstances(const Review& review, Parts& parts) {
   if (const int64_t withheld = review.tally().withheld; withheld > 0) {
     parts.push_back(fmt::format(
-        "{} withheld (to get them, give the device's takes or --ops any of low_bit, optionals, "
-        "open_sizes)",
+        "{} withheld (to get them, add what their messages name to the device's takes or to --ops)",
         withheld));
   }
   if (review.baseline && !review.baseline->differences.empty()) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "conformance/verdicts/propagation/ranking.h"
 #include "conformance/verdicts/propagation/step.h"
 #include "core/float_format.h"
 #include "core/formats/standard_graph.h"
@@ -162,6 +163,7 @@ class Follower {
       outputs.push_back(std::move(envelopes_.at(name)));
       if (path_in_doubt_) {
         outputs.back().bounds.assign(outputs.back().expected.size(), HUGE_VAL);
+        outputs.back().copies_bits = false;
       }
     }
     return outputs;
@@ -203,8 +205,10 @@ class Follower {
         may_branch_ && envelope.expected.size() == 1 && !is_float(envelope.expected.dtype());
     path_in_doubt_ = path_in_doubt_ || (may_steer && !envelope.bounds.empty());
     inherit_objection(node, envelopes_, envelope);
+    path_in_doubt_ = path_in_doubt_ || (fused_ && !envelope.objection && reads_one_of_many(node));
     if (const auto& objection = float_kernel(node).objection; objection && !stated) {
-      envelope.objection = objection(node, step.output);
+      envelope.objection = within_inherited_bounds(
+          step, inherits ? envelope.bounds : std::vector<double>(), objection(node, step.output));
     }
     envelope.holds_sums = !stated && is_float(envelope.expected.dtype()) && sums_terms(node.op());
     const bool exact = envelope.bounds.empty() && (only_moves_ || !fused_) &&
@@ -219,6 +223,14 @@ class Follower {
       envelope.bounds = std::vector<double>();
     }
     return envelope;
+  }
+
+  /// Whether an input has many right values, of which the reference gave one.
+  bool reads_one_of_many(const NodeView& node) const {
+    return !node.op().reads_only_shapes &&
+           std::ranges::any_of(node.node().inputs, [&](const std::string& name) {
+             return envelopes_.contains(name) && envelopes_.at(name).objection;
+           });
   }
 
   Span inherited_span(const Step& step) const {
@@ -269,7 +281,8 @@ class Follower {
   OutputTolerance own_error_;
   /// No node so far computes or selects.
   bool only_moves_ = true;
-  /// A correct device may take other branches, or another number of trips.
+  /// A correct device may take other branches or another number of trips, or go on from another of
+  /// many right values.
   bool path_in_doubt_ = false;
   std::map<std::string, const Node*> last_readers_;
   Ranges ranges_;

@@ -51,7 +51,7 @@ class Device(ABC):
     domains: Sequence[str] = ()
     """Operator domains that it knows besides ONNX's own. Cases that need another are skipped."""
     takes: Sequence[str] = ()
-    """Low-bit types by name, "low_bit", "optionals", "open_sizes". Other such cases are withheld."""
+    """What it may be sent that is withheld by default, such as "int4", "low_bit" or "optionals"."""
 
     @abstractmethod
     def run(self, case: Case) -> Outcome:

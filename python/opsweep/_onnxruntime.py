@@ -91,7 +91,7 @@ class OnnxRuntime(Device):
     """Settings other than the named ones are options of the provider."""
 
     domains = ("com.microsoft",)
-    takes = ("low_bit", "optionals", "open_sizes")
+    takes = ("low_bit", "optionals", "sequences", "open_sizes", "new_opsets")
 
     def __init__(
         self,

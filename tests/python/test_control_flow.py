@@ -183,7 +183,7 @@ def test_subgraphs_may_not_nest_without_end():
 class Backend(opsweep.Device):
     """Runs the exported model, after planting a bug in it."""
 
-    takes = ("low_bit", "optionals", "open_sizes")
+    takes = ("low_bit", "optionals", "sequences", "open_sizes", "new_opsets")
 
     def __init__(self, bug=""):
         self.bug = bug

@@ -180,10 +180,19 @@ def test_an_older_device_gets_no_optional_and_no_open_size(tmp_path):
                 assert all(size.HasField("dim_value") for size in output.type.tensor_type.shape.dim)
             return super().run(case)
 
-    choice = {"ops": "If,Loop,SequenceMap", "filter": "*/float32/*", "out": tmp_path}
+    choice = {"ops": "If,Loop", "filter": "*/float32/*", "out": tmp_path}
     run = opsweep.sweep("onnx", device=Older, **choice)
     assert not run.failed
     assert run.summary["withheld"] > 3
+
+
+def test_a_row_of_a_new_opset_is_sent_only_if_it_is_named(tmp_path):
+    def sweep(name, **choice):
+        case = "Expm1/float32/base/random"
+        return opsweep.sweep("onnx", device=Plain, filter=case, out=tmp_path / name, **choice)
+
+    assert "new_opsets" in sweep("unasked").results[0]["message"]
+    assert sweep("asked", ops="Expm1").counts["pass"] == 1
 
 
 @pytest.mark.parametrize("form", ["npy", "bin", "hex"])
