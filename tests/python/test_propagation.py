@@ -219,3 +219,34 @@ def test_either_branch_passes_where_the_condition_is_in_doubt(target_file):
     (case,) = opsweep.cases(target, grid={"type": ["float32"]})
     np.testing.assert_array_equal(case.expected[0], abs(case.inputs["x"]))
     assert case.mismatch([-case.inputs["x"]]) is None
+
+
+class Router(opsweep.Device):
+    """The two likeliest experts, the less likely first, from a softmax with roundings of its own."""
+
+    def __init__(self, skipped="0", negated=""):
+        self.skipped, self.negated = int(skipped), bool(negated)
+
+    def run(self, case):
+        (x,) = case.inputs.values()
+        powers = np.exp(x - x.max(-1, keepdims=True))
+        shares = np.sort(powers * (1 / powers.sum(-1, keepdims=True)))
+        best = shares[:, shares.shape[1] - self.skipped - 2 :][:, :2]
+        return opsweep.Outcome([-best if self.negated else best])
+
+
+@pytest.mark.parametrize(
+    ("last", "settings", "verdicts"),
+    [
+        ("Identity", {}, {"pass"}),
+        ("Identity", {"skipped": 1}, {"fail"}),
+        ("Neg", {"negated": "yes"}, {"skipped"}),
+    ],
+)
+def test_an_unsorted_ranking_of_inexact_values(target_file, tmp_path, last, settings, verdicts):
+    body = f"s = Softmax (x) {integers('k', 2)} t, i = TopK <sorted = 0> (s, k) y = {last} (t)"
+    function = f"{HEADER}F (x) => (y) {{ {body} }}"
+    target = target_file(TARGET.format(function=function, row="inputs.x = [16, 9]"))
+    choice = {"filter": "*/float32/base/random", "settings": settings, "out": tmp_path / "run"}
+    results = opsweep.sweep(target, device=Router, **choice).results
+    assert {result["verdict"] for result in results} == verdicts
