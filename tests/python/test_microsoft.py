@@ -1,4 +1,4 @@
-"""ONNX Runtime's own operators: their declarations, their sweep, and what its tools write."""
+"""ONNX Runtime's own operators: their declarations, their sweep and what its tools write."""
 
 from pathlib import Path
 

@@ -222,7 +222,7 @@ def test_either_branch_passes_where_the_condition_is_in_doubt(target_file):
 
 
 class Router(opsweep.Device):
-    """The two likeliest experts, the less likely first, from a softmax with roundings of its own."""
+    """The two likeliest experts, the less likely first, by a softmax with its own roundings."""
 
     def __init__(self, skipped="0", negated=""):
         self.skipped, self.negated = int(skipped), bool(negated)
