@@ -10,7 +10,7 @@ namespace opsweep {
 
 struct Outcome {
   std::vector<Tensor> outputs;
-  /// Of the node under test; unset if the device cannot tell.
+  /// Of the node under test, or the worst of a graph's nodes; unset if the device cannot tell.
   std::optional<Placement> placed;
   std::optional<Cycles> cycles;
   /// Why it refused or fell back.
@@ -21,6 +21,8 @@ struct Outcome {
   bool unreadable = false;
   /// What the `--reference` device computed, to be expected in place of the references' results.
   std::optional<std::vector<Tensor>> expected;
+  /// Of a graph's nodes, by name. One that the device cannot trace through its compiler is left out.
+  std::map<std::string, Placement> node_placements;
 
   static Outcome skip(std::string why) { return {.message = std::move(why), .skipped = true}; }
   static Outcome refusal(std::string why) {

@@ -77,6 +77,13 @@ void list_fields(auto& field, WrongOutput& wrong) {
   field("map", wrong.map);
 }
 
+void list_fields(auto& field, MisplacedNode& node) {
+  field("name", node.name);
+  field("op", node.op);
+  field("documented", node.documented, Named<Placement>{documented_name, parse_placement});
+  field("placed", node.placed, Named<Placement>{placed_name, parse_placement});
+}
+
 void list_fields(auto& field, CaseLabel& label) {
   field("id", label.id);
   field("op", label.op);
@@ -96,12 +103,14 @@ void list_fields(auto& field, Result& result) {
   list_fields(field, static_cast<CaseLabel&>(result));
   field("digest", result.digest, TextOrNull());
   field("placed", result.placed, Named<Placement>{placed_name, parse_placement});
+  field(unless_empty("misplaced"), result.misplaced);
   field("comparison", result.comparison, as_comparison);
   list_decision(field, result);
   field("message", result.message, TextOrNull());
   field(unless_empty("pattern"), result.pattern);
   field(unless_empty("error"), result.error);
   field(unless_empty("mismatch"), result.mismatch);
+  field(unless_empty("wrong_node"), result.wrong_node, TextOrNull());
   field(unless_empty("tensors"), result.tensors, TextOrNull());
 }
 

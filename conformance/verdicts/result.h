@@ -64,10 +64,19 @@ struct WrongOutput {
   ErrorMap map;
 };
 
+/// A node of a graph that ran better or worse than its list documents.
+struct MisplacedNode {
+  std::string name;
+  std::string op;
+  Placement documented = Placement::native;
+  Placement placed = Placement::native;
+};
+
 struct Result : CaseLabel, CaseState {
   /// Of the case's bytes. Empty if it was lost before it was built.
   std::string digest;
   std::optional<Placement> placed;
+  std::vector<MisplacedNode> misplaced;
   std::optional<Comparison> comparison;
   /// From the device or the comparison.
   std::string message;
@@ -75,6 +84,8 @@ struct Result : CaseLabel, CaseState {
   std::optional<std::string> pattern;
   /// Nothing if the output is wrong only as a whole.
   std::optional<WrongOutput> mismatch;
+  /// In a graph, the name of the node that gives the wrong output.
+  std::string wrong_node;
   /// The folder, inside the run's, that holds a failing case's tensors.
   std::string tensors;
 
