@@ -63,7 +63,9 @@ class Compiler {
     if (target_.passes.contains(Pass::absorbed_transposes)) {
       absorb_transposes();
     }
-    fuse_tables();
+    if (options.fuses_tables) {
+      fuse_tables();
+    }
     model_.rewritten = graph_;
     model_.formatted = formatted();
     if (target_.passes.contains(Pass::wide_last_products)) {

@@ -200,6 +200,18 @@ void infer_and_fold(Graph& graph) {
   }
 }
 
+void infer_around_failures(Graph& graph,
+                           const std::function<void(const Node&, const InputError&)>& stand_in) {
+  Folder folder(graph);
+  for (const Node& node : graph.nodes) {
+    try {
+      folder.add(node);
+    } catch (const InputError& error) {
+      stand_in(node, error);
+    }
+  }
+}
+
 bool invent_missing_weights(Graph& graph) {
   Random random(0);
   bool invented = false;

@@ -10,6 +10,11 @@ namespace opsweep {
 /// A size that depends on the inputs' data is marked in its type, and never becomes a constant.
 void infer_and_fold(Graph& graph);
 
+/// The same, but `stand_in` is called for each node that cannot be typed, with the reason. It must
+/// define the node's results, or throw.
+void infer_around_failures(Graph& graph,
+                           const std::function<void(const Node&, const InputError&)>& stand_in);
+
 /// Computes a constant's data, and that of the constants it is made from.
 const Tensor& constant_data(Graph& graph, const std::string& name);
 

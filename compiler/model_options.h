@@ -35,6 +35,8 @@ struct ModelOptions {
   std::vector<NodeOverride> overrides;
   /// Every node that can take 16-bit codes gets them.
   bool all_wide = false;
+  /// False leaves x × Sigmoid(x) as two nodes, for a device's own compiler to fuse.
+  bool fuses_tables = true;
   Calibration calibration;
   /// The names of the inputs that the next two lists follow. Empty for the model's own order.
   std::vector<std::string> input_order;

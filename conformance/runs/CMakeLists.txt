@@ -1,1 +1,1 @@
-opsweep_library(runs USES opsweep::verdicts opsweep::devices PRIVATE Threads::Threads)
+opsweep_library(runs USES opsweep::verdicts opsweep::networks PRIVATE Threads::Threads)

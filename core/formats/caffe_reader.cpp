@@ -20,8 +20,8 @@ bool runs_at_inference(const TextField& layer) {
 
 class NetReader {
  public:
-  NetReader(const std::optional<CaffeWeights>& weights, const InputShapes& input_shapes)
-      : weights_(weights), input_shapes_(input_shapes) {}
+  NetReader(const std::optional<CaffeWeights>& weights, const InputShapes& input_shapes, UnknownNodes unknown)
+      : weights_(weights), input_shapes_(input_shapes), unknown_(unknown) {}
 
   Graph read(const TextField& net) && {
     read_net_inputs(net);
@@ -155,13 +155,16 @@ class NetReader {
       return;
     }
     const caffe::Layer* spelling = caffe::layers().find(type);
-    if (spelling == nullptr) {
+    if (spelling == nullptr &&
+        (unknown_ == UnknownNodes::refused || layer.find("bottom") == nullptr)) {
       layer.fail(fmt::format("'{}' has the unknown type '{}'{}", node.name, type,
                              type.ends_with("Data") || type.ends_with("DATA")
                                  ? "; give the deploy form of the model, which has an Input layer"
                                  : suggestion(type, caffe::layers().names())));
     }
-    node.attributes = caffe_attributes(layer, type);
+    if (spelling != nullptr) {
+      node.attributes = caffe_attributes(layer, type);
+    }
     for (const TextField* bottom : layer.all("bottom")) {
       const auto written = current_.find(bottom->value);
       if (written == current_.end()) {
@@ -177,18 +180,40 @@ class NetReader {
       node.outputs = {graph_.unused_name(node.name + "/silenced")};
     }
     try {
-      if (spelling->blobs) {
-        add_blobs(node, *spelling);
-      }
-      define_outputs(graph_, node);
+      define_results(node, spelling);
     } catch (const InputError& error) {
-      throw InputError("line {}: {}", layer.line, error.what());
+      if (!has_guessed_ || node.inputs.empty()) {
+        throw InputError("line {}: {}", layer.line, error.what());
+      }
+      guess_results(node);
     }
     graph_.nodes.push_back(std::move(node));
   }
 
+  void define_results(Node& node, const caffe::Layer* spelling) {
+    if (spelling == nullptr) {
+      guess_results(node);
+      return;
+    }
+    if (spelling->blobs) {
+      add_blobs(node, *spelling);
+    }
+    define_outputs(graph_, node);
+  }
+
+  /// The file declares no shapes, and most custom layers keep that of their input.
+  void guess_results(const Node& node) {
+    for (const std::string& name : node.outputs) {
+      graph_.value(name).type = graph_.value(node.inputs.at(0)).type;
+    }
+    has_guessed_ = true;
+  }
+
   const std::optional<CaffeWeights>& weights_;
   const InputShapes& input_shapes_;
+  UnknownNodes unknown_;
+  /// A later layer may then not fit its input, through no fault of the file.
+  bool has_guessed_ = false;
   Graph graph_{.opset = caffe::opset};
   std::vector<const TextField*> layers_;
   /// For each of Caffe's blob names: the value that it now holds, and how many layers will write
@@ -201,8 +226,8 @@ class NetReader {
 }  // namespace
 
 Graph parse_caffe(std::string_view prototxt, const std::optional<CaffeWeights>& weights,
-                  const InputShapes& input_shapes) {
-  return NetReader(weights, input_shapes).read(parse_prototxt(prototxt));
+                  const InputShapes& input_shapes, UnknownNodes unknown) {
+  return NetReader(weights, input_shapes, unknown).read(parse_prototxt(prototxt));
 }
 
 }  // namespace opsweep

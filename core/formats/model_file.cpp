@@ -41,30 +41,39 @@ std::optional<fs::path> weights_beside(const fs::path& prototxt) {
   return found.size() == 1 ? std::optional(found[0]) : std::nullopt;
 }
 
-Graph read_caffe(const fs::path& prototxt, const InputShapes& input_shapes) {
+Graph read_caffe(const fs::path& prototxt, const InputShapes& input_shapes, UnknownNodes unknown) {
   std::optional<CaffeWeights> weights;
   if (const std::optional<fs::path> path = weights_beside(prototxt)) {
     weights = parse_model(*path, parse_caffe_weights);
   }
   return parse_model(prototxt,
-                     [&](auto& text) { return parse_caffe(text, weights, input_shapes); });
+                     [&](auto& text) { return parse_caffe(text, weights, input_shapes, unknown); });
 }
 
 }  // namespace
 
-Graph read_model(const fs::path& path, const InputShapes& input_shapes, const OwnOperators& own) {
+Graph read_model(const fs::path& path, const InputShapes& input_shapes, const OwnOperators& own, UnknownNodes unknown) {
   if (path.extension() == ".caffemodel") {
     throw InputError("{}: give the model's .prototxt; its weights are read from beside it",
                      path.string());
   }
   if (path.extension() == ".prototxt") {
-    return read_caffe(path, input_shapes);
+    return read_caffe(path, input_shapes, unknown);
   }
   return parse_model(path, [&](auto& bytes) {
     return path.extension() == ".tflite" || is_tflite(bytes)
-               ? parse_tflite(bytes, input_shapes)
-               : parse_onnx(bytes, input_shapes, path.parent_path(), own);
+               ? parse_tflite(bytes, input_shapes, unknown)
+               : parse_onnx(bytes, input_shapes, path.parent_path(), own, unknown);
   });
+}
+
+std::set<fs::path> weight_files_of(const fs::path& path) {
+  if (path.extension() == ".prototxt") {
+    const std::optional<fs::path> weights = weights_beside(path);
+    return weights ? std::set{*weights} : std::set<fs::path>();
+  }
+  return parse_model(path,
+                     [&](auto& bytes) { return external_data_of(bytes, path.parent_path()); });
 }
 
 std::pair<std::string, Shape> parse_input_shape(std::string_view text) {

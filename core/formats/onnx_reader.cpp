@@ -9,6 +9,7 @@
 #include "core/formats/onnx_messages.h"
 #include "core/formats/onnx_sparse.h"
 #include "core/formats/onnx_tensor.h"
+#include "core/links.h"
 #include "core/ops/microsoft/contrib.h"
 #include "core/ops/operator.h"
 #include "core/values.h"
@@ -116,15 +117,40 @@ Node read_node(const onnx::NodeProto& proto, size_t position, const std::filesys
   if (node.name.empty()) {
     node.name = fmt::format("{}_{}", proto.op_type(), position);
   }
-  try {
-    find_operator(node.op);
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", node.name, error.what());
-  }
-  for (const AttributeProto& attribute : proto.attribute()) {
-    read_attribute(attribute, folder, node);
+  if (operators().find(node.op) != nullptr) {
+    for (const AttributeProto& attribute : proto.attribute()) {
+      read_attribute(attribute, folder, node);
+    }
   }
   return node;
+}
+
+void require_known_operators(const Graph& graph) {
+  for (const Node& node : graph.nodes) {
+    try {
+      find_operator(node.op);
+    } catch (const InputError& error) {
+      throw InputError("{}: {}", node.name, error.what());
+    }
+    for (const Graph* body : node.bodies()) {
+      require_known_operators(*body);
+    }
+  }
+}
+
+/// Nothing else can tell the types of an unknown operator's results.
+void read_declared_results(const onnx::GraphProto& proto, Graph& graph) {
+  const Links links(graph);
+  for (const auto* declared : {&proto.value_info(), &proto.output()}) {
+    for (const onnx::ValueInfoProto& value : *declared) {
+      const Node* producer = links.producer(value.name());
+      if (producer != nullptr && operators().find(producer->op) == nullptr &&
+          value.type().tensor_type().has_shape()) {
+        graph.values[value.name()].type =
+            read_value_type(value.type(), fmt::format("'{}'", value.name()));
+      }
+    }
+  }
 }
 
 TensorType input_type(const onnx::ValueInfoProto& input, const InputShapes& given) {
@@ -234,10 +260,31 @@ Graph read_graph(const onnx::GraphProto& proto, const std::filesystem::path& fol
 
 }  // namespace
 
-Graph read_onnx_graph(const onnx::GraphProto& proto) { return read_graph(proto, {}); }
+Graph read_onnx_graph(const onnx::GraphProto& proto) {
+  Graph graph = read_graph(proto, {});
+  require_known_operators(graph);
+  return graph;
+}
+
+std::set<std::filesystem::path> external_data_of(std::string_view bytes,
+ const std::filesystem::path& folder) {
+  std::set<std::filesystem::path> files;
+  onnx::ModelProto model;
+  if (bytes.size() > INT_MAX || bytes.find("location") == std::string_view::npos ||
+      !model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
+    return files;
+  }
+  for (const onnx::TensorProto& tensor : model.graph().initializer()) {
+    if (tensor.data_location() == onnx::TensorProto::EXTERNAL) {
+      files.insert(external_file(tensor, folder));
+    }
+  }
+  return files;
+}
 
 Graph parse_onnx(std::string_view bytes, const InputShapes& input_shapes,
-                 const std::filesystem::path& folder, const OwnOperators& own) {
+                 const std::filesystem::path& folder, const OwnOperators& own,
+                 UnknownNodes unknown) {
   onnx::ModelProto model;
   if (bytes.size() > INT_MAX ||
       !model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !model.has_graph()) {
@@ -251,6 +298,11 @@ Graph parse_onnx(std::string_view bytes, const InputShapes& input_shapes,
   qualify_contrib_nodes(*model.mutable_graph(), opset);
   Graph graph = read_graph(model.graph(), folder);
   graph.opset = opset;
+  if (unknown == UnknownNodes::refused) {
+    require_known_operators(graph);
+  } else {
+    read_declared_results(model.graph(), graph);
+  }
   // A loop's body is typed once for each time that its carried types widen.
   constexpr int deepest_body = 16;
   if (nesting_of(graph) > deepest_body) {

@@ -34,22 +34,15 @@ bool is_within(const std::filesystem::path& path, const std::filesystem::path& f
 }
 
 Tensor read_external(const TensorProto& proto, const std::filesystem::path& folder) {
-  std::filesystem::path location;
   uint64_t offset = 0;
   for (const auto& entry : proto.external_data()) {
     const std::string& text = entry.value();
-    if (entry.key() == "location") {
-      location = std::filesystem::path(text).lexically_normal();
-    } else if (entry.key() == "offset" &&
+    if (entry.key() == "offset" &&
                std::from_chars(text.data(), text.data() + text.size(), offset).ec != std::errc()) {
       throw InputError("its external offset '{}' is not a number", text);
     }
   }
-  const std::filesystem::path path = folder / location;
-  if (location.empty() || location.is_absolute() || *location.begin() == ".." ||
-      !is_within(path, folder)) {
-    throw InputError("its external data '{}' is outside the model's folder", location.string());
-  }
+  const std::filesystem::path path = external_file(proto, folder);
   std::error_code error;
   const uint64_t size = std::filesystem::file_size(path, error);
   if (error) {
@@ -95,6 +88,21 @@ Tensor read_values(const TensorProto& proto, const std::filesystem::path& folder
 }
 
 }  // namespace
+
+std::filesystem::path external_file(const TensorProto& proto, const std::filesystem::path& folder) {
+  std::filesystem::path location;
+  for (const auto& entry : proto.external_data()) {
+    if (entry.key() == "location") {
+      location = std::filesystem::path(entry.value()).lexically_normal();
+    }
+  }
+  std::filesystem::path path = folder / location;
+  if (location.empty() || location.is_absolute() || *location.begin() == ".." ||
+      !is_within(path, folder)) {
+    throw InputError("its external data '{}' is outside the model's folder", location.string());
+  }
+  return path;
+}
 
 int onnx_type(DType type) { return traits_of(type).onnx_number; }
 

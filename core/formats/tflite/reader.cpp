@@ -87,8 +87,9 @@ Attribute read_field(const Table& options, const Field& field) {
 
 class Reader {
  public:
-  Reader(std::string_view file, const Table& model)
+  Reader(std::string_view file, const Table& model, UnknownNodes unknown)
       : file_(file),
+        unknown_(unknown),
         codes_(model.tables(slot::operator_codes)),
         buffers_(model.tables(slot::buffers)),
         subgraph_(item_at(model.tables(slot::subgraphs), 0, "subgraph")),
@@ -224,6 +225,19 @@ class Reader {
            name == "CALL_ONCE";
   }
 
+  void add_unknown(const std::string& name, const std::vector<int32_t>& inputs,
+                   const std::vector<int32_t>& outputs) {
+    Node node{.op = "tflite." + name};
+    for (const int32_t index : inputs) {
+      node.inputs.push_back(index == -1 ? "" : value_of(index));
+    }
+    for (const int32_t index : outputs) {
+      node.outputs.push_back(define(index, {declared_type(index)}));
+    }
+    node.name = node.outputs[0];
+    graph_.nodes.push_back(std::move(node));
+  }
+
   void add_operator(const Table& op) {
     const Table& code = item_at(codes_, op.scalar<uint32_t>(slot::opcode_index), "operator code");
     const std::string name = builtin_name(
@@ -235,11 +249,13 @@ class Reader {
     }
     const auto builtin = std::ranges::find(builtins(), name, &Builtin::name);
     if (builtin == builtins().end()) {
-      throw InputError(
-          "opsweep does not know TFLite's {} operator{}", name,
-          name == "CUSTOM"
-              ? fmt::format(" '{}'", code.bytes(slot::custom_code).substr(0, longest_name))
-              : "");
+      const std::string custom(name == "CUSTOM" ? code.bytes(slot::custom_code).substr(0, longest_name) : "");
+      if (unknown_ == UnknownNodes::refused || outputs.empty()) {
+        throw InputError("opsweep does not know TFLite's {} operator{}", name,
+                         name == "CUSTOM" ? fmt::format(" '{}'", custom) : "");
+      }
+      add_unknown(custom.empty() ? name : custom, inputs, outputs);
+      return;
     }
     StoredOperator stored{*builtin};
     for (const int32_t index : inputs) {
@@ -265,6 +281,7 @@ class Reader {
   }
 
   std::string_view file_;
+  UnknownNodes unknown_;
   std::vector<Table> codes_;
   std::vector<Table> buffers_;
   Table subgraph_;
@@ -285,14 +302,14 @@ bool is_tflite(std::string_view bytes) {
   return bytes.size() >= 8 && bytes.substr(4, 4) == tflite::identifier;
 }
 
-Graph parse_tflite(std::string_view bytes, const InputShapes& input_shapes) {
+Graph parse_tflite(std::string_view bytes, const InputShapes& input_shapes, UnknownNodes unknown) {
   if (!is_tflite(bytes)) {
     throw InputError("not a TFLite model: it lacks the mark {}", tflite::identifier);
   }
   const auto* start = reinterpret_cast<const uint8_t*>(bytes.data());
   flatbuffers::Verifier verifier(start,
                                  std::min<size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1));
-  return tflite::Reader(bytes, tflite::Table::root(start, verifier)).read(input_shapes);
+  return tflite::Reader(bytes, tflite::Table::root(start, verifier), unknown).read(input_shapes);
 }
 
 }  // namespace opsweep
