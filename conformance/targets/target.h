@@ -129,6 +129,8 @@ struct BlockFormats {
   std::optional<DType> scale_type;
 };
 
+struct PatternSet;
+
 struct Target {
   std::string name;
   std::string title;
@@ -152,6 +154,8 @@ struct Target {
   Arithmetic arithmetic;
   std::set<Pass> passes;
   std::vector<Row> rows;
+  /// The graph patterns that its files add or remove. Null if they name none.
+  std::shared_ptr<const PatternSet> patterns;
   /// What load_target was given, and the text of each file that it read from disk, by path.
   std::string origin;
   std::map<std::string, std::string> files;
