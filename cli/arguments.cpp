@@ -61,7 +61,7 @@ Arguments expectation_arguments() {
 Expectations read_expectations(const Given& given) {
   return Expectations::read(
       given.text("--baseline"), given.text("--waivers"),
-      given.text("--cycle-threshold") == "0" ? 0 : given.positive_number("--cycle-threshold"));
+      given.number_from_zero("--cycle-threshold"));
 }
 
 ExitStatus present(const std::filesystem::path& folder, bool failed) {
@@ -84,12 +84,17 @@ Arguments device_arguments() {
   return {{"--device", "The device under test (default: the target's own)"},
           {"--set", "A setting of the device, as KEY=VALUE", Takes::many},
           {"--timeout", "Seconds that the device may take for one case"},
+          {"--reconnect", "Seconds to wait for a device whose link drops (exec: waits 120)"},
+          {"--power-cycle", "A shell command to run when the device does not come straight back"},
           {"--fault", "Switch on a planted bug in a built-in model"}};
 }
 
 DeviceChoice read_device(const Given& given) {
-  return {given.text("--device"), parse_settings(given.all("--set"), "--set"),
-          given.text("--fault"), given.text("--reference")};
+  return {.name = given.text("--device"),
+          .settings = parse_settings(given.all("--set"), "--set"),
+          .fault = given.text("--fault"),
+          .reference = given.text("--reference"),
+          .reconnection = {given.number_from_zero("--reconnect"), given.text("--power-cycle")}};
 }
 
 }  // namespace opsweep

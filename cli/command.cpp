@@ -46,6 +46,14 @@ std::optional<double> Given::positive_number(const std::string& name) const {
   return value;
 }
 
+std::optional<double> Given::number_from_zero(const std::string& name) const {
+  const auto value = parse_number<double>(text(name));
+  if (has(name) && !(value >= 0)) {
+    throw InputError("{} is '{}', not a number from 0 up", name, text(name));
+  }
+  return value;
+}
+
 Registry<Command>& commands() {
   static Registry<Command> registry;
   return registry;

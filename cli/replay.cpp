@@ -32,6 +32,9 @@ SweepOptions with_device_given(SweepOptions options, const Given& given) {
     options.device.settings[key] = value;
   }
   options.device.fault = given.text("--fault", options.device.fault);
+  if (asked.reconnection.is_given()) {
+    options.device.reconnection = asked.reconnection;
+  }
   options.timeout = given.has("--timeout") ? given.positive_number("--timeout") : options.timeout;
   options.jobs = 1;
   return options;

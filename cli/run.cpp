@@ -36,7 +36,8 @@ ExitStatus run_sweep(const Given& given) {
                              .shard = Shard::parse(given.text("--shard", "1/1")),
                              .resume = given.has("--resume"),
                              .allow_mixed = given.has("--allow-mixed"),
-                             .expected = read_expectations(given)};
+                             .expected = read_expectations(given),
+ .budget = given.positive_number("--budget")};
   const Target target = load_target(given.text("--target"));
   std::signal(SIGINT, on_signal);
   std::signal(SIGTERM, on_signal);
@@ -56,7 +57,8 @@ const bool registered = commands().add({
       target_argument() + selection_arguments() + device_arguments() +
           Arguments{{"--out", "The run's folder (default: a new one under runs/)"},
                     {"--jobs", "Worker processes (default: one for each core)"},
-                    {"--resume", "Finish the run that --out holds", Takes::nothing},
+                    {"--budget", "Minutes for the whole run, which takes the most telling cases first"},
+ {"--resume", "Finish the run that --out holds", Takes::nothing},
                     {"--shard", "Run only this part of the cases, as I/N, counting from 1"},
                     {"--label", "A label to record with the run, as KEY=VALUE", Takes::many},
                     {"--reference", "Another device, which supplies the expected values"}} +

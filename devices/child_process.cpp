@@ -1,5 +1,6 @@
 #include "devices/child_process.h"
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
@@ -44,6 +45,14 @@ pid_t spawn(const std::vector<std::string>& command, int input, int output) {
   return process;
 }
 
+bool is_crash(int status) {
+  constexpr int shell_signal_offset = 128;
+  constexpr std::array faults{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
+  const int signal =
+      WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - shell_signal_offset;
+  return std::ranges::count(faults, signal) > 0;
+}
+
 }  // namespace
 
 std::string describe_exit(int status) {
@@ -81,13 +90,13 @@ ChildProcess::Ending ChildProcess::finish() {
   int status = 0;
   for (int waited = 0; waited < patience_ms; waited += 2) {
     if (waitpid(process, &status, WNOHANG) != 0) {
-      return {status == 0, describe_exit(status)};
+      return {status == 0, is_crash(status), describe_exit(status)};
     }
     usleep(2000);
   }
   kill(process, SIGKILL);
   waitpid(process, &status, 0);
-  return {false, "did not exit, and was killed"};
+  return {false, false, "did not exit, and was killed"};
 }
 
 void run_to_completion(const std::vector<std::string>& command) {

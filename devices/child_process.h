@@ -25,6 +25,8 @@ class ChildProcess {
 
   struct Ending {
     bool succeeded;
+    /// By a signal that only its own fault raises, here or under a shell that reported it.
+    bool crashed;
     /// "exited with status 1"
     std::string text;
   };

@@ -5,6 +5,7 @@
 #include "conformance/cases/case.h"
 #include "core/cycles.h"
 #include "core/settings.h"
+#include "devices/link.h"
 
 namespace opsweep {
 
@@ -71,6 +72,7 @@ struct DeviceChoice {
   std::string reference;
   /// Set for a device that no name can find, such as a Python class. `name` then only labels it.
   std::shared_ptr<const DeviceKind> unlisted;
+  Reconnection reconnection;
 
   std::string kind() const { return name.substr(0, name.find(':')); }
   std::string argument() const { return name.substr(std::min(kind().size() + 1, name.size())); }
@@ -85,6 +87,8 @@ struct DeviceKind {
   std::string caveat;
   /// Given a path as its setting `vcd`, it writes the waveform of all its signals there.
   bool writes_waveform = false;
+  /// It may be on another machine, so a run waits for it to come back without being told to.
+  bool behind_link = false;
 };
 
 Registry<DeviceKind>& device_kinds();

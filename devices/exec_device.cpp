@@ -11,7 +11,7 @@ std::unique_ptr<Device> open_command(const DeviceChoice& choice, const Target& t
                         target);
 }
 
-const bool registered = device_kinds().add({{"exec", {.open = open_command}}});
+const bool registered = device_kinds().add({{"exec", {.open = open_command, .behind_link = true}}});
 
 }  // namespace
 }  // namespace opsweep

@@ -58,6 +58,8 @@ class PairedDevice : public Device {
     try {
       const std::optional<std::string> reason = reference_->skips(test);
       return reason ? Outcome::skip(*reason) : reference_->run(test);
+    } catch (const LinkLost& error) {
+      throw LinkLost("the reference device failed: {}", error.what());
     } catch (const std::exception& error) {
       throw Error("the reference device failed: {}", error.what());
     }

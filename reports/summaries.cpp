@@ -180,6 +180,18 @@ std::vector<std::string> caveats_of(const Review& review) {
   for (const std::string& error : summary.close_errors) {
     caveats.push_back("The device did not close cleanly: " + error);
   }
+  if (!summary.interruptions.empty()) {
+    const Interruption& first = summary.interruptions.front();
+    caveats.push_back(fmt::format(
+        "Cases that were answered only when run again: {}. summary.json lists them. The first, {}: {}",
+        summary.interruptions.size(), first.case_id, first.message));
+  }
+  if (summary.left) {
+    const std::vector<std::string>& untried = summary.left->operators;
+    caveats.push_back(fmt::format(
+        "The budget left {} cases{}{}. The same command with --resume goes on with them.",
+        summary.left->cases, untried.empty() ? "" : ", among them all of ", fmt::join(untried, ", ")));
+  }
   return caveats;
 }
 

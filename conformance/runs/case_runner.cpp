@@ -109,7 +109,8 @@ CaseRunner::CaseRunner(const Target& target, const SweepOptions& options,
              .start_timeout_seconds = std::max(least_start_timeout, options.timeout.value_or(0)),
              .fork = options.fork,
              .on_tick = std::move(on_tick),
-             .on_ready = options.on_device}) {}
+             .on_ready = options.on_device,
+ .outage = Outage(options_.device)}) {}
 
 Service CaseRunner::start_worker(bool after_loss) const {
   const std::shared_ptr<Device> device = open_device(options_.device, target_);
@@ -143,8 +144,13 @@ void CaseRunner::run(const std::function<std::optional<Task>()>& next,
     result.message = loss.message;
     on_result(task, result_line(result));
   };
+  const auto on_interruption = [&](const Task& task, const Loss& loss) {
+    if (options_.on_interruption) {
+      options_.on_interruption(case_of_task(target_, task.text).id, loss.message);
+    }
+  };
   try {
-    pool_.run({next, on_result, on_loss});
+    pool_.run({next, on_result, on_loss, on_interruption});
   } catch (const TaskFailure& failure) {
     throw Error("opsweep could not build or judge {}: {}",
                 case_of_task(target_, failure.task.text).id, failure.what());

@@ -45,7 +45,8 @@ void add_large_shares(const Review& review, Parts& parts) {
   add(tally.weak, tally.cases, "cases too weak to tell");
   if (review.baseline) {
     const auto is_gone = [](const Change& change) {
-      return change.kind == Change::vanished && !change.is_newly_skipped();
+      const bool is_left = change.after && change.after->is_left();
+ return change.kind == Change::vanished && !change.is_newly_skipped() && !is_left;
     };
     add(std::ranges::count_if(review.baseline->changes, is_gone), review.baseline->cases.value(),
         "cases of the baseline vanished");
@@ -53,6 +54,14 @@ void add_large_shares(const Review& review, Parts& parts) {
 }
 
 void add_circumstances(const Review& review, Parts& parts) {
+  if (const std::optional<LeftCounts>& left = review.run.summary.left) {
+    parts.push_back(fmt::format("{} of {} cases left when the budget ran out", left->cases,
+                                review.tally().cases));
+  }
+  if (const size_t drops = review.run.summary.interruptions.size(); drops > 0) {
+    parts.push_back(fmt::format("{} case{} run again after the link to the device dropped", drops,
+                                drops == 1 ? "" : "s"));
+  }
   if (const int64_t withheld = review.tally().withheld; withheld > 0) {
     parts.push_back(fmt::format(
         "{} withheld (to get them, add what their messages name to the device's takes or to --ops)",

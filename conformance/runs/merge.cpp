@@ -1,5 +1,6 @@
 #include "conformance/runs/merge.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -51,9 +52,11 @@ std::vector<fs::path> match_shards(const std::vector<fs::path>& folders, RunDesc
 void join_origins(const std::vector<fs::path>& shards, RunDescription& whole, bool allow_mixed) {
   std::optional<Origin> joined;
   std::set<std::string> close_errors;
+  whole.interruptions.clear();
   for (const fs::path& folder : shards) {
     const StoredRun shard(folder);
     close_errors.insert(shard.summary.close_errors.begin(), shard.summary.close_errors.end());
+    std::ranges::copy(shard.summary.interruptions, std::back_inserter(whole.interruptions));
     Origin origin = Origin::of(shard.summary);
     if (!joined) {
       joined = origin;

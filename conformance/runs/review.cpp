@@ -8,7 +8,8 @@ Standing standing_alone(const CaseState& state, const Requirements& required) {
   if (state.failed()) {
     return Standing::fresh;
   }
-  return required.all && state.is_skipped_by_device() ? Standing::required : Standing::clear;
+  const bool is_missed = state.is_skipped_by_device() || state.is_left();
+  return required.all && is_missed ? Standing::required : Standing::clear;
 }
 
 void Tally::add(const Result& result) {

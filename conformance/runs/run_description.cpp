@@ -73,7 +73,8 @@ RunDescription describe_run(const Target& target, const SweepOptions& options, P
           .plan = std::move(plan),
           .target_origin = target.origin,
           .target_files = target.files,
-          .provenance = provenance_of(target)};
+          .provenance = provenance_of(target),
+ .budget = options.budget};
 }
 
 std::string difference_between(const RunDescription& run, const RunDescription& other) {

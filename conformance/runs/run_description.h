@@ -17,6 +17,12 @@ struct PlanSize {
   int64_t invalid_grid_points = 0;
 };
 
+/// The link to the device dropped during a case, which was then run again and answered.
+struct Interruption {
+  std::string case_id;
+  std::string message;
+};
+
 /// What a run is. run.json holds it from before the first case.
 struct RunDescription {
   int format = run_format;
@@ -40,6 +46,9 @@ struct RunDescription {
   Provenance provenance;
   std::optional<Origin> mixed;
   std::vector<std::string> close_errors;
+  std::vector<Interruption> interruptions;
+  /// In minutes.
+  std::optional<double> budget;
 
   /// "x5 on bpu"
   std::string subject() const { return target + " on " + device.name; }

@@ -101,6 +101,11 @@ void list_fields(auto& field, Origin& origin) {
   field("labels", origin.labels);
 }
 
+void list_fields(auto& field, Interruption& interruption) {
+  field("case", interruption.case_id);
+  field("message", interruption.message);
+}
+
 void list_fields(auto& field, RunDescription& run) {
   field("format", run.format);
   field("version", run.version);
@@ -126,6 +131,10 @@ void list_fields(auto& field, RunDescription& run) {
   field("provenance", run.provenance);
   field(unless_empty("mixed"), run.mixed);
   field(unless_empty("close_errors"), run.close_errors);
+  field(unless_empty("reconnect"), run.device.reconnection.seconds);
+  field(unless_empty("power_cycle"), run.device.reconnection.power_cycle, TextOrNull());
+  field(unless_empty("interruptions"), run.interruptions);
+  field(unless_empty("budget"), run.budget);
 }
 
 void list_fields(auto& field, VerdictCounts& counts) {
@@ -175,6 +184,11 @@ void list_fields(auto& field, RuleCoverage& coverage) {
 void list_fields(auto& field, EverydayCounts& counts) {
   field("planned", counts.planned);
   field("compared", counts.compared);
+}
+
+void list_fields(auto& field, LeftCounts& left) {
+  field("cases", left.cases);
+  field("operators", left.operators);
 }
 
 void list_fields(auto& field, RunDifference& difference) {
@@ -229,6 +243,7 @@ void list_fields(auto& field, Summary& summary) {
   field("comparisons", summary.comparisons);
   field("operators", summary.operators);
   field("rules", summary.rules);
+  field(unless_empty("left"), summary.left);
   field("failed", summary.failed);
   field(added_later("headline"), summary.headline);
   field(added_later("skipped_by_device"), summary.skipped_by_device);

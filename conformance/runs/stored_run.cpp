@@ -1,6 +1,7 @@
 #include "conformance/runs/stored_run.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include <nlohmann/json.hpp>
 
@@ -119,8 +120,10 @@ ResultIndex::ResultIndex(const fs::path& folder) : file_(open_results(folder)) {
 }
 
 std::optional<ResultIndex::Entry> ResultIndex::find(const std::string& id) {
-  for (const auto& [hash, offset] :
-       std::ranges::equal_range(offsets_, hash_of(id), {}, &std::pair<uint64_t, int64_t>::first)) {
+  const auto lines =
+      std::ranges::equal_range(offsets_, hash_of(id), {}, &std::pair<uint64_t, int64_t>::first);
+  // A case that a budget left has a second line once --resume has run it.
+  for (const auto& [hash, offset] : lines | std::views::reverse) {
     if (Result result = parse_result(line_at(offset)).value(); result.id == id) {
       return Entry{offset, std::move(result)};
     }

@@ -35,6 +35,18 @@ RuleCoverage coverage_of(std::vector<RuleRecord> rules, const Reached& reached) 
   return coverage;
 }
 
+LeftCounts left_counts(const std::map<std::string, int64_t>& left,
+                       const std::map<std::string, VerdictCounts>& operators) {
+  LeftCounts counts;
+  for (const auto& [name, cases] : left) {
+    counts.cases += cases;
+    if (cases == operators.at(name).total()) {
+      counts.operators.push_back(name);
+    }
+  }
+  return counts;
+}
+
 }  // namespace
 
 int64_t VerdictCounts::total() const { return std::reduce(counts.begin(), counts.end()); }
@@ -69,9 +81,13 @@ Summary summarise(const std::filesystem::path& folder, const RunDescription& des
   }
   Summary summary{description};
   std::map<std::string, VerdictCounts> operators;
+  std::map<std::string, int64_t> left;
   StoredRun(folder, summary).for_each_result([&](const Result& result) {
     ++summary.counts[result.verdict];
     ++operators[result.op][result.verdict];
+    if (result.is_left()) {
+      ++left[result.op];
+    }
     if (result.comparison) {
       ComparisonCounts& compared = summary.comparisons;
       compared.exact += result.comparison == Comparison::exact ? 1 : 0;
@@ -84,6 +100,9 @@ Summary summarise(const std::filesystem::path& folder, const RunDescription& des
   });
   for (const auto& [name, counts] : operators) {
     summary.operators.push_back({name, counts});
+  }
+  if (!left.empty()) {
+    summary.left = left_counts(left, operators);
   }
   summary.rules = coverage_of(std::move(rules), reached);
   return summary;

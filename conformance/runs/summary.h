@@ -56,6 +56,13 @@ struct EverydayCounts {
   int64_t compared = 0;
 };
 
+/// What the budget left without a result.
+struct LeftCounts {
+  int64_t cases = 0;
+  /// Those of which no case was run.
+  std::vector<std::string> operators;
+};
+
 struct WaiverRecords {
   int64_t waived = 0;
   Waivers list;
@@ -74,6 +81,7 @@ struct Summary : RunDescription {
   ComparisonCounts comparisons;
   std::vector<OperatorCounts> operators;
   RuleCoverage rules;
+  std::optional<LeftCounts> left;
 
   // What its review decided. See conclusion.h.
   bool failed = true;

@@ -1,12 +1,14 @@
 #include "conformance/runs/sweep.h"
 
 #include <algorithm>
-#include <cstring>
+#include <cmath>
+#include <numeric>
 
 #include "conformance/runs/case_runner.h"
 #include "conformance/runs/conclusion.h"
 #include "conformance/runs/result_format.h"
 #include "conformance/runs/stored_run.h"
+#include "conformance/runs/telling_order.h"
 #include "core/digest.h"
 #include "core/files.h"
 
@@ -18,6 +20,14 @@ namespace fs = std::filesystem;
 constexpr int64_t no_result = -1;
 /// On a cluster, every batch closes a device of its own.
 constexpr size_t most_close_errors = 8;
+/// Of a budget: kept for summing up and drawing each case, but never more than this share.
+constexpr double seconds_to_conclude_a_case = 3e-4;
+constexpr double largest_concluding_share = 0.25;
+/// Of a budget: kept for the cases that are under way, since a board may not like being cut off.
+constexpr double draining_share = 0.03;
+
+/// Stops the cases that are still under way when the budget is spent.
+struct OutOfTime : std::exception {};
 
 fs::path folder_for(const SweepOptions& options) {
   if (options.resume && options.out.empty()) {
@@ -53,10 +63,28 @@ void tell(const SweepOptions& options, const Progress& progress) {
   }
 }
 
+void run_here(const Target& target, const SweepOptions& options, OpenRun& run) {
+  CaseRunner runner(target, options, run.folder(), [&] {
+    tell(options, run.progress());
+    if (run.is_out_of_time()) {
+      throw OutOfTime();
+    }
+  });
+  try {
+    runner.run([&] { return run.next(); },
+               [&](const Task& task, const std::string& line) { run.add(task.number, line); });
+  } catch (const OutOfTime&) {
+    tell(options, run.progress());
+  }
+  run.add_close_errors(runner.close());
+}
+
 }  // namespace
 
 OpenRun::OpenRun(const Target& target, const SweepOptions& options)
-    : folder_(folder_for(options), options.resume, target.name),
+    : target_(target),
+ folder_(folder_for(options), options.resume, target.name),
+ tasks_(folder()),
       allow_mixed_(options.allow_mixed),
       expected_(options.expected) {
   if (const std::optional<Summary> earlier = intact_summary(folder())) {
@@ -77,22 +105,23 @@ OpenRun::OpenRun(const Target& target, const SweepOptions& options)
 }
 
 void OpenRun::plan(const Target& target, const SweepOptions& options) {
-  const fs::path spool = folder() / ".tasks";
-  tasks_.open(spool, std::ios::in | std::ios::out | std::ios::trunc | std::ios::binary);
-  fs::remove(spool);
   size_t cases = 0;
   uint64_t digest = 0;
+  TellingOrder telling(target);
+  std::vector<float> worths;
   const auto take = [&](const Plan& part) {
+    std::vector<const CaseSpec*> own;
     for (const CaseSpec& spec : part.cases) {
       digest = hash_of(spec.id, digest);
       if (static_cast<int64_t>(cases++) % options.shard.count == options.shard.number - 1) {
-        const Task task = task_of(spec);
-        tasks_ << (task.huge ? '!' : ' ') << task.text << '\n';
-        ++progress_.total;
+        tasks_.add(task_of(spec));
+        own.push_back(&spec);
       }
     }
-    if (!tasks_.flush()) {
-      throw Error("cannot write in {}: {}", folder().string(), std::strerror(errno));
+    tasks_.flush();
+    progress_.total = tasks_.size();
+    if (options.budget) {
+      std::ranges::copy(telling.worth_of(own), std::back_inserter(worths));
     }
     std::ranges::transform(part.rules, std::back_inserter(rules_), RuleRecord::of);
     tell(options, {.total = progress_.total, .planning = true});
@@ -106,7 +135,9 @@ void OpenRun::plan(const Target& target, const SweepOptions& options) {
   if (cases == 0) {
     throw InputError("{}", why_no_case(options, invalid_points));
   }
-  tasks_.seekg(0);
+  order_.resize(worths.size());
+  std::iota(order_.begin(), order_.end(), 0);
+  std::ranges::stable_sort(order_, std::greater(), [&](size_t number) { return worths[number]; });
   offsets_.assign(progress_.total, no_result);
   description_ = describe_run(target, options, {cases, to_digest(digest), invalid_points});
 }
@@ -124,15 +155,14 @@ void OpenRun::take_over_results(const Target& target, const Settings& labels) {
   description_.started = earlier.started;
   folder_.drop_torn_line();
   ResultIndex index(folder());
-  while (const std::optional<Task> task = next()) {
-    if (const auto entry = index.find(case_of_task(target, task->text).id)) {
-      offsets_[task->number] = entry->offset;
+  for (size_t number = 0; number < tasks_.size(); ++number) {
+    const auto entry = index.find(case_of_task(target, tasks_.at(number).text).id);
+    if (entry && !entry->result.is_left()) {
+      offsets_[number] = entry->offset;
       ++progress_.done;
       progress_.failures += entry->result.failed() ? 1 : 0;
     }
   }
-  tasks_.seekg(0);
-  next_ = 0;
   resumed_results_ = progress_.done;
   take_over_origin(earlier, labels);
   if (progress_.done < progress_.total) {
@@ -150,6 +180,7 @@ void OpenRun::take_over_origin(const RunDescription& earlier, const Settings& la
   origin_ = resumed_results_ > 0 ? Origin::of(earlier) : part;
   add_origin(part);
   description_.close_errors = earlier.close_errors;
+  description_.interruptions = earlier.interruptions;
 }
 
 void OpenRun::add_origin(const Origin& part) {
@@ -169,14 +200,24 @@ void OpenRun::save_description() {
   save_run_description(folder(), description_);
 }
 
+double OpenRun::seconds_to_spare() const {
+  if (!description_.budget) {
+    return INFINITY;
+  }
+  const double seconds = 60 * *description_.budget;
+  const double concluding = std::min(seconds_to_conclude_a_case * static_cast<double>(tasks_.size()),
+                                     largest_concluding_share * seconds);
+  const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - began_;
+  return seconds - concluding - spent.count();
+}
+
 std::optional<Task> OpenRun::next() {
-  while (next_ < offsets_.size()) {
-    std::string line;
-    if (!std::getline(tasks_, line)) {
-      throw Error("cannot read the cases back from {}", folder().string());
-    }
-    if (const size_t number = next_++; offsets_[number] == no_result) {
-      return Task{number, line.substr(1), line[0] == '!'};
+  const double draining = draining_share * 60 * description_.budget.value_or(0);
+  while (next_ < tasks_.size() && seconds_to_spare() > draining) {
+    const size_t number = order_.empty() ? next_ : order_[next_];
+    ++next_;
+    if (offsets_[number] == no_result) {
+      return tasks_.at(number);
     }
   }
   return std::nullopt;
@@ -205,7 +246,25 @@ void OpenRun::add_close_errors(const std::vector<std::string>& errors) {
   }
 }
 
+void OpenRun::add_interruption(Interruption interruption) {
+  description_.interruptions.push_back(std::move(interruption));
+  save_description();
+}
+
+void OpenRun::leave_unanswered() {
+  for (size_t number = 0; number < tasks_.size(); ++number) {
+    if (offsets_[number] == no_result) {
+      Result result(label_of(target_, case_of_task(target_, tasks_.at(number).text)));
+      result.decide({Verdict::skipped, Reason::out_of_time});
+      add(number, result_line(result));
+    }
+  }
+}
+
 SweepOutcome OpenRun::finish() {
+  if (description_.budget) {
+    leave_unanswered();
+  }
   if (const auto missing = std::ranges::count(offsets_, no_result); missing > 0) {
     throw Error("{} cases of {} have no result", missing, folder().string());
   }
@@ -221,11 +280,11 @@ SweepOutcome sweep(const Target& target, const SweepOptions& options) {
   local.jobs = std::min<size_t>(options.jobs.value_or(available_cores()),
                                 run.progress().total - run.progress().done);
   local.on_device = [&](const std::string& description) { run.describe_device(description); };
+  local.on_interruption = [&](const std::string& id, const std::string& message) {
+    run.add_interruption({id, message});
+  };
   try {
-    CaseRunner runner(target, local, run.folder(), [&] { tell(options, run.progress()); });
-    runner.run([&] { return run.next(); },
-               [&](const Task& task, const std::string& line) { run.add(task.number, line); });
-    run.add_close_errors(runner.close());
+    run_here(target, local, run);
   } catch (const InputError&) {
     throw;
   } catch (const Error& error) {

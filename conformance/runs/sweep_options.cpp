@@ -1,5 +1,6 @@
 #include "conformance/runs/sweep_options.h"
 
+#include <cmath>
 #include <sstream>
 
 namespace opsweep {
@@ -25,6 +26,16 @@ SweepOptions with_defaults(const Target& target, SweepOptions options) {
   const bool built_in = kind_of(device).built_in;
   if (!built_in && !device.fault.empty()) {
     throw InputError("--fault needs a built-in model, which {} is not", device.name);
+  }
+  if (const double seconds = device.reconnection.seconds.value_or(0);
+      !(seconds >= 0 && std::isfinite(seconds))) {
+    throw InputError("--reconnect is {}, not a number of seconds from 0 up", seconds);
+  }
+  if (device.reconnection.seconds == 0 && !device.reconnection.power_cycle.empty()) {
+    throw InputError("--power-cycle needs time to work, and --reconnect is 0");
+  }
+  if (options.budget && !(*options.budget > 0 && std::isfinite(*options.budget))) {
+    throw InputError("--budget is {}, not a positive number of minutes", *options.budget);
   }
   options.required.limits = options.required.limits || built_in;
   return options;

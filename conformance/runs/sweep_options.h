@@ -53,8 +53,12 @@ struct SweepOptions {
   /// The resumed part may have another device description and other labels.
   bool allow_mixed = false;
   Expectations expected;
+  /// Minutes for the whole run, planning and reports included.
+  std::optional<double> budget;
   /// Called with the description of each copy of the device, before its first case. It may throw.
   std::function<void(const std::string&)> on_device;
+  /// Called with a case that was answered only on its second run, and with how the first ended.
+  std::function<void(const std::string& id, const std::string& message)> on_interruption;
   /// In place of the system's, for a process that must prepare for a fork.
   std::function<pid_t()> fork;
 };

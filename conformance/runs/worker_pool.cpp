@@ -1,6 +1,11 @@
 // One thread polls each worker's socket and output. A worker tells the pool when it enters and
 // leaves its guard, with a deadline. If it dies or passes that inside the guard, its task is a loss
 // and a new worker takes its place; outside the guard the fault is ours, and ends the run.
+//
+// Where the device is behind a link, an end without an answer may be the link's doing, and so may a
+// silence. The other workers then finish or lose their tasks and are dismissed, since their links
+// are as doubtful. One new worker runs the interrupted tasks again, one at a time, so that a task
+// that takes a board down is blamed and those that ran beside it are not.
 
 #include "conformance/runs/worker_pool.h"
 
@@ -28,16 +33,10 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-enum Kind : char { ready, assigned, entered, left, done, closed, bad_input, failed, hung };
+enum Kind : char { ready, assigned, entered, left, done, closed, bad_input, failed, hung, link_lost };
 
 constexpr int most_losses_in_a_row = 25;
 constexpr int seconds_to_close = 5;
-
-Clock::time_point after(double seconds) {
-  constexpr double a_year = 3e7;
-  return Clock::now() + std::chrono::duration_cast<Clock::duration>(
-                            std::chrono::duration<double>(std::min(seconds, a_year)));
-}
 
 /// The text of a message that begins with a number and a space.
 std::string after_number(const std::string& body) { return body.substr(body.find(' ') + 1); }
@@ -75,6 +74,8 @@ void end_group_with(pid_t runner) {
     _exit(0);
   } catch (const InputError& error) {
     send_message(socket, {bad_input, error.what()});
+  } catch (const LinkLost& error) {
+    send_message(socket, {link_lost, error.what()});
   } catch (const Hang& error) {
     send_message(socket, {hung, error.what()});
   } catch (const std::exception& error) {
@@ -228,6 +229,8 @@ void WorkerPool::run(const TaskStream& tasks) {
   try {
     dispatch(tasks);
   } catch (...) {
+    interrupted_.clear();
+    is_rerunning_ = false;
     std::erase_if(workers_, [](const auto& worker) {
       return !worker || !worker->started || worker->current;
     });
@@ -238,13 +241,13 @@ void WorkerPool::run(const TaskStream& tasks) {
 void WorkerPool::dispatch(const TaskStream& tasks) {
   waiting_ = tasks.next();
   feed(tasks);
-  while (waiting_ || std::ranges::any_of(workers_, [](auto& one) { return !!one->current; })) {
+  while (waiting_ || is_busy() || !interrupted_.empty()) {
     const std::vector<bool> spoke = listen();
     for (size_t i = 0; i < workers_.size(); ++i) {
       if (spoke[i]) {
         hear(workers_[i], tasks);
       } else if (workers_[i]->deadline && Clock::now() > *workers_[i]->deadline) {
-        lose(workers_[i], tasks, true, "no answer in time");
+        lose(workers_[i], tasks, Ending::silence, "no answer in time");
       }
     }
     std::erase(workers_, nullptr);
@@ -253,7 +256,15 @@ void WorkerPool::dispatch(const TaskStream& tasks) {
   }
 }
 
+bool WorkerPool::is_busy() const {
+  return std::ranges::any_of(workers_, [](auto& one) { return one->current.has_value(); });
+}
+
 void WorkerPool::feed(const TaskStream& tasks) {
+  if (!interrupted_.empty()) {
+    feed_interrupted();
+    return;
+  }
   const auto has_huge_task = [](auto& one) { return one->current && one->current->huge; };
   for (const auto& worker : workers_) {
     if (!waiting_ || (waiting_->huge && std::ranges::any_of(workers_, has_huge_task))) {
@@ -264,9 +275,33 @@ void WorkerPool::feed(const TaskStream& tasks) {
       waiting_ = tasks.next();
     }
   }
-  const int allowed =
-      service_ ? std::min(options_.jobs, service_->max_copies.value_or(options_.jobs)) : 1;
-  while (waiting_ && std::ssize(workers_) < allowed) {
+  if (waiting_) {
+    start_workers(service_ ? std::min(options_.jobs, service_->max_copies.value_or(options_.jobs))
+                           : 1);
+  }
+}
+
+void WorkerPool::feed_interrupted() {
+  if (is_busy()) {
+    return;
+  }
+  if (!std::exchange(is_rerunning_, true)) {
+    close();
+  }
+  start_workers(1);
+  if (!workers_.empty() && workers_.front()->started) {
+    workers_.front()->assign(interrupted_.front().task);
+  }
+}
+
+void WorkerPool::start_workers(int wanted) {
+  Outage& outage = options_.outage;
+  const auto must_wait = [&] {
+    const bool is_trying = std::ranges::any_of(workers_, [](auto& one) { return !one->started; });
+    return outage.is_going_on() && (is_trying || !outage.may_try());
+  };
+  while (std::ssize(workers_) < wanted && !must_wait()) {
+    outage.start_tried();
     workers_.push_back(std::make_unique<Worker>(options_, unreplaced_losses_ > 0));
     unreplaced_losses_ = std::max(unreplaced_losses_ - 1, 0);
   }
@@ -275,10 +310,11 @@ void WorkerPool::feed(const TaskStream& tasks) {
 void WorkerPool::hear(std::unique_ptr<Worker>& worker, const TaskStream& tasks) {
   const std::optional<Message> message = receive_message(worker->socket());
   if (!message) {
-    lose(worker, tasks, false, "the worker " + worker->end());
+    lose(worker, tasks, Ending::crash, "the worker " + worker->end());
   } else if (message->kind == ready) {
     worker->started = true;
     worker->deadline.reset();
+    options_.outage.start_succeeded();
     if (const int copies = std::stoi(message->body); !service_) {
       service_ = {
           {}, copies > 0 ? std::optional(copies) : std::nullopt, after_number(message->body)};
@@ -292,33 +328,62 @@ void WorkerPool::hear(std::unique_ptr<Worker>& worker, const TaskStream& tasks) 
   } else if (message->kind == left) {
     worker->deadline.reset();
   } else if (message->kind == done) {
-    losses_in_a_row_ = 0;
-    tasks.on_result(std::exchange(worker->current, std::nullopt).value(), message->body);
+    deliver(*worker, tasks, message->body);
   } else if (message->kind == bad_input && !worker->started) {
     throw InputError("{}", message->body);
+  } else if (message->kind == link_lost) {
+    lose(worker, tasks, Ending::dropped_link, message->body);
   } else {
-    lose(worker, tasks, message->kind == hung, message->body);
+    lose(worker, tasks, message->kind == hung ? Ending::silence : Ending::crash, message->body);
   }
 }
 
-void WorkerPool::lose(std::unique_ptr<Worker>& worker, const TaskStream& tasks, bool timed_out,
+void WorkerPool::deliver(Worker& worker, const TaskStream& tasks, const std::string& result) {
+  losses_in_a_row_ = 0;
+  const Task task = std::exchange(worker.current, std::nullopt).value();
+  if (is_rerunning_) {
+    const Loss loss = take_interrupted();
+    if (tasks.on_interruption) {
+      tasks.on_interruption(task, loss);
+    }
+  }
+  tasks.on_result(task, result);
+}
+
+Loss WorkerPool::take_interrupted() {
+  Loss loss = std::move(interrupted_.front().loss);
+  interrupted_.pop_front();
+  is_rerunning_ = !interrupted_.empty();
+  return loss;
+}
+
+void WorkerPool::lose(std::unique_ptr<Worker>& worker, const TaskStream& tasks, Ending ending,
                       const std::string& cause) {
   const std::unique_ptr<Worker> lost = std::move(worker);
-  const std::string message = lost->with_output(cause);
+  const Loss loss{ending == Ending::silence, lost->note, lost->with_output(cause)};
+  lost->end();
   ++unreplaced_losses_;
   if (!lost->started) {
-    throw Error("the device could not start: {}", message);
+    const auto runs = [](auto& other) { return other && other->started; };
+    options_.outage.start_failed(loss.message, std::ranges::any_of(workers_, runs));
+    return;
   }
   if (!lost->current) {
     return;
   }
   if (!lost->deadline) {
-    throw TaskFailure(*lost->current, message);
+    throw TaskFailure(*lost->current, loss.message);
   }
-  tasks.on_loss(*lost->current, {timed_out, lost->note, message});
+  if (is_rerunning_) {
+    take_interrupted();
+  } else if (ending != Ending::crash && options_.outage.is_tolerated()) {
+    interrupted_.push_back({*lost->current, loss});
+    return;
+  }
+  tasks.on_loss(*lost->current, loss);
   if (++losses_in_a_row_ >= most_losses_in_a_row) {
     throw Error("the device was lost on {} cases in a row; the last: {}", most_losses_in_a_row,
-                message);
+                loss.message);
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -8,6 +9,8 @@
 #include <vector>
 
 #include <sys/types.h>
+
+#include "conformance/runs/outage.h"
 
 namespace opsweep {
 
@@ -69,12 +72,15 @@ struct PoolOptions {
   std::function<void()> on_tick;
   /// If set, called with each worker's description before its first task. It may throw likewise.
   std::function<void(const std::string&)> on_ready;
+  Outage outage;
 };
 
 struct TaskStream {
   std::function<std::optional<Task>()> next;
   std::function<void(const Task&, const std::string& result)> on_result;
   std::function<void(const Task&, const Loss&)> on_loss;
+  /// If set, called before the result of a task that was run again after its link had dropped.
+  std::function<void(const Task&, const Loss&)> on_interruption;
 };
 
 /// Runs tasks in forked worker processes, and replaces the workers that are lost. The first worker
@@ -99,19 +105,33 @@ class WorkerPool {
 
  private:
   class Worker;
+  enum class Ending { crash, silence, dropped_link };
+  struct Interrupted {
+    Task task;
+    Loss loss;
+  };
 
   /// Waits a moment for any worker to speak, and takes in what they print. Returns which spoke.
   std::vector<bool> listen();
   void dispatch(const TaskStream& tasks);
+  bool is_busy() const;
   void feed(const TaskStream& tasks);
+  void feed_interrupted();
+  void start_workers(int wanted);
+  void deliver(Worker& worker, const TaskStream& tasks, const std::string& result);
   void hear(std::unique_ptr<Worker>& worker, const TaskStream& tasks);
-  void lose(std::unique_ptr<Worker>& worker, const TaskStream& tasks, bool timed_out,
+  /// The first of them has had its second run. Returns how its first one ended.
+  Loss take_interrupted();
+  void lose(std::unique_ptr<Worker>& worker, const TaskStream& tasks, Ending ending,
             const std::string& cause);
 
   PoolOptions options_;
   std::optional<Service> service_;
   std::vector<std::unique_ptr<Worker>> workers_;
   std::optional<Task> waiting_;
+  std::deque<Interrupted> interrupted_;
+  /// The workers that shared the dropped link are gone, and a new one is taking its tasks.
+  bool is_rerunning_ = false;
   int unreplaced_losses_ = 0;
   int losses_in_a_row_ = 0;
 };

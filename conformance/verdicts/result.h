@@ -47,11 +47,12 @@ struct CaseState : Decision {
   bool failed() const { return verdict == Verdict::fail; }
   bool is_weak() const { return reason == Reason::weak; }
   bool is_withheld() const { return reason == Reason::withheld; }
+  bool is_left() const { return reason == Reason::out_of_time; }
   /// The device gave no answer, by its own choice or because it was not asked.
   bool is_unanswered() const {
     return verdict == Verdict::skipped && reason != Reason::placement_only && !is_weak();
   }
-  bool is_skipped_by_device() const { return is_unanswered() && !is_withheld(); }
+  bool is_skipped_by_device() const { return is_unanswered() && !is_withheld() && !is_left(); }
 };
 
 /// As much of a Mismatch as is kept with each result.

@@ -29,7 +29,7 @@ constexpr std::array reason_names{"",
                                   "cannot_run",
                                   "cannot_place",
                                   "weak",
-                                  "withheld"};
+                                  "withheld", "out_of_time"};
 
 }  // namespace
 

@@ -35,6 +35,8 @@ enum class Reason {
   weak,
   /// The case has something that the device has not declared that it takes, so it was not sent.
   withheld,
+  /// The run's --budget was spent before the case had its turn.
+  out_of_time,
 };
 
 /// Those for which a case may fail.

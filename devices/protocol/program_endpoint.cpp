@@ -45,7 +45,13 @@ class ProgramEndpoint : public Endpoint {
     write_message(program_.input(), request);
     Reply reply;
     if (!read_message(program_.output(), reply)) {
-      throw Error("the device's program {} before it had answered", program_.finish().text);
+      const ChildProcess::Ending ending = program_.finish();
+      const std::string cause =
+          fmt::format("the device's program {} before it had answered", ending.text);
+      if (ending.crashed) {
+        throw Error("{}", cause);
+      }
+      throw LinkLost("{}", cause);
     }
     if (reply.has_failure() && reply.failure().bad_input()) {
       throw InputError("{}", reply.failure().message());

@@ -50,6 +50,7 @@ SweepOptions options_from(const CaseChoice& cases, const py::kwargs& given) {
   device.settings = given["settings"].cast<Settings>();
   device.fault = text("fault");
   device.reference = text("reference");
+  device.reconnection = {given["reconnect"].cast<std::optional<double>>(), text("power_cycle")};
   return {.selection = cases.selection,
           .device = device,
           .out = text("out"),
@@ -65,6 +66,7 @@ SweepOptions options_from(const CaseChoice& cases, const py::kwargs& given) {
           .allow_mixed = given["allow_mixed"].cast<bool>(),
           .expected = Expectations::read(text("baseline"), text("waivers"),
                                          given["cycle_threshold"].cast<std::optional<double>>()),
+          .budget = given["budget"].cast<std::optional<double>>(),
           .fork = fork_interpreter};
 }
 
@@ -88,10 +90,15 @@ class Sweep {
     return task ? std::optional(std::tuple(task->number, task->text, task->huge)) : std::nullopt;
   }
 
+  bool is_out_of_time() const { return open_.value().is_out_of_time(); }
+
   void describe_device(const std::string& text) { open_.value().describe_device(text); }
 
   void add(const std::map<size_t, std::string>& lines,
-           const std::vector<std::string>& close_errors) {
+           const std::vector<std::string>& close_errors, const Settings& interruptions) {
+    for (const auto& [id, message] : interruptions) {
+      open_.value().add_interruption({id, message});
+    }
     for (const auto& [number, line] : lines) {
       open_.value().add(number, line);
     }
@@ -126,6 +133,9 @@ class Runner {
     options.jobs = 1;
     options.fork = fork_interpreter;
     options.on_device = [this](const std::string& text) { descriptions_.push_back(text); };
+    options.on_interruption = [this](const std::string& id, const std::string& message) {
+ interruptions_[id] = message;
+ };
     runner_.emplace(target_, options, folder, raise_pending_signal);
   }
 
@@ -136,6 +146,7 @@ class Runner {
     return fails_run(standing_alone(parse_result(line).value(), run_.required));
   }
   std::vector<std::string> device_descriptions() const { return descriptions_; }
+  Settings interruptions() const { return interruptions_; }
   std::optional<int> max_copies() const { return runner_.value().max_copies(); }
   std::vector<std::string> close() { return runner_.value().close(); }
 
@@ -144,6 +155,8 @@ class Runner {
   RunDescription run_;
   Target target_;
   std::vector<std::string> descriptions_;
+  /// How each ended, by its case's id.
+  Settings interruptions_;
   std::optional<CaseRunner> runner_;
 };
 
@@ -156,6 +169,7 @@ void bind_sweep(py::module_& module) {
       .def("run", &Sweep::run, unlocked)
       .def("open", &Sweep::open, unlocked)
       .def("remaining", &Sweep::remaining)
+      .def("is_out_of_time", &Sweep::is_out_of_time)
       .def("next", &Sweep::next)
       .def("describe_device", &Sweep::describe_device)
       .def("add", &Sweep::add)
@@ -166,6 +180,7 @@ void bind_sweep(py::module_& module) {
       .def("run", &Runner::run, unlocked)
       .def("fails", &Runner::fails)
       .def("device_descriptions", &Runner::device_descriptions)
+      .def("interruptions", &Runner::interruptions)
       .def("max_copies", &Runner::max_copies)
       .def("close", &Runner::close, unlocked);
 }

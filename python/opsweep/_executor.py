@@ -13,6 +13,7 @@ from opsweep import _native
 
 _BATCHES_UNDER_WAY = 32
 _SECONDS_FOR_A_BATCH = 5
+_SECONDS_BETWEEN_LOOKS = 0.2
 _FIRST_BATCH = 4
 _LARGEST_BATCH = 1000
 
@@ -24,6 +25,7 @@ class _Answer:
     """The tensors of mismatches: a worker need not see the run's folder."""
     descriptions: list[str]
     """Of each copy of the device that the batch opened."""
+    interruptions: dict[str, str]
     close_errors: list[str]
     max_copies: int | None
     seconds: float
@@ -45,6 +47,7 @@ def _run_batch(
             lines,
             {str(path.relative_to(folder)): path.read_bytes() for path in paths},
             runner.device_descriptions(),
+            runner.interruptions(),
             runner.close(),
             runner.max_copies(),
             time.monotonic() - start,
@@ -67,7 +70,7 @@ def _keep(answer: _Answer, sweep: _native.Sweep, folder: Path) -> None:
     for name, content in answer.files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
-    sweep.add(answer.lines, answer.close_errors)
+    sweep.add(answer.lines, answer.close_errors, answer.interruptions)
 
 
 def run_on(
@@ -80,10 +83,14 @@ def run_on(
         arguments = (_native.version, sweep.description(), device_class)
         width, size = 1, _FIRST_BATCH
         try:
-            while sweep.remaining():
+            while sweep.remaining() and not sweep.is_out_of_time():
                 while len(under_way) < width and (tasks := _take(sweep, size)):
                     under_way.add(executor.submit(_run_batch, *arguments, tasks))
-                done, under_way = wait(under_way, return_when=FIRST_COMPLETED)
+                if not under_way:
+                    break
+                done, under_way = wait(
+                    under_way, _SECONDS_BETWEEN_LOOKS, return_when=FIRST_COMPLETED
+                )
                 for future in sorted(done, key=lambda each: each.exception() is not None):
                     answer = future.result()
                     _keep(answer, sweep, folder)

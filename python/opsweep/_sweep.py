@@ -37,9 +37,10 @@ def prepare(
     if timeout is not None and not timeout > 0:
         raise _native.InputError(f"timeout is {timeout}, not a positive number")
     usual: dict[str, object] = {
-        **dict.fromkeys(("out", "baseline", "waivers"), ""),
+        **dict.fromkeys(("out", "baseline", "waivers", "power_cycle"), ""),
         **dict.fromkeys(("resume", "allow_mixed", "progress", "in_place"), False),
-        **{"labels": {}, "shard": "1/1", "jobs": None, "cycle_threshold": None},
+        **dict.fromkeys(("jobs", "cycle_threshold", "reconnect", "budget"), None),
+        **{"labels": {}, "shard": "1/1"},
     }
     return _native.Sweep(
         os.fspath(target),
@@ -77,6 +78,9 @@ def sweep(
     baseline: StrPath | None = None,
     waivers: StrPath | None = None,
     cycle_threshold: float | None = None,
+    budget: float | None = None,
+    reconnect: float | None = None,
+    power_cycle: str | None = None,
     jobs: int | None = None,
     executor: Executor | _DaskClient | None = None,
     progress: bool | None = None,
@@ -107,6 +111,9 @@ def sweep(
         baseline=os.fspath(baseline or ""),
         waivers=os.fspath(waivers or ""),
         cycle_threshold=cycle_threshold,
+        budget=budget,
+        reconnect=reconnect,
+        power_cycle=power_cycle or "",
         jobs=jobs,
         progress=interactive if progress is None else progress,
         in_place=interactive,

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -33,6 +34,17 @@ def data_folder():
         return Path(os.environ[variable])
 
     return find
+
+
+@pytest.fixture(scope="session")
+def runner(tmp_path_factory):
+    """The C++ example, built from its two files alone."""
+    folder = tmp_path_factory.mktemp("board")
+    for name in ("runner.cpp", "opsweep_device.h"):
+        shutil.copy(Path(__file__).parents[2] / "examples/devices" / name, folder)
+    flags = ["-std=c++17", "-Wall", "-Wextra", "-Werror"]
+    subprocess.run(["g++", *flags, "runner.cpp", "-o", "runner"], cwd=folder, check=True)
+    return folder / "runner"
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,6 @@
 import os
 import runpy
 import shlex
-import shutil
 import signal
 import subprocess
 import sys
@@ -22,17 +21,6 @@ TARGET = EXAMPLES / "board.toml"
 PYTHON_BOARD = f"python:{EXAMPLES}/board.py:Board"
 Board = runpy.run_path(str(EXAMPLES / "board.py"))["Board"]
 VICTIM = "Relu/float32/rank=2/random"
-
-
-@pytest.fixture(scope="module")
-def runner(tmp_path_factory):
-    """The C++ example, built from its two files alone."""
-    folder = tmp_path_factory.mktemp("board")
-    for name in ("runner.cpp", "opsweep_device.h"):
-        shutil.copy(EXAMPLES / name, folder)
-    flags = ["-std=c++17", "-Wall", "-Wextra", "-Werror"]
-    subprocess.run(["g++", *flags, "runner.cpp", "-o", "runner"], cwd=folder, check=True)
-    return folder / "runner"
 
 
 @pytest.fixture
