@@ -21,6 +21,8 @@ struct Source {
   bool has_own_type = false;
   /// If set, it stands in for the data set.
   Fill fill;
+  /// If set, it alters the values once they are drawn, so that they are as the rules were told.
+  std::function<void(Tensor&)> amend;
 };
 
 /// What an operator's definition demands of a quantised tensor's scales. By default it has one
@@ -33,6 +35,9 @@ struct Encoding {
   /// Weights with a scale for each output channel.
   bool per_channel = false;
   bool symmetric = false;
+  /// What a target or a knob has fixed. The rest is still chosen to suit the values.
+  std::optional<float> scale;
+  std::optional<int32_t> zero_point;
 };
 
 using Encodings = std::map<std::string, Encoding>;
@@ -101,8 +106,11 @@ class Draft {
   /// Marks a case whose meaning runtimes disagree on. It is used only where a limit needs it.
   void mark_unusual() { unusual_ = true; }
 
-  /// Makes the unread results the graph's outputs, and resets the unread knobs.
+  /// Makes the unread results the graph's outputs, settles the encodings and values that the target
+  /// speaks of, and resets the unread knobs.
   void finish();
+  /// Of the node under test, as they will be once the finished draft has its data.
+  Facts facts() const;
 
   const Graph& graph() const { return graph_; }
   NodeView subject_view() const { return {graph_, graph_.nodes.at(subject_)}; }
@@ -115,6 +123,8 @@ class Draft {
   bool unusual() const { return unusual_; }
 
  private:
+  friend class Settling;
+
   size_t index_of(std::string_view knob) const;
   size_t read(std::string_view knob);
   std::string add_source(const std::string& stem, Shape shape, bool constant);
@@ -136,6 +146,8 @@ class Draft {
   std::vector<Source> sources_;
   Encodings encodings_;
   bool unusual_ = false;
+  /// The features of values that are yet to be drawn, by slot.
+  std::map<size_t, FeatureValue> promised_;
 };
 
 /// Makes the valid cases of a family of operators. The initial values must give one.

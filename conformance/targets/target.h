@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "conformance/targets/contents.h"
 #include "conformance/targets/placement.h"
 #include "conformance/targets/rules/expression.h"
 #include "core/ops/operator.h"
@@ -29,6 +30,8 @@ struct Rule {
   std::vector<std::string> implied_by;
   /// Why the target says that no valid node breaks this rule. The sweep tries to refute that too.
   std::string always_met;
+  /// The format in which it is written, which decides what `input.c` means.
+  int format = 1;
 
   /// 0 if the rule gives that outcome; see opsweep::distance.
   double distance(bool wanted, const Facts& facts, Override override = {}) const;
@@ -93,6 +96,9 @@ struct Row {
   std::vector<Row> equivalents;
   /// For a user's own operator: the shapes and attributes to sweep.
   std::shared_ptr<const Signature> signature;
+  std::vector<NamedContent> contents;
+  /// They are laid over the target's.
+  std::vector<FixedEncoding> encodings;
 
   Facts facts(const NodeView& node, const Options& options) const;
   Placement documented(const Facts& facts) const;
@@ -159,6 +165,9 @@ struct Target {
   /// What load_target was given, and the text of each file that it read from disk, by path.
   std::string origin;
   std::map<std::string, std::string> files;
+  std::vector<FixedEncoding> encodings;
+  /// What its files say that their author may not have meant.
+  std::vector<std::string> warnings;
 
   /// Null if the list has no entry for the node, nor one that it is equivalent to.
   const Row* row_for(const NodeView& node) const;

@@ -9,7 +9,8 @@
 
 namespace opsweep {
 
-enum class Comparison { exact, bound };
+/// `placement`: the device computes no values, so only where it put the case was compared.
+enum class Comparison { exact, bound, placement };
 
 struct WrongElement {
   std::vector<int64_t> index;

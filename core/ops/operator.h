@@ -115,6 +115,9 @@ struct Operator {
   std::string domain;
   /// Set for a user's own operator, which is a composite of the function's nodes.
   std::shared_ptr<const OwnFunction> function;
+  /// Whether a node's feature maps have their channels last. Unset if they never have. If it is
+  /// set, the weights always have.
+  std::function<bool(const NodeView&)> channels_last;
 
   TypeSet types_at(int opset) const;
   /// The declaration behind input `index`, which for a variadic operand is the last.

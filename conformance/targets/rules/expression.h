@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,7 @@ struct Expression {
   enum class Kind {
     literal,
     feature,
+    variable,
     list,
     index,
     call,
@@ -32,6 +34,9 @@ struct Expression {
     equal,
     not_equal,
     member,
+    /// Their operands are a condition, and the list whose items its variable takes.
+    all,
+    any,
     negation,
     conjunction,
     disjunction,
@@ -43,14 +48,20 @@ struct Expression {
   std::vector<Expression> operands;
   /// A literal's value, or a function's name.
   FeatureValue value;
+  /// A feature's place in the facts. Each `all` or `any` appends its item to them, so a variable's
+  /// is counted from their end.
   size_t slot = 0;
+  /// A comparison of scales rounds both sides to float32, in which scales are stored.
+  bool in_float32 = false;
 
   bool is_ordering() const { return Kind::less <= kind && kind <= Kind::greater_equal; }
+  bool is_quantifier() const { return kind == Kind::all || kind == Kind::any; }
   bool is_logical() const { return kind >= Kind::negation; }
 };
 
 constexpr size_t longest_rule = 2000;
 constexpr int deepest_rule = 32;
+constexpr size_t deepest_quantifier = 2;
 
 /// Returns the slot of a feature, or throws InputError if there is no such feature.
 using SlotFinder = std::function<size_t(const std::string& feature)>;
@@ -65,6 +76,8 @@ FeatureValue evaluate(const Expression& expression, const Facts& facts);
 struct Override {
   const Expression* atom = nullptr;
   bool outcome = false;
+  /// Inside `all` or `any`: only where the variables are these items, the outermost first.
+  std::span<const FeatureValue> items;
 };
 
 /// 0 if a condition has the wanted outcome, and otherwise how far its numbers are from giving it.
