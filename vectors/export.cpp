@@ -251,7 +251,7 @@ Manifest export_vectors(const Target& target, const std::vector<CaseSpec>& cases
   const Novelties requested = requested_novelties(target, options.selection);
   for (const CaseSpec& spec : cases) {
     Case test = build_case(target, spec, options.selection.seed);
-    if (const auto unasked = withheld_from(requested, test.graph);
+    if (const auto unasked = withheld_from(requested, test);
         options.withholds && !unasked.empty()) {
       manifest.left_out[spec.id] =
           fmt::format("it is exported only with --ops {}", fmt::join(unasked, ","));

@@ -5,6 +5,7 @@
 #include "conformance/cases/block_weights.h"
 #include "conformance/cases/case_space.h"
 #include "conformance/cases/contrast.h"
+#include "conformance/cases/graphs/graph_source.h"
 #include "conformance/cases/scales.h"
 #include "conformance/cases/slabs.h"
 #include "core/digest.h"
@@ -81,6 +82,9 @@ void set_expectations(Case& test, const Target& target, const CaseSpec& spec) {
 }
 
 Case build_case(const Target& target, const CaseSpec& spec, uint64_t seed) {
+  if (spec.graph) {
+    return build_graph_case(target, spec, seed);
+  }
   const CaseSpace space(target, *spec.row);
   const Draft draft = space.draft(spec.params);
   Case built{spec.id, draft.graph(), draft.subject_index(), draft.options()};

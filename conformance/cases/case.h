@@ -1,10 +1,12 @@
 #pragma once
 
 #include "conformance/cases/data_set.h"
+#include "conformance/cases/graphs/graph_spec.h"
 
 namespace opsweep {
 
-/// The elements [first, last) of one of a case's sources.
+/// The elements [first, last) of one of a case's sources. In a graph case, `source` is a place among
+/// the graph's `values`.
 struct Blank {
   size_t source = 0;
   int64_t first = 0;
@@ -28,15 +30,25 @@ struct CaseSpec {
   std::vector<Blank> blanks;
   /// A layer of a real network.
   bool everyday = false;
+  /// Set for a case of several operators. Its row is then graphs_row(), it has no `params`, and
+  /// `documented` is the worst of its nodes'.
+  std::optional<GraphSpec> graph;
 
-  const CaseType& type() const { return row->types.at(params.at(0)); }
+  const CaseType& type() const { return graph ? graph->type : row->types.at(params.at(0)); }
+};
+
+/// What the list says of one node of a graph case.
+struct DocumentedNode {
+  Placement documented = Placement::native;
+  /// Those of the case's options that its row names.
+  Options options;
 };
 
 /// What a device is given.
 struct Case {
   std::string id;
   Graph graph;
-  /// The node under test.
+  /// The node under test. In a graph case, the first of those with the worst documented placement.
   size_t subject = 0;
   Options options;
   /// Empty for a placement-only case.
@@ -44,7 +56,10 @@ struct Case {
   DataSet data = DataSet::random;
   /// The float type in which the list promises that this case is computed.
   std::optional<DType> precision;
+  /// For a graph case, an entry for each node, by its name. Otherwise empty.
+  std::map<std::string, DocumentedNode> nodes;
 
+  bool is_graph() const { return !nodes.empty(); }
   NodeView subject_view() const { return {graph, graph.nodes.at(subject)}; }
   /// Of the model, its inputs and its options.
   std::string digest() const;

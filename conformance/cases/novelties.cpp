@@ -80,8 +80,17 @@ Novelties novelties_in(const Graph& graph) {
   return found;
 }
 
+Novelties novelties_in(const Case& test) {
+  Novelties found = novelties_in(test.graph);
+  if (test.is_graph()) {
+    found.emplace(graphs_name);
+  }
+  return found;
+}
+
 std::vector<std::string> all_novelties() {
-  std::vector<std::string> names{optionals, sequences, open_sizes, new_opsets};
+  std::vector<std::string> names{optionals, sequences, open_sizes, new_opsets,
+                                 std::string(graphs_name)};
   for (const DType type : types::low_bit.members()) {
     names.emplace_back(name_of(type));
   }
@@ -123,19 +132,23 @@ Novelties requested_novelties(const Target& target, const Selection& selection) 
   return requested;
 }
 
-std::vector<std::string> withheld_from(const Novelties& taken, const Graph& graph) {
+std::vector<std::string> withheld_from(const Novelties& taken, const Case& test) {
   std::vector<std::string> withheld;
-  std::ranges::set_difference(novelties_in(graph), taken, std::back_inserter(withheld));
+  std::ranges::set_difference(novelties_in(test), taken, std::back_inserter(withheld));
   return withheld;
 }
 
 void select_by_novelties(const Target& target, const Selection& selection,
                          std::vector<CaseSpec>& cases) {
-  const Novelties named = named_by_ops(selection);
+  Novelties named = named_by_ops(selection);
+  named.erase(std::string(graphs_name));
   if (named.empty()) {
     return;
   }
   std::erase_if(cases, [&](const CaseSpec& spec) {
+    if (spec.graph) {
+      return false;
+    }
     const CaseSpace space(target, *spec.row);
     return std::ranges::none_of(novelties_in(space.draft(spec.params).graph()),
                                 [&](const std::string& own) { return named.contains(own); });

@@ -13,6 +13,8 @@ namespace opsweep {
 using Novelties = std::set<std::string>;
 
 Novelties novelties_in(const Graph& graph);
+/// Those of its graph, and those of the case as a whole.
+Novelties novelties_in(const Case& test);
 
 /// Whether the word is a novelty's name, or "low_bit", which stands for all those types.
 bool names_novelties(const std::string& word);
@@ -24,9 +26,10 @@ std::vector<std::string> all_novelties();
 Novelties requested_novelties(const Target& target, const Selection& selection);
 
 /// Those of the case that are not among `taken`.
-std::vector<std::string> withheld_from(const Novelties& taken, const Graph& graph);
+std::vector<std::string> withheld_from(const Novelties& taken, const Case& test);
 
-/// Where --ops names novelties, erases the cases that have none of them.
+/// Where --ops names novelties, erases the single-operator cases that have none of them. "graphs"
+/// adds cases, as a row's name does, and erases none.
 void select_by_novelties(const Target& target, const Selection& selection,
                          std::vector<CaseSpec>& cases);
 

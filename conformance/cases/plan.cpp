@@ -31,11 +31,14 @@ std::vector<const Row*> selected_rows(const Target& target, const std::vector<st
   const auto is_named = [](const Row& row, const std::string& op) {
     return row.name == op || row.key == op;
   };
+  if (!words.empty() && std::ranges::count(words, graphs_name) == std::ssize(words)) {
+    return {};
+  }
   std::vector<std::string> ops = words;
   std::erase_if(ops, names_novelties);
   for (const std::string& op : ops) {
     if (std::ranges::none_of(target.rows, [&](const Row& row) { return is_named(row, op); })) {
-      std::vector<std::string> names;
+      std::vector<std::string> names{std::string(graphs_name)};
       std::ranges::transform(target.rows, std::back_inserter(names), &Row::name);
       throw InputError("target {} lists no operator '{}'{}", target.name, op,
                        suggestion(op, names));
@@ -48,6 +51,15 @@ std::vector<const Row*> selected_rows(const Target& target, const std::vector<st
     }
   }
   return rows;
+}
+
+bool selects_graphs(const std::vector<std::string>& words) {
+  return words.empty() || std::ranges::count(words, graphs_name) > 0;
+}
+
+double budget_of(Level level) {
+  constexpr std::array budgets{1.5e6, 3e7, 1e11};
+  return budgets.at(static_cast<size_t>(level));
 }
 
 }  // namespace opsweep

@@ -11,7 +11,8 @@ std::string_view name_of(Level level);
 Level parse_level(std::string_view name);
 
 struct Selection {
-  /// Rows, by the vendor's names; all if it names none. See novelties.h for its other words.
+  /// Rows, by the vendor's names, and "graphs"; all if it names none. See novelties.h for its other
+  /// words.
   std::vector<std::string> ops;
   /// A glob over case ids; all if empty.
   std::string filter;
@@ -47,8 +48,14 @@ struct Plan {
   std::vector<RulePlan> rules;
 };
 
-/// The rows with these names or keys; all if there are none. The names of novelties are passed
-/// over. Throws InputError for another name.
+/// The rows with these names or keys; all if there are none, unless "graphs" is the only word. The
+/// names of novelties are passed over. Throws InputError for another name.
 std::vector<const Row*> selected_rows(const Target& target, const std::vector<std::string>& words);
+
+/// Whether the words are none, or "graphs" is among them.
+bool selects_graphs(const std::vector<std::string>& words);
+
+/// The cost above which a level checks a case for placement only.
+double budget_of(Level level);
 
 }  // namespace opsweep

@@ -1,7 +1,5 @@
 #include "conformance/cases/row_plan.h"
 
-#include <array>
-
 #include "conformance/cases/solver.h"
 
 namespace opsweep {
@@ -51,10 +49,7 @@ std::vector<std::string> doubts_about(const Target& target) {
 RowPlan::RowPlan(const Target& target, const Row& row, const Selection& selection)
     : space_(target, row), selection_(selection), base_(find_base(space_)) {}
 
-double RowPlan::budget() const {
-  constexpr std::array budgets{1.5e6, 3e7, 1e11};
-  return budgets.at(static_cast<size_t>(selection_.level));
-}
+double RowPlan::budget() const { return budget_of(selection_.level); }
 
 std::vector<DataSet> RowPlan::data_sets(const Probe& probe) const {
   if (probe.documented == Placement::refused || probe.cost > budget()) {

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include <nlohmann/json.hpp>
-
 #include "conformance/cases/novelties.h"
 #include "conformance/runs/judging.h"
 #include "conformance/runs/result_format.h"
@@ -12,8 +10,6 @@
 namespace opsweep {
 namespace {
 
-/// A case of this cost takes gigabytes.
-constexpr double huge_cost = 2e8;
 constexpr double least_start_timeout = 120;
 
 Result run_case(const Judge& judge, const SweepOptions& options, Device& device,
@@ -28,7 +24,7 @@ Result run_case(const Judge& judge, const SweepOptions& options, Device& device,
     result.message = std::move(message);
     return result;
   };
-  if (const std::vector<std::string> lacking = withheld_from(taken, test.graph); !lacking.empty()) {
+  if (const std::vector<std::string> lacking = withheld_from(taken, test); !lacking.empty()) {
     return unanswered(Reason::withheld,
                       fmt::format("the device's `takes` lacks {}", fmt::join(lacking, ", ")));
   }
@@ -47,57 +43,7 @@ Result run_case(const Judge& judge, const SweepOptions& options, Device& device,
   return result;
 }
 
-/// An own word travels as its text, since the worker may not have met it.
-Json sent(const Params& params) {
-  Json values = Json::array();
-  for (const int64_t value : params) {
-    values.push_back(is_own_word(value) ? Json(own_word(value)) : Json(value));
-  }
-  return values;
-}
-
-Params received(const Json& values) {
-  Params params;
-  for (const Json& value : values) {
-    params.push_back(value.is_string() ? number_of_own_word(value) : value.get<int64_t>());
-  }
-  return params;
-}
-
 }  // namespace
-
-Task task_of(const CaseSpec& spec) {
-  Json blanks = Json::array();
-  for (const auto& [source, first, last] : spec.blanks) {
-    blanks.push_back({source, first, last});
-  }
-  return {.text = to_text(Json::array({spec.row->key, sent(spec.params), spec.data, spec.id,
-                                       spec.rule, spec.documented, spec.cost, spec.placement_only,
-                                       blanks, spec.everyday})),
-          .huge = !spec.placement_only && spec.cost > huge_cost};
-}
-
-CaseSpec case_of_task(const Target& target, const std::string& text) {
-  const Json fields = Json::parse(text);
-  const auto row = std::ranges::find(target.rows, fields[0].get<std::string>(), &Row::key);
-  if (row == target.rows.end()) {
-    throw Error("target {} has no row {}", target.name, fields[0].dump());
-  }
-  std::vector<Blank> blanks;
-  for (const Json& blank : fields[8]) {
-    blanks.push_back({blank[0], blank[1], blank[2]});
-  }
-  return {.row = &*row,
-          .params = received(fields[1]),
-          .data = fields[2],
-          .id = fields[3],
-          .rule = fields[4],
-          .documented = fields[5],
-          .cost = fields[6],
-          .placement_only = fields[7],
-          .blanks = std::move(blanks),
-          .everyday = fields[9]};
-}
 
 CaseRunner::CaseRunner(const Target& target, const SweepOptions& options,
                        std::filesystem::path folder, std::function<void()> on_tick)

@@ -1,14 +1,11 @@
 #pragma once
 
+#include "conformance/runs/case_task.h"
 #include "conformance/runs/sweep_options.h"
 #include "conformance/runs/worker_pool.h"
 #include "conformance/verdicts/result.h"
 
 namespace opsweep {
-
-/// A case as one line of text, for a worker in any process that has the same target.
-Task task_of(const CaseSpec& spec);
-CaseSpec case_of_task(const Target& target, const std::string& text);
 
 /// Runs cases on a device in worker processes, which keep it open from one call to the next. A
 /// crash or a hang is a result like any other.

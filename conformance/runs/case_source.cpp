@@ -6,6 +6,7 @@
 
 #include <fnmatch.h>
 
+#include "conformance/cases/graphs/graph_source.h"
 #include "conformance/cases/novelties.h"
 #include "conformance/cases/row_plan.h"
 #include "conformance/runs/planning.h"
@@ -140,6 +141,9 @@ bool passes_filter(const Selection& selection, const std::string& id) {
 }
 
 int64_t plan_grid(const Target& target, const Selection& selection, Grid grid, const Take& take) {
+  if (std::ranges::count(selection.ops, graphs_name) > 0) {
+    throw InputError("a grid sweeps the parameters of operators, and --ops names {}", graphs_name);
+  }
   const int64_t points = expand(grid);
   int64_t invalid = 0;
   for (const Row* row : selected_rows(target, selection.ops)) {
@@ -187,7 +191,14 @@ void plan_failures(const Target& target, const Selection& selection, const Store
       take(std::move(*plan).finish());
     }
   };
+  Plan graphs;
   run.for_each_failure([&](const CaseLabel& result) {
+    if (result.op == graphs_name) {
+      if (passes_filter(selection, result.id) && selects_graphs(selection.ops)) {
+        graphs.cases.push_back(case_of_result(target, selection, result));
+      }
+      return;
+    }
     const Row* row = row_of(target, result.id);
     if (!passes_filter(selection, result.id) ||
         (!selection.ops.empty() && std::ranges::count(rows, row) == 0)) {
@@ -203,6 +214,7 @@ void plan_failures(const Target& target, const Selection& selection, const Store
     add_result(*plan, result);
   });
   hand_over();
+  take(std::move(graphs));
 }
 
 }  // namespace
@@ -244,7 +256,24 @@ Selection CaseSource::default_selection() const {
   return {.level = earlier.level, .seed = earlier.seed};
 }
 
+std::optional<GraphSpec> graph_of_result(const Target& target, const CaseLabel& result) {
+  if (result.op != graphs_name) {
+    return std::nullopt;
+  }
+  std::vector<std::pair<std::string, std::string>> parameters;
+  for (const auto& [name, value] : result.params) {
+    parameters.emplace_back(name, to_string(value));
+  }
+  return GraphSpec::of(target, parameters);
+}
+
 CaseSpec case_of_result(const Target& target, const Selection& selection, const CaseLabel& result) {
+  if (const std::optional<GraphSpec> graph = graph_of_result(target, result)) {
+    const Parameter* data = result.parameter("data");
+    return spec_of_graph(
+        target, selection, *graph,
+        parse_data_set(data == nullptr ? "" : to_string(*data)).value_or(DataSet::random));
+  }
   const Row* row = row_of(target, result.id);
   if (row == nullptr) {
     throw InputError("target {} has no case {}", target.name, result.id);

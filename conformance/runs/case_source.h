@@ -27,6 +27,9 @@ struct CaseSource {
   Selection default_selection() const;
 };
 
+/// The graph of a case whose `op` is "graphs". Nothing for another case.
+std::optional<GraphSpec> graph_of_result(const Target& target, const CaseLabel& result);
+
 /// The case that a result speaks of. Throws InputError if the target has it no more.
 CaseSpec case_of_result(const Target& target, const Selection& selection, const CaseLabel& result);
 

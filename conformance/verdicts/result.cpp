@@ -1,10 +1,20 @@
 #include "conformance/verdicts/result.h"
 
+#include <cstdlib>
+
 #include <fmt/format.h>
 
 #include "conformance/cases/case_space.h"
 
 namespace opsweep {
+namespace {
+
+Parameter number_or_word(const std::string& text) {
+  const int64_t number = std::strtoll(text.c_str(), nullptr, 10);
+  return std::to_string(number) == text ? Parameter(number) : Parameter(text);
+}
+
+}  // namespace
 
 std::string to_string(const Parameter& parameter) {
   return std::visit([](const auto& value) { return fmt::to_string(value); }, parameter);
@@ -34,6 +44,13 @@ CaseLabel label_of(const Target& target, const CaseSpec& spec) {
       known->second = std::move(value);
     }
   };
+  if (spec.graph) {
+    for (const auto& [name, text] : spec.graph->parameters()) {
+      set(name, is_reserved_knob(name) ? Parameter(text) : number_or_word(text));
+    }
+    set("data", std::string(name_of(spec.data)));
+    return label;
+  }
   const CaseSpace space(target, *spec.row);
   const Draft draft = space.draft(spec.params);
   for (size_t i = 0; i < spec.params.size(); ++i) {

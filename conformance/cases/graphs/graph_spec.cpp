@@ -1,0 +1,112 @@
+#include "conformance/cases/graphs/graph_spec.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <ranges>
+
+#include <fmt/ranges.h>
+
+namespace opsweep {
+namespace {
+
+std::vector<std::string> split_at(const std::string& text, char separator) {
+  std::vector<std::string> words;
+  for (const auto word : std::views::split(text, separator)) {
+    words.emplace_back(word.begin(), word.end());
+  }
+  return words;
+}
+
+int64_t whole_number(const std::string& name, const std::string& text) {
+  int64_t value = 0;
+  const char* last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, value);
+  if (error != std::errc() || end != last) {
+    throw InputError("{} of a graph is '{}', not an integer", name, text);
+  }
+  return value;
+}
+
+}  // namespace
+
+std::string GraphSpec::id(std::string_view data) const {
+  std::vector<std::string> settings;
+  for (const auto& [knob, value] : knobs) {
+    settings.push_back(fmt::format("{}={}", knob, value));
+  }
+  if (!kept.empty()) {
+    settings.push_back(fmt::format("kept={}", fmt::join(kept, ":")));
+  }
+  if (settings.empty()) {
+    settings.emplace_back("base");
+  }
+  return fmt::format("{}/{}/{}/{}/{}/{}", graphs_name, source, name, type.name,
+                     fmt::join(settings, ","), data);
+}
+
+int64_t GraphSpec::number(const std::string& knob, int64_t initial) const {
+  return knobs.contains(knob) ? whole_number(knob, knobs.at(knob)) : initial;
+}
+
+std::string GraphSpec::word(const std::string& knob, const std::string& initial) const {
+  return knobs.contains(knob) ? knobs.at(knob) : initial;
+}
+
+std::vector<std::pair<std::string, std::string>> GraphSpec::parameters() const {
+  std::vector<std::pair<std::string, std::string>> all{
+      {"source", source}, {"graph", name}, {"type", type.name}};
+  all.insert(all.end(), knobs.begin(), knobs.end());
+  if (!file.empty()) {
+    all.emplace_back("file", file);
+  }
+  if (!kept.empty()) {
+    all.emplace_back("kept", fmt::to_string(fmt::join(kept, ":")));
+  }
+  if (!operators.empty()) {
+    all.emplace_back("operators", fmt::to_string(fmt::join(operators, ",")));
+  }
+  return all;
+}
+
+GraphSpec GraphSpec::of(const Target& target,
+                        const std::vector<std::pair<std::string, std::string>>& parameters) {
+  GraphKnobs all(parameters.begin(), parameters.end());
+  GraphSpec spec{.source = all["source"],
+                 .name = all["graph"],
+                 .type = case_type_named(target, all["type"]),
+                 .file = all["file"],
+                 .operators = split_at(all["operators"], ',')};
+  for (const std::string& place : split_at(all["kept"], ':')) {
+    spec.kept.push_back(whole_number("kept", place));
+  }
+  std::erase_if(all, [](const auto& entry) { return is_reserved_knob(entry.first); });
+  spec.knobs = std::move(all);
+  return spec;
+}
+
+bool is_reserved_knob(std::string_view name) {
+  constexpr std::array<std::string_view, 7> reserved{"source", "graph",     "type", "file",
+                                                     "kept",   "operators", "data"};
+  return std::ranges::count(reserved, name) > 0;
+}
+
+const Row& graphs_row() {
+  static const Row row{.key = std::string(graphs_name), .name = std::string(graphs_name)};
+  return row;
+}
+
+CaseType case_type_named(const Target& target, const std::string& name) {
+  for (const Row& row : target.rows) {
+    if (const auto type = std::ranges::find(row.types, name, &CaseType::name);
+        type != row.types.end()) {
+      return *type;
+    }
+  }
+  if (const std::optional<DType> dtype = parse_dtype(name)) {
+    return {*dtype, std::ranges::count(target.quantised_types, *dtype) > 0, name};
+  }
+  throw InputError("target {} has no type '{}'", target.name, name);
+}
+
+}  // namespace opsweep
