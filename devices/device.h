@@ -22,6 +22,8 @@ struct Outcome {
   bool unreadable = false;
   /// What the `--reference` device computed, to be expected in place of the references' results.
   std::optional<std::vector<Tensor>> expected;
+  /// The names of the inputs whose buffers the inference changed.
+  std::vector<std::string> written_inputs;
   /// Of a graph's nodes, by name. One that the device cannot trace through its compiler is left out.
   std::map<std::string, Placement> node_placements;
 
@@ -39,7 +41,17 @@ class Device {
  public:
   virtual ~Device() = default;
 
+  /// One inference. It must also work without `load`.
   virtual Outcome run(const Case& test) = 0;
+  /// Until `unload`, each `run` is an inference of this case's model, which the device may keep
+  /// loaded: the same id and constants, with other inputs and perhaps other sizes. The first is of
+  /// this very case, and a refusal or a skip ends them early.
+  virtual void load(const Case& /*first*/, int /*inferences*/) {}
+  virtual void unload() {}
+  /// False for a compiler alone, whose outcomes have no outputs.
+  virtual bool computes_values() const { return true; }
+  /// In which it is given models: "onnx" or "tflite".
+  virtual std::string model_format() const { return "onnx"; }
   /// Where it would run a case that has no data. Nothing if it cannot say.
   virtual std::optional<Outcome> place(const Case& /*test*/) { return std::nullopt; }
   /// A reason to skip the case, which is not the same as refusing it.

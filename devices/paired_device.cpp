@@ -25,6 +25,10 @@ class PairedDevice : public Device {
     return outcome;
   }
 
+  void load(const Case& first, int inferences) override { device_->load(first, inferences); }
+  void unload() override { device_->unload(); }
+  bool computes_values() const override { return device_->computes_values(); }
+  std::string model_format() const override { return device_->model_format(); }
   std::optional<Outcome> place(const Case& test) override { return device_->place(test); }
   std::optional<std::string> skips(const Case& test) override { return device_->skips(test); }
   std::string arithmetic() const override { return device_->arithmetic(); }

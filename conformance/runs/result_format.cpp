@@ -92,6 +92,7 @@ void list_fields(auto& field, CaseLabel& label) {
   field("dtype", label.dtype);
   field("documented", label.documented, Named<Placement>{documented_name, parse_placement});
   field(added_later("everyday"), label.everyday);
+  field(unless_empty("inferences"), label.inferences);
 }
 
 void list_fields(auto& field, CaseState& state) {
@@ -111,6 +112,7 @@ void list_fields(auto& field, Result& result) {
   field(unless_empty("error"), result.error);
   field(unless_empty("mismatch"), result.mismatch);
   field(unless_empty("wrong_node"), result.wrong_node, TextOrNull());
+  field(unless_empty("inference"), result.inference);
   field(unless_empty("tensors"), result.tensors, TextOrNull());
 }
 

@@ -20,6 +20,7 @@ Traits deciding_traits(const RunDescription& run) {
           {"fault", text_or_null(run.device.fault)},
           {"reference", text_or_null(run.device.reference)},
           {"--require", run.required.names()},
+          {"--repeat", run.repeat},
           {"level", name_of(run.selection.level)},
           {"seed", run.selection.seed},
           {"number of shards", run.shard.count},
@@ -55,7 +56,8 @@ SweepOptions RunDescription::options() const {
   return {.selection = {.ops = selection.ops, .level = selection.level, .seed = selection.seed},
           .device = device,
           .timeout = timeout,
-          .required = required};
+          .required = required,
+          .repeat = repeat};
 }
 
 RunDescription describe_run(const Target& target, const SweepOptions& options, PlanSize plan) {
@@ -74,7 +76,8 @@ RunDescription describe_run(const Target& target, const SweepOptions& options, P
           .target_origin = target.origin,
           .target_files = target.files,
           .provenance = provenance_of(target),
- .budget = options.budget};
+ .budget = options.budget,
+          .repeat = options.repeat};
 }
 
 std::string difference_between(const RunDescription& run, const RunDescription& other) {

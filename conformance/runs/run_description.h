@@ -49,6 +49,7 @@ struct RunDescription {
   std::vector<Interruption> interruptions;
   /// In minutes.
   std::optional<double> budget;
+  int repeat = 1;
 
   /// "x5 on bpu"
   std::string subject() const { return target + " on " + device.name; }

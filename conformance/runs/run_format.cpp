@@ -135,6 +135,7 @@ void list_fields(auto& field, RunDescription& run) {
   field(unless_empty("power_cycle"), run.device.reconnection.power_cycle, TextOrNull());
   field(unless_empty("interruptions"), run.interruptions);
   field(unless_empty("budget"), run.budget);
+  field(added_later("repeat"), run.repeat);
 }
 
 void list_fields(auto& field, VerdictCounts& counts) {

@@ -30,6 +30,8 @@ struct Shard {
   bool operator==(const Shard&) const = default;
 };
 
+constexpr int most_repeats = 1'000'000;
+
 struct SweepOptions {
   Selection selection;
   DeviceChoice device;
@@ -55,6 +57,8 @@ struct SweepOptions {
   Expectations expected;
   /// Minutes for the whole run, planning and reports included.
   std::optional<double> budget;
+  /// How many times each case is run, to find those that fail only sometimes.
+  int repeat = 1;
   /// Called with the description of each copy of the device, before its first case. It may throw.
   std::function<void(const std::string&)> on_device;
   /// Called with a case that was answered only on its second run, and with how the first ended.

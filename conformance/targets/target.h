@@ -159,6 +159,9 @@ struct Target {
   BlockFormats blocks;
   Arithmetic arithmetic;
   std::set<Pass> passes;
+  /// A model may leave sizes open, to be run at several; and a size may be 0.
+  bool allows_open_sizes = false;
+  bool allows_empty_sizes = false;
   std::vector<Row> rows;
   /// The graph patterns that its files add or remove. Null if they name none.
   std::shared_ptr<const PatternSet> patterns;

@@ -144,6 +144,18 @@ std::set<Pass> read_passes(const TomlNode& file, const Arithmetic& arithmetic) {
   return passes;
 }
 
+void read_sizes(const TomlNode& listed, Target& target) {
+  for (const TomlNode& item : listed.items()) {
+    if (item.text() == "open") {
+      target.allows_open_sizes = true;
+    } else if (item.text() == "empty") {
+      target.allows_empty_sizes = true;
+    } else {
+      item.fail(fmt::format("sizes are 'open' or 'empty', not '{}'", item.text()));
+    }
+  }
+}
+
 TargetHeading heading_of(const TomlNode& file) {
   return {file.text_or("title", ""), file.text_or("device", "reference")};
 }
@@ -184,7 +196,7 @@ Target load_target(const std::string& origin, const std::map<std::string, std::s
   const TomlNode file = read_merged(origin, {}, 0, reading);
   file.allow_only({"format", "extends", "name", "title", "source", "version", "caveats", "device",
                    "columns", "backend", "fallback", "opsets", "options", "arithmetic", "passes",
-                   "rules", "op"});
+                   "rules", "op", "sizes"});
   const std::string name = file.text_or("name", "");
   const TargetHeading heading = heading_of(file);
   Target target{
@@ -206,6 +218,9 @@ Target load_target(const std::string& origin, const std::map<std::string, std::s
     if (const TomlNode* blocks = arithmetic->find("blocks")) {
       target.blocks = read_blocks(*blocks);
     }
+  }
+  if (const TomlNode* sizes = file.find("sizes")) {
+    read_sizes(*sizes, target);
   }
   target.passes = read_passes(file, target.arithmetic);
   if (target.passes.contains(Pass::block_weights) && target.blocks.types.empty()) {

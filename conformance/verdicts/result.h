@@ -29,6 +29,8 @@ struct CaseLabel {
   std::string dtype;
   Placement documented = Placement::native;
   bool everyday = false;
+  /// Of its one loaded model, where they are several.
+  std::optional<int> inferences;
 
   /// Null if it has none of that name.
   const Parameter* parameter(std::string_view name) const;
@@ -89,6 +91,8 @@ struct Result : CaseLabel, CaseState {
   std::string wrong_node;
   /// The folder, inside the run's, that holds a failing case's tensors.
   std::string tensors;
+  /// Which of several inferences failed, counting from 1.
+  std::optional<int> inference;
 
   Result() = default;
   explicit Result(CaseLabel label) : CaseLabel(std::move(label)) {}

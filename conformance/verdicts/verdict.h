@@ -37,6 +37,10 @@ enum class Reason {
   withheld,
   /// The run's --budget was spent before the case had its turn.
   out_of_time,
+  /// Under --repeat, it failed in some of its runs and not in others.
+  flaky,
+  /// The outputs were right, but the device changed an input.
+  wrote_inputs,
 };
 
 /// Those for which a case may fail.
@@ -47,7 +51,8 @@ inline constexpr std::array failure_reasons{Reason::mismatch,
                                             Reason::unexpected_fallback,
                                             Reason::beyond_limits,
                                             Reason::placement_unknown,
-                                            Reason::unreadable_output};
+                                            Reason::unreadable_output,
+ Reason::flaky, Reason::wrote_inputs};
 
 /// Empty for `none`.
 std::string_view name_of(Reason reason);

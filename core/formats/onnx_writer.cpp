@@ -159,17 +159,36 @@ void write_graph(const Graph& graph, onnx::GraphProto& proto) {
   }
 }
 
+void declare_symbols(const OpenAxes& open, onnx::ValueInfoProto& value) {
+  const auto symbols = open.find(value.name());
+  if (symbols == open.end() || !value.type().tensor_type().has_shape()) {
+    return;
+  }
+  auto& shape = *value.mutable_type()->mutable_tensor_type()->mutable_shape();
+  for (int axis = 0; axis < shape.dim_size(); ++axis) {
+    if (const std::string& symbol = symbols->second.at(axis); !symbol.empty()) {
+      shape.mutable_dim(axis)->set_dim_param(symbol);
+    }
+  }
+}
+
 }  // namespace
 
 void write_onnx_node(const Node& node, onnx::NodeProto& proto) { write_node(node, proto); }
 
-std::string write_onnx(const Graph& graph) {
+std::string write_onnx(const Graph& graph, const OpenAxes& open) {
   const Graph standard = to_standard_graph(graph);
   onnx::ModelProto model;
   model.set_ir_version(ir_version_for(standard.opset));
   model.set_producer_name("opsweep");
   model.set_producer_version(std::string(version()));
   write_graph(standard, *model.mutable_graph());
+  for (onnx::ValueInfoProto& input : *model.mutable_graph()->mutable_input()) {
+    declare_symbols(open, input);
+  }
+  for (onnx::ValueInfoProto& output : *model.mutable_graph()->mutable_output()) {
+    declare_symbols(open, output);
+  }
   unqualify_contrib_nodes(*model.mutable_graph());
   std::set<std::string> domains{""};
   for (const onnx::NodeProto& node : model.graph().node()) {

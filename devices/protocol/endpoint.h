@@ -20,6 +20,7 @@ struct Identity {
   std::string model_format;
   std::vector<std::string> domains;
   std::vector<std::string> takes;
+  bool computes_values = true;
 };
 
 struct SentCase {
@@ -31,6 +32,8 @@ struct SentCase {
   std::vector<std::string> nodes;
   std::vector<std::string> constants;
   bool placement_only = false;
+  int inference = 0;
+  int inferences = 1;
 };
 
 /// A device that takes cases as model files: what the device protocol talks to.
@@ -39,6 +42,7 @@ class Endpoint {
   virtual ~Endpoint() = default;
 
   virtual Identity open(const Greeting& greeting) = 0;
+  /// The outcome's `node_placements` go by the names in the case's `nodes`.
   virtual Outcome run(const SentCase& test) = 0;
   virtual void reset() = 0;
   /// Called after the last case. Throws if the device does not end cleanly.

@@ -55,6 +55,21 @@ Tensor decode_tensor(const protocol::Tensor& message) {
   }
 }
 
+protocol::Result::Placed encode_placement(std::optional<Placement> placement) {
+  const auto* found = std::ranges::find_if(
+      placements, [&](const auto& pair) { return pair.first == placement; });
+  return found == placements.end() ? protocol::Result::UNKNOWN : found->second;
+}
+
+std::optional<Placement> decode_placement(protocol::Result::Placed placed) {
+  if (!protocol::Result::Placed_IsValid(placed)) {
+    throw Error("malformed result: placement {}", static_cast<int>(placed));
+  }
+  const auto* found =
+      std::ranges::find_if(placements, [&](const auto& pair) { return pair.second == placed; });
+  return found == placements.end() ? std::nullopt : std::optional(found->first);
+}
+
 template <class Repeated>
 std::vector<std::string> texts(const Repeated& field) {
   return {field.begin(), field.end()};
@@ -140,6 +155,7 @@ void encode(const Identity& identity, protocol::Identity& message) {
   message.set_model_format(identity.model_format);
   message.mutable_domains()->Add(identity.domains.begin(), identity.domains.end());
   message.mutable_takes()->Add(identity.takes.begin(), identity.takes.end());
+  message.set_no_values(!identity.computes_values);
 }
 
 Identity decode(const protocol::Identity& message) {
@@ -150,7 +166,8 @@ Identity decode(const protocol::Identity& message) {
           copies > 0 ? std::optional(copies) : std::nullopt,
           message.model_format(),
           texts(message.domains()),
-          texts(message.takes())};
+          texts(message.takes()),
+          !message.no_values()};
 }
 
 void encode(const SentCase& test, protocol::Case& message) {
@@ -165,6 +182,8 @@ void encode(const SentCase& test, protocol::Case& message) {
   message.mutable_options()->Add(test.options.begin(), test.options.end());
   message.mutable_nodes()->Add(test.nodes.begin(), test.nodes.end());
   message.mutable_constants()->Add(test.constants.begin(), test.constants.end());
+  message.set_inference(test.inference);
+  message.set_inferences(test.inferences);
 }
 
 SentCase decode(const protocol::Case& message) {
@@ -173,7 +192,9 @@ SentCase decode(const protocol::Case& message) {
                 .model = message.model(),
                 .options = texts(message.options()),
                 .nodes = texts(message.nodes()),
-                .constants = texts(message.constants())};
+                .constants = texts(message.constants()),
+                .inference = static_cast<int>(message.inference()),
+                .inferences = std::max(static_cast<int>(message.inferences()), 1)};
   for (const protocol::Tensor& input : message.inputs()) {
     test.inputs.emplace_back(input.name(), decode_tensor(input));
   }
@@ -184,29 +205,31 @@ void encode(const Outcome& outcome, protocol::Result& message) {
   for (const Tensor& output : outcome.outputs) {
     encode_tensor(output, *message.add_outputs());
   }
-  for (const auto& [placement, placed] : placements) {
-    if (outcome.placed == placement) {
-      message.set_placed(placed);
-    }
+  message.set_placed(outcome.skipped ? protocol::Result::SKIPPED
+                                     : encode_placement(outcome.placed));
+  for (const auto& [name, placement] : outcome.node_placements) {
+    protocol::Result::NodePlacement& node = *message.add_nodes();
+    node.set_node(name);
+    node.set_placed(encode_placement(placement));
   }
-  if (outcome.skipped) {
-    message.set_placed(protocol::Result::SKIPPED);
-  }
+  message.mutable_written_inputs()->Add(outcome.written_inputs.begin(),
+                                        outcome.written_inputs.end());
   message.set_cycles(outcome.cycles.value_or(0));
   message.set_message(outcome.message);
 }
 
 Outcome decode(const protocol::Result& message) {
-  if (!protocol::Result::Placed_IsValid(message.placed()) || message.cycles() > INT64_MAX) {
-    throw Error("malformed result: placement {}, cycles {}", static_cast<int>(message.placed()),
-                message.cycles());
+  if (message.cycles() > INT64_MAX) {
+    throw Error("malformed result: cycles {}", message.cycles());
   }
-  Outcome outcome{.message = message.message(),
-                  .skipped = message.placed() == protocol::Result::SKIPPED};
+  Outcome outcome{.placed = decode_placement(message.placed()),
+                  .message = message.message(),
+                  .skipped = message.placed() == protocol::Result::SKIPPED,
+                  .written_inputs = texts(message.written_inputs())};
   std::ranges::transform(message.outputs(), std::back_inserter(outcome.outputs), decode_tensor);
-  for (const auto& [placement, placed] : placements) {
-    if (message.placed() == placed) {
-      outcome.placed = placement;
+  for (const protocol::Result::NodePlacement& node : message.nodes()) {
+    if (const std::optional<Placement> placement = decode_placement(node.placed())) {
+      outcome.node_placements[node.node()] = *placement;
     }
   }
   if (message.cycles() > 0) {

@@ -1,5 +1,7 @@
 #include "python_device.h"
 
+#include <algorithm>
+
 #include "devices/protocol/endpoint.h"
 #include "devices/python_devices.h"
 
@@ -23,6 +25,14 @@ auto call_python(Action action) {
     throw Error("{}: {}", std::string(py::str(error.type().attr("__name__"))),
                 std::string(py::str(error.value())));
   }
+}
+
+/// The device gets copies, so whatever it does to them leaves the expected values alone.
+bool was_written(const py::array& given, const Tensor& original) {
+  const auto bytes_of = [](const py::array& array) {
+    return std::string_view(static_cast<const char*>(array.data()), array.nbytes());
+  };
+  return bytes_of(given) != original.chars() && bytes_of(given) != bytes_of(to_array(original));
 }
 
 /// The native half of opsweep._serve.Session.
@@ -50,21 +60,33 @@ class PythonEndpoint : public Endpoint {
                       device.attr("max_copies").cast<std::optional<int>>(),
                       device.attr("model_format").cast<std::string>(),
                       device.attr("domains").cast<std::vector<std::string>>(),
-                      device.attr("takes").cast<std::vector<std::string>>()};
+                      device.attr("takes").cast<std::vector<std::string>>(),
+                      device.attr("computes_values").cast<bool>()};
     });
   }
 
   Outcome run(const SentCase& test) override {
     return call_python([&] {
       py::dict inputs;
+      std::vector<py::array> arrays;
       for (const auto& [name, tensor] : test.inputs) {
-        inputs[py::str(name)] = to_array(tensor);
+        inputs[py::str(name)] = arrays.emplace_back(to_array(tensor));
       }
       const py::object answer =
           session_.attr("run")(test.id, test.op, test.placement_only, py::bytes(test.model), inputs,
-                               test.options, test.nodes, test.constants);
-      return answer.is_none() ? Outcome::skip("the device's can_run() declined the case")
-                              : to_outcome(answer);
+                               test.options, test.nodes, test.constants, test.inference, test.inferences);
+      if (answer.is_none()) {
+        return Outcome::skip("the device's can_run() declined the case");
+      }
+      Outcome outcome = to_outcome(answer);
+      for (size_t i = 0; i < arrays.size(); ++i) {
+        const auto& [name, original] = test.inputs[i];
+        if (was_written(arrays[i], original) &&
+            std::ranges::count(outcome.written_inputs, name) == 0) {
+          outcome.written_inputs.push_back(name);
+        }
+      }
+      return outcome;
     });
   }
 
@@ -87,6 +109,12 @@ class PythonEndpoint : public Endpoint {
     Outcome outcome{.placed = parse_placement(std::string(py::str(answer.attr("placed")))),
                     .cycles = answer.attr("cycles").cast<std::optional<Cycles>>(),
                     .message = py::str(answer.attr("message"))};
+    for (const auto& [node, placed] : py::dict(answer.attr("node_placements"))) {
+      outcome.node_placements[py::str(node)] = parse_placement(std::string(py::str(placed))).value();
+    }
+    for (const py::handle name : answer.attr("written_inputs")) {
+      outcome.written_inputs.push_back(py::str(name));
+    }
     for (const py::handle output : answer.attr("outputs")) {
       outcome.outputs.push_back(to_tensor(output));
     }

@@ -23,6 +23,10 @@ class Case(ABC):
     name, and goes by that of the tensor that it writes."""
     constants: Sequence[str] = ()
     """In a sweep, the inputs of a placement-only model that stand for constants."""
+    inference: int = 0
+    """Which inference of the model this is. Those of one case have the same `id` and `model`."""
+    inferences: int = 1
+    """How many inferences the case has."""
 
     def __repr__(self) -> str:
         return f"<Case {self.id}>"

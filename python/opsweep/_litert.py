@@ -3,28 +3,52 @@
 from __future__ import annotations
 
 import re
-from importlib.metadata import version
+from typing import TYPE_CHECKING
 
 from opsweep._case import Case
 from opsweep._device import Device, Outcome, Placed, Refused
 from opsweep._native import InputError
 
 try:
-    from ai_edge_litert.interpreter import Interpreter, OpResolverType, load_delegate
+    from opsweep._stacks.litert import Stack
 except ImportError as error:
     raise InputError(
         f"{error}: run `opsweep setup litert`, or `pip install ai-edge-litert`"
     ) from None
 
-_KERNELS = {
-    "": OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
-    "reference": OpResolverType.BUILTIN_REF,
-    "xnnpack": OpResolverType.BUILTIN,
-}
+if TYPE_CHECKING:
+    from ai_edge_litert.interpreter import Interpreter
+
 # How a built-in kernel says that it was not written for a tensor's type. Some give no reason.
 _NO_KERNEL = re.compile(
     r"(?i)\btypes?\b|FLOAT16|\bU?INT8\b|kTfLite(Float|U?Int|Bool)|^Node .*prepare"
 )
+
+
+def _left_to_kernels(interpreter: Interpreter) -> set[str]:
+    """The tensors that no delegate writes. A delegate's node hides the operators that it replaced,
+    so this walks back from the outputs."""
+    names = {tensor["index"]: tensor["name"] for tensor in interpreter.get_tensor_details()}
+    operators = sorted(interpreter._get_ops_details(), key=lambda op: op["op_name"] == "DELEGATE")
+    writers = {tensor: op for op in operators for tensor in op["outputs"]}
+    pending = [output["index"] for output in interpreter.get_output_details()]
+    left = set()
+    while pending:
+        if writer := writers.pop(tensor := pending.pop(), None):
+            if writer["op_name"] != "DELEGATE":
+                left.add(names.get(tensor, ""))
+            pending.extend(writer["inputs"])
+    return left
+
+
+def _written_inputs(interpreter: Interpreter, case: Case) -> list[str]:
+    """LiteRT never reuses an input's buffer, and a caller may count on what it holds."""
+    return [
+        tensor["name"]
+        for tensor in interpreter.get_input_details()
+        if (given := case.inputs[tensor["name"]]).size > 0
+        and interpreter.get_tensor(tensor["index"]).tobytes() != given.tobytes()
+    ]
 
 
 class LiteRt(Device):
@@ -33,55 +57,29 @@ class LiteRt(Device):
     model_format = "tflite"
 
     def __init__(self, delegate: str = "", **options: str) -> None:
-        self._kernels = _KERNELS.get(delegate.lower())
-        self._delegates = []
-        if self._kernels is None:
-            self._kernels = _KERNELS[""]
-            try:
-                self._delegates = [load_delegate(delegate, options)]
-            except (OSError, ValueError, AttributeError) as error:
-                raise InputError(
-                    f"'{delegate}' is not reference, xnnpack or a delegate's library: {error}"
-                ) from None
-        elif options:
-            raise InputError(f"litert has no setting '{next(iter(options))}' for its own kernels")
-        self._delegating = bool(self._delegates) or self._kernels == OpResolverType.BUILTIN
+        try:
+            self._stack = Stack(delegate, **options)
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        self.description = self._stack.description
+        self._interpreter: Interpreter | None = None
         self._attempted: Outcome | Refused = Refused()
-        self.description = f"LiteRT {version('ai-edge-litert')}, {delegate or 'optimised'} kernels"
 
-    def _placement(self, interpreter: Interpreter, case: Case) -> Placed:
-        """Walks back from the outputs. A delegate's node hides the operators that it replaced."""
-        if not self._delegating:
-            return "native"
-        names = {tensor["index"]: tensor["name"] for tensor in interpreter.get_tensor_details()}
-        operators = sorted(
-            interpreter._get_ops_details(), key=lambda op: op["op_name"] == "DELEGATE"
-        )
-        writers = {tensor: op for op in operators for tensor in op["outputs"]}
-        pending = [output["index"] for output in interpreter.get_output_details()]
-        while pending:
-            if writer := writers.pop(tensor := pending.pop(), None):
-                if writer["op_name"] != "DELEGATE" and names.get(tensor) in case.nodes:
-                    return "fallback"
-                pending.extend(writer["inputs"])
-        return "native"
+    def _answer(self, interpreter: Interpreter, case: Case) -> Outcome:
+        left = _left_to_kernels(interpreter) if self._stack.delegating else set()
+        nodes: dict[str, Placed] = {
+            name: "fallback" if name in left else "native" for name in case.nodes
+        }
+        placed: Placed = "fallback" if "fallback" in nodes.values() else "native"
+        if case.placement_only:
+            return Outcome([], placed, node_placements=nodes)
+        outputs = self._stack.infer(interpreter, case.inputs)
+        written = _written_inputs(interpreter, case)
+        return Outcome(outputs, placed, node_placements=nodes, written_inputs=written)
 
     def _attempt(self, case: Case) -> Outcome:
-        interpreter = Interpreter(
-            model_content=case.model,
-            num_threads=1,
-            experimental_delegates=self._delegates,
-            experimental_op_resolver_type=self._kernels,
-        )
-        interpreter.allocate_tensors()
-        placed = self._placement(interpreter, case)
-        if case.placement_only:
-            return Outcome([], placed)
-        for tensor in interpreter.get_input_details():
-            interpreter.set_tensor(tensor["index"], case.inputs[tensor["name"]])
-        interpreter.invoke()
-        outputs = interpreter.get_output_details()
-        return Outcome([interpreter.get_tensor(tensor["index"]) for tensor in outputs], placed)
+        self._interpreter = self._stack.load(case.model)
+        return self._answer(self._interpreter, case)
 
     def can_run(self, case: Case) -> bool:
         """Only running it shows whether LiteRT has the operator for this type."""
@@ -96,14 +94,19 @@ class LiteRt(Device):
         """A delegate fails in the same words as LiteRT's own kernels, and that is a refusal."""
         if not _NO_KERNEL.search(error):
             return False
-        if not self._delegating:
+        if not self._stack.delegating:
             return True
         return "delegate" not in error.lower() and not LiteRt().can_run(case)
 
     def run(self, case: Case) -> Outcome:
+        if case.inference > 0:
+            return self._answer(self._interpreter, case)
         if isinstance(self._attempted, Refused):
             raise self._attempted
         return self._attempted
+
+    def unload_case(self) -> None:
+        self._interpreter = None
 
     def place(self, case: Case) -> Outcome:
         return self.run(case)

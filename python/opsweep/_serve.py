@@ -7,9 +7,11 @@ import inspect
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from opsweep import _native
 from opsweep._case import Case
@@ -30,6 +32,8 @@ class _SentCase(Case):
     _options: list[str]
     nodes: Sequence[str]
     constants: Sequence[str]
+    inference: int
+    inferences: int
 
     @property
     def model(self) -> bytes:
@@ -89,6 +93,10 @@ class Session:
         except TypeError as error:
             raise InputError(f"wrong settings for {cls.__qualname__}: {error}") from None
         self.device = cls(**settings)
+        self._keeps_models = any(
+            getattr(cls, step) is not getattr(Device, step) for step in ("load_case", "unload_case")
+        )
+        self._loaded = False
         copies = self.device.max_copies
         if copies is not None and not (isinstance(copies, int) and copies > 0):
             raise InputError(f"{cls.__qualname__}.max_copies is {copies!r}, not a positive integer")
@@ -96,20 +104,37 @@ class Session:
     def run(self, *fields: Any) -> Outcome | None:
         """None if the device skips the case."""
         case = _SentCase(*fields)
+        if case.inference == 0:
+            self._unload()
         try:
-            if not self.device.can_run(case):
+            # A device that loads nothing may prepare in can_run() for the run() that follows.
+            if not self._loaded and not self.device.can_run(case):
                 return None
             if case.placement_only:
                 placed = self.device.place(case)
                 return placed if isinstance(placed, Outcome) else Outcome([], placed)
+            if self._keeps_models and not self._loaded:
+                self.device.load_case(case)
+                self._loaded = True
             outcome = self.device.run(case)
         except Refused as refusal:
+            self._unload()
             return Outcome([], "refused", message=str(refusal))
         if not isinstance(outcome, Outcome):
             raise TypeError(f"run() returned a {type(outcome).__name__}, not an opsweep.Outcome")
+        if self._loaded and case.inference + 1 == case.inferences:
+            # The outputs may be views of buffers that go with the model.
+            outcome = replace(outcome, outputs=[np.array(each) for each in outcome.outputs])
+            self._unload()
         return outcome
 
+    def _unload(self) -> None:
+        if self._loaded:
+            self._loaded = False
+            self.device.unload_case()
+
     def close(self) -> None:
+        self._unload()
         self.device.close()
 
 
