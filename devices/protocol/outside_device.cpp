@@ -24,7 +24,7 @@ struct Parcel {
 };
 
 bool is_under_test(const Case& test, const Node& node) {
-  return &node == &test.graph.nodes.at(test.subject);
+  return test.is_graph() || &node == &test.graph.nodes.at(test.subject);
 }
 
 void pack_tflite(const Case& test, Parcel& parcel) {
