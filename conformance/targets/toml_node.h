@@ -22,6 +22,7 @@ class TomlNode {
   const std::string& key() const { return key_; }
   bool is_table() const { return kind_ == Kind::table; }
   bool is_array() const { return kind_ == Kind::array; }
+  bool is_false() const { return std::holds_alternative<bool>(value_) && !std::get<bool>(value_); }
   bool is_integer() const { return std::holds_alternative<int64_t>(value_); }
 
   /// A date reads as its ISO text.
@@ -51,6 +52,7 @@ class TomlNode {
   uint64_t hash(uint64_t seed = 0) const;
 
   const std::string& file() const { return file_; }
+  size_t line() const { return line_; }
   /// "chip.toml:12"
   std::string place() const;
   [[noreturn]] void fail(std::string_view message) const;
