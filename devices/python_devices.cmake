@@ -9,3 +9,4 @@ if(OPSWEEP_PYTHON AND NOT SKBUILD)
 endif()
 set_property(SOURCE python_devices.cpp APPEND PROPERTY COMPILE_DEFINITIONS
              OPSWEEP_BUILD_PYTHON="${interpreter}" OPSWEEP_BUILD_PACKAGES="${packages}")
+opsweep_embed(${library} stack_sources "${PROJECT_SOURCE_DIR}/python/opsweep/_stacks" *.py)
