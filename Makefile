@@ -5,7 +5,7 @@ CXX_SOURCES = $(wildcard $(shell git ls-files -co --exclude-standard '*.cpp' '*.
 JOBS := $(shell nproc)
 PYTEST = $(BIN)/pytest -q -n $(JOBS) --dist loadfile
 
-.PHONY: sweep wheel bench layers test test-long sanitize fuzz lint format setup setup-dev setup-lint build-dev
+.PHONY: sweep wheel bench findings layers test test-long sanitize fuzz lint format setup setup-dev setup-lint build-dev
 
 sweep: setup
 	cmake -S . -B build -G Ninja
@@ -28,6 +28,13 @@ bench: build-dev
 	@test -n "$(OPSWEEP_X5_DATA)" || { echo "Set OPSWEEP_X5_DATA: see docs/performance.md"; exit 2; }
 	PYTHONPATH=build/python $(BIN)/python bench/speed.py "$(OPSWEEP_X5_DATA)/networks" \
 	  build/peers/bin/python $(ARGS)
+
+# Reruns the scripts of docs/findings.md, which need the stacks and no opsweep.
+findings: setup
+	test -x build/findings/bin/pip || /usr/bin/python3 -m venv build/findings
+	build/findings/bin/pip install -q --no-warn-conflicts -r findings/requirements.txt
+	build/findings/bin/pip install -q --no-deps -r findings/requirements-alone.txt
+	build/findings/bin/python findings/run.py $(ARGS)
 
 # Needs micromamba, for a PyTorch without NVIDIA's proprietary libraries.
 layers:
