@@ -1,5 +1,7 @@
 #include "sim/faults.h"
 
+#include <sstream>
+
 #include "core/error.h"
 
 namespace opsweep::sim {
@@ -19,12 +21,15 @@ Fault::Fault(const std::string& model, const std::string& name, std::string desc
   offer_fault(model, name, *this);
 }
 
-ActiveFault::ActiveFault(std::string_view model, const std::string& name) {
-  if (const auto* entry = fault_catalogue().find(name); entry != nullptr && entry->model == model) {
-    fault_ = entry->fault;
-  } else if (!name.empty()) {
-    throw InputError("the {} model has no fault '{}'{}", model, name,
-                     suggestion(name, fault_catalogue().names()));
+ActiveFault::ActiveFault(std::string_view model, const std::string& names) {
+  std::istringstream list(names);
+  for (std::string name; std::getline(list, name, ',');) {
+    const auto* entry = fault_catalogue().find(name);
+    if (entry == nullptr || entry->model != model) {
+      throw InputError("the {} model has no fault '{}'{}", model, name,
+                       suggestion(name, fault_catalogue().names()));
+    }
+    faults_.push_back(entry->fault);
   }
 }
 

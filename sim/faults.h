@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/registry.h"
 
@@ -41,17 +43,17 @@ extern const Fault unsigned_dma_stride;
 extern const Fault lost_interrupt;
 extern const Fault stale_buffer;
 
-/// The bug, if any, that is switched on in one instance of a model. It acts through these hooks
+/// The bugs, if any, that are switched on in one instance of a model. They act through these hooks
 /// alone, so the code around them is the correct hardware.
 class ActiveFault {
  public:
   ActiveFault() = default;
-  /// An empty name means none. Throws InputError for a fault that the model does not have.
-  ActiveFault(std::string_view model, const std::string& name);
+  /// The names are separated by commas. Throws InputError for one that the model does not have.
+  ActiveFault(std::string_view model, const std::string& names);
 
   /// Calls `spoil` if that fault is on.
   void inject(const Fault& fault, const auto& spoil) const {
-    if (fault_ == &fault) {
+    if (std::ranges::find(faults_, &fault) != faults_.end()) {
       spoil();
     }
   }
@@ -70,7 +72,7 @@ class ActiveFault {
   }
 
  private:
-  const Fault* fault_ = nullptr;
+  std::vector<const Fault*> faults_;
 };
 
 }  // namespace opsweep::sim

@@ -54,6 +54,10 @@ void add_large_shares(const Review& review, Parts& parts) {
 }
 
 void add_circumstances(const Review& review, Parts& parts) {
+  if (const Summary& summary = review.run.summary; !summary.tolerance_in_force().empty()) {
+    parts.push_back(fmt::format("{} of {} cases needed the target's tolerance", summary.tolerated,
+                                review.tally().cases));
+  }
   if (const std::optional<LeftCounts>& left = review.run.summary.left) {
     parts.push_back(fmt::format("{} of {} cases left when the budget ran out", left->cases,
                                 review.tally().cases));

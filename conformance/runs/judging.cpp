@@ -41,19 +41,19 @@ bool has_reference(const Case& test) {
 
 /// Integers must equal those of the reference device. Floats may lie as far from its values as they
 /// may from ours.
-ComparisonResult compare_with_device(const Case& test, const Outcome& outcome, bool exact) {
+ComparisonResult compare_with_device(const Case& test, const Outcome& outcome, bool exact, const Leeway& leeway) {
   const std::vector<Tensor>& expected = outcome.expected.value();
   std::vector<Envelope> envelopes = exact ? std::vector<Envelope>() : envelopes_of(test);
   const auto is_same_float = [](const Envelope& envelope, const Tensor& tensor) {
     return is_float(tensor.dtype()) && tensor.type() == envelope.expected.type();
   };
   if (!std::ranges::equal(envelopes, expected, is_same_float)) {
-    return check_exactly(expected, outcome.outputs);
+    return check_exactly(expected, outcome.outputs, leeway);
   }
   for (size_t i = 0; i < envelopes.size(); ++i) {
     envelopes[i].expected = expected[i];
   }
-  return check_within(envelopes, outcome.outputs);
+  return check_within(envelopes, outcome.outputs, leeway);
 }
 
 ComparisonResult compare(const Judge& judge, const CaseSpec& spec, const Case& test,
@@ -61,14 +61,15 @@ ComparisonResult compare(const Judge& judge, const CaseSpec& spec, const Case& t
   const Arithmetic& arithmetic = judge.target.arithmetic;
   const bool follows = follows_target(judge, spec, outcome);
   const bool exact = follows && has_exact_definition(test, arithmetic);
+  const Leeway leeway = judge.required.exact ? Leeway() : Leeway::of(judge.target, spec, test);
   if (outcome.expected) {
-    return compare_with_device(test, outcome, exact || judge.required.exact);
+    return compare_with_device(test, outcome, exact || judge.required.exact, leeway);
   }
   if (follows && !exact && arithmetic.accumulator && !has_quantised_values(test.graph)) {
-    return check_within(envelopes_of(test, arithmetic.accumulator), outcome.outputs);
+    return check_within(envelopes_of(test, arithmetic.accumulator), outcome.outputs, leeway);
   }
-  return exact ? check_exactly(evaluate_fixed(test.graph, test.inputs, arithmetic), outcome.outputs)
-               : compare_with_float(test, outcome.outputs, judge.target.arithmetic);
+  return exact ? check_exactly(evaluate_fixed(test.graph, test.inputs, arithmetic), outcome.outputs, leeway)
+               : compare_with_float(test, outcome.outputs, arithmetic, slab_elements, leeway);
 }
 
 /// In ONNX's test-data layout, with the device's outputs beside the expected ones.
@@ -105,6 +106,8 @@ Result Judge::operator()(const CaseSpec& spec, const Case& test, const Outcome& 
   if (!placement_only && outcome.placed != Placement::refused) {
     ComparisonResult compared = compare(*this, spec, test, outcome);
     result.comparison = compared.kind;
+    result.deviation = compared.deviation;
+    result.tolerated = compared.tolerated && !compared.mismatch;
     blind_spots = compared.blind_spots;
     if (compared.mismatch) {
       compared.mismatch->pattern = describe_pattern(test, compared, outcome.outputs);

@@ -56,6 +56,18 @@ void list_fields(auto& field, ErrorSize& error) {
   field("share", error.share);
 }
 
+void list_fields(auto& field, CaseShapes& shapes) {
+  field("input", shapes.input);
+  field("output", shapes.output);
+}
+
+void list_fields(auto& field, Deviation& deviation) {
+  field(unless_empty("steps"), deviation.steps, Figure());
+  field(unless_empty("ulps"), deviation.ulps, Figure());
+  field("absolute", deviation.absolute, Figure());
+  field("relative", deviation.relative, Figure());
+}
+
 void list_fields(auto& field, WrongElement& element) {
   field("index", element.index);
   field("expected", element.expected, Figure());
@@ -113,6 +125,9 @@ void list_fields(auto& field, Result& result) {
   field(unless_empty("mismatch"), result.mismatch);
   field(unless_empty("wrong_node"), result.wrong_node, TextOrNull());
   field(unless_empty("inference"), result.inference);
+  field(unless_empty("shapes"), result.shapes);
+  field(unless_empty("deviation"), result.deviation);
+  field(added_later("tolerated"), result.tolerated);
   field(unless_empty("tensors"), result.tensors, TextOrNull());
 }
 
@@ -138,6 +153,12 @@ std::optional<Result> parse_result(std::string_view line) {
 
 bool is_failure_line(std::string_view line) {
   return line.find(R"("verdict":"fail")") != std::string_view::npos;
+}
+
+Json DeviationCodec::write(const Deviation& deviation) { return write_record(deviation); }
+
+void DeviationCodec::read(const Json& json, Deviation& deviation) {
+  deviation = read_record<Deviation>(json);
 }
 
 Json Figure::write(double value) {

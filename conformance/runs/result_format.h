@@ -28,4 +28,10 @@ struct Figure {
   static void read(const Json& json, double& value);
 };
 
+/// For a deviation in another record than a result.
+struct DeviationCodec {
+  static Json write(const Deviation& deviation);
+  static void read(const Json& json, Deviation& deviation);
+};
+
 }  // namespace opsweep

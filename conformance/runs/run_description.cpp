@@ -28,13 +28,14 @@ Traits deciding_traits(const RunDescription& run) {
           {"selection's digest", run.plan.digest}};
 }
 
-Traits seed_and_device(const RunDescription& run) {
+Traits circumstances(const RunDescription& run) {
   return {{"seed", run.selection.seed},
           {"device", run.device.name},
           {"device description", text_or_null(run.device_description)},
           {"--set", run.device.settings},
           {"fault", text_or_null(run.device.fault)},
-          {"reference", text_or_null(run.device.reference)}};
+          {"reference", text_or_null(run.device.reference)},
+{"tolerance", text_or_null(spell(run.tolerance_in_force()))}};
 }
 
 std::vector<RunDifference> differences_in(const Traits& own, const Traits& other,
@@ -76,6 +77,7 @@ RunDescription describe_run(const Target& target, const SweepOptions& options, P
           .target_origin = target.origin,
           .target_files = target.files,
           .provenance = provenance_of(target),
+.tolerance = target.tolerance,
  .budget = options.budget,
           .repeat = options.repeat};
 }
@@ -88,7 +90,7 @@ std::string difference_between(const RunDescription& run, const RunDescription& 
 
 std::vector<RunDifference> differences_from_baseline(const RunDescription& earlier,
                                                      const RunDescription& run) {
-  return differences_in(seed_and_device(earlier), seed_and_device(run),
+  return differences_in(circumstances(earlier), circumstances(run),
                         [](const Json& value) { return value.empty() ? "none" : to_text(value); });
 }
 

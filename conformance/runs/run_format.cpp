@@ -106,6 +106,15 @@ void list_fields(auto& field, Interruption& interruption) {
   field("message", interruption.message);
 }
 
+void list_fields(auto& field, ToleranceTable& table) {
+  field("op", table.op, TextOrNull());
+  field("dtype", table.type, TextOrNull());
+  field(unless_empty("steps"), table.steps);
+  field(unless_empty("ulps"), table.ulps);
+  field(unless_empty("absolute"), table.absolute);
+  field(unless_empty("relative"), table.relative);
+}
+
 void list_fields(auto& field, RunDescription& run) {
   field("format", run.format);
   field("version", run.version);
@@ -129,6 +138,7 @@ void list_fields(auto& field, RunDescription& run) {
   field("target_origin", run.target_origin);
   field("target_files", run.target_files);
   field("provenance", run.provenance);
+  field(added_later("tolerance"), run.tolerance);
   field(unless_empty("mixed"), run.mixed);
   field(unless_empty("close_errors"), run.close_errors);
   field(unless_empty("reconnect"), run.device.reconnection.seconds);
@@ -231,11 +241,23 @@ void list_fields(auto& field, WaiverRecords& waivers) {
   field("list", waivers.list);
 }
 
+void list_fields(auto& field, ErrorRecord& errors) {
+  field("op", errors.op);
+  field("dtype", errors.dtype);
+  field("cases", errors.cases);
+  field("tolerated", errors.tolerated);
+  field("within_bounds", errors.within_bounds, DeviationCodec());
+  field("beyond_bounds", errors.beyond_bounds, DeviationCodec());
+}
+
 void list_fields(auto& field, CauseRecord& cause) {
   field("standing", cause.standing);
   field("title", cause.title);
   field("failures", cause.failures);
   field("example", cause.example);
+  field(added_later("harm"), cause.harm);
+  field(added_later("operators"), cause.operators);
+  field(added_later("size"), cause.size, Figure());
 }
 
 void list_fields(auto& field, Summary& summary) {
@@ -254,6 +276,8 @@ void list_fields(auto& field, Summary& summary) {
   field(unless_empty("baseline"), summary.baseline);
   field(unless_empty("waivers"), summary.waivers);
   field(added_later("causes"), summary.causes);
+  field(added_later("tolerated"), summary.tolerated);
+  field(added_later("errors"), summary.errors);
 }
 
 Json describe(const RunDescription& description) { return write_record(description); }

@@ -47,6 +47,19 @@ LeftCounts left_counts(const std::map<std::string, int64_t>& left,
   return counts;
 }
 
+/// By operator and type.
+using ErrorRecords = std::map<std::pair<std::string, std::string>, ErrorRecord>;
+
+void add_deviation(const Result& result, ErrorRecords& records) {
+  ErrorRecord& record =
+      records.try_emplace({result.op, result.dtype}, ErrorRecord{result.op, result.dtype}).first->second;
+  ++record.cases;
+  record.tolerated += result.tolerated ? 1 : 0;
+  std::optional<Deviation>& largest =
+      result.tolerated || result.error ? record.beyond_bounds : record.within_bounds;
+  largest = wider(largest, result.deviation);
+}
+
 }  // namespace
 
 int64_t VerdictCounts::total() const { return std::reduce(counts.begin(), counts.end()); }
@@ -82,6 +95,7 @@ Summary summarise(const std::filesystem::path& folder, const RunDescription& des
   Summary summary{description};
   std::map<std::string, VerdictCounts> operators;
   std::map<std::string, int64_t> left;
+  ErrorRecords errors;
   StoredRun(folder, summary).for_each_result([&](const Result& result) {
     ++summary.counts[result.verdict];
     ++operators[result.op][result.verdict];
@@ -94,6 +108,9 @@ Summary summarise(const std::filesystem::path& folder, const RunDescription& des
       compared.bound += result.comparison == Comparison::bound ? 1 : 0;
       compared.placement_unknown += result.placed ? 0 : 1;
     }
+    if (result.deviation) {
+      add_deviation(result, errors);
+    }
     if (const auto limit_case = reached.find(result.id); limit_case != reached.end()) {
       limit_case->second = !result.is_unanswered();
     }
@@ -103,6 +120,12 @@ Summary summarise(const std::filesystem::path& folder, const RunDescription& des
   }
   if (!left.empty()) {
     summary.left = left_counts(left, operators);
+  }
+  for (const auto& [key, record] : errors) {
+    summary.tolerated += record.tolerated;
+    if (record.beyond_bounds || !record.within_bounds->is_zero()) {
+      summary.errors.push_back(record);
+    }
   }
   summary.rules = coverage_of(std::move(rules), reached);
   return summary;

@@ -68,11 +68,29 @@ struct WaiverRecords {
   Waivers list;
 };
 
+/// How far from the expected values one operator's results lie, in one type.
+struct ErrorRecord {
+  std::string op;
+  std::string dtype;
+  /// Those that have a deviation, and those among them that passed only by the tolerance.
+  int64_t cases = 0;
+  int64_t tolerated = 0;
+  /// The largest among the cases that keep to their own bounds, and among the others.
+  std::optional<Deviation> within_bounds;
+  std::optional<Deviation> beyond_bounds;
+};
+
 struct CauseRecord {
   std::string standing;
   std::string title;
   int64_t failures = 0;
   std::string example;
+  /// "gross_error", "refusal"
+  std::string harm;
+  /// How many of its failures each operator has.
+  std::map<std::string, int64_t> operators;
+  /// Of wrong values: the median of their errors' sizes.
+  std::optional<double> size;
 };
 
 /// A finished run.
@@ -81,6 +99,10 @@ struct Summary : RunDescription {
   ComparisonCounts comparisons;
   std::vector<OperatorCounts> operators;
   RuleCoverage rules;
+  /// The cases that needed the tolerance.
+  int64_t tolerated = 0;
+  /// For each operator and type that has any error.
+  std::vector<ErrorRecord> errors;
   std::optional<LeftCounts> left;
 
   // What its review decided. See conclusion.h.

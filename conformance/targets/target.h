@@ -10,6 +10,7 @@
 #include "conformance/targets/contents.h"
 #include "conformance/targets/placement.h"
 #include "conformance/targets/rules/expression.h"
+#include "conformance/targets/tolerance.h"
 #include "core/ops/operator.h"
 #include "reference_ops/fixed/arithmetic.h"
 
@@ -163,6 +164,8 @@ struct Target {
   bool allows_open_sizes = false;
   bool allows_empty_sizes = false;
   std::vector<Row> rows;
+  /// A user's wider bounds. No built-in target has any.
+  ToleranceTables tolerance;
   /// The graph patterns that its files add or remove. Null if they name none.
   std::shared_ptr<const PatternSet> patterns;
   /// What load_target was given, and the text of each file that it read from disk, by path.

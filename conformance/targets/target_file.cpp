@@ -5,6 +5,7 @@
 #include "conformance/targets/arithmetic_reader.h"
 #include "conformance/targets/own/own_operators.h"
 #include "conformance/targets/row_reader.h"
+#include "conformance/targets/tolerance_reader.h"
 #include "core/digest.h"
 
 namespace opsweep {
@@ -196,7 +197,7 @@ Target load_target(const std::string& origin, const std::map<std::string, std::s
   const TomlNode file = read_merged(origin, {}, 0, reading);
   file.allow_only({"format", "extends", "name", "title", "source", "version", "caveats", "device",
                    "columns", "backend", "fallback", "opsets", "options", "arithmetic", "passes",
-                   "rules", "op", "sizes"});
+                   "rules", "tolerance", "op", "sizes"});
   const std::string name = file.text_or("name", "");
   const TargetHeading heading = heading_of(file);
   Target target{
@@ -230,6 +231,9 @@ Target load_target(const std::string& origin, const std::map<std::string, std::s
     target.rows.push_back(read_row(entry, file, target));
   }
   std::ranges::sort(target.rows, {}, &Row::key);
+  if (const TomlNode* tolerance = file.find("tolerance")) {
+    target.tolerance = read_tolerance(*tolerance, target);
+  }
   uint64_t hash = file.hash();
   for (const auto& [called, key] : own_operators(target)) {
     hash = hash_of(key, hash);

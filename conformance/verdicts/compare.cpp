@@ -218,16 +218,55 @@ ErrorSize measure(const Tensor& expected, const Tensor& actual, const std::vecto
           static_cast<double>(count) / static_cast<double>(std::max<int64_t>(expected.size(), 1))};
 }
 
+/// How the outputs of one case are compared.
+struct Yardstick {
+  /// Judges one output, which has the expected shape and type.
+  std::function<std::optional<Mismatch>(size_t output, const Tensor& expected,
+                                        const Tensor& actual)>
+      compare;
+  /// Whether the expected element is the right one to within some bound, so that a distance from it
+  /// is an error.
+  std::function<bool(size_t output, int64_t index)> is_determined;
+  const Leeway& leeway;
+};
+
+bool is_all_zero(const Tensor& values) {
+  for (int64_t i = 0; i < values.size(); ++i) {
+    if (values.real(i) != 0) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/// What is left of an output's mismatch under the user's tolerance.
+std::optional<Mismatch> beyond_tolerance(const Yardstick& yardstick, size_t output,
+                                         const Tensor& expected, const Tensor& actual,
+                                         Mismatch found) {
+  const Tensor forgiven = yardstick.leeway.forgiven(expected, actual);
+  // A few small sums that are forgiven must not hide that the whole output is blank.
+  const bool stays_blank =
+      found.elements == 0 && is_all_zero(actual) && forgiven.chars() != expected.chars();
+  std::optional<Mismatch> left =
+      stays_blank ? std::move(found) : yardstick.compare(output, expected, forgiven);
+  if (left) {
+    left->message += ", beyond the tolerance of " + yardstick.leeway.amounts(expected.type());
+  }
+  return left;
+}
+
 /// Describes the first wrong output, and measures them all.
-template <class Compare>
 ComparisonResult compare_outputs(ComparisonResult result, const std::vector<Tensor>& actual,
-                                 Compare compare) {
+                                 const Yardstick& yardstick) {
   if (actual.size() != result.expected.size()) {
     result.mismatch = {.message = fmt::format("there are {} outputs, not {}", actual.size(),
                                               result.expected.size()),
                        .pattern = "wrong number of outputs"};
     return result;
   }
+  std::optional<Deviation> of_right;
+  std::optional<Deviation> of_wrong;
+  bool has_wrong_output = false;
   for (size_t i = 0; i < actual.size(); ++i) {
     const Tensor& expected = result.expected[i];
     std::optional<Mismatch> found;
@@ -235,8 +274,22 @@ ComparisonResult compare_outputs(ComparisonResult result, const std::vector<Tens
       found = {.message = fmt::format("the output is {}, not {}", to_string(actual[i].type()),
                                       to_string(expected.type())),
                .pattern = actual[i].shape() == expected.shape() ? "wrong type" : "wrong shape"};
-    } else if (found = compare(i, expected); found) {
-      found->error = measure(expected, actual[i], found->wrong);
+      has_wrong_output = true;
+    } else {
+      found = yardstick.compare(i, expected, actual[i]);
+      has_wrong_output = has_wrong_output || found;
+      std::optional<Deviation>& largest = found ? of_wrong : of_right;
+      largest = wider(largest, deviation_of(expected, actual[i], [&](int64_t index) {
+                        return found && found->elements > 0 ? found->wrong[index]
+                                                            : yardstick.is_determined(i, index);
+                      }));
+      if (found && yardstick.leeway.applies_to(expected.type())) {
+        found = beyond_tolerance(yardstick, i, expected, actual[i], std::move(*found));
+        result.tolerated = result.tolerated || !found;
+      }
+      if (found) {
+        found->error = measure(expected, actual[i], found->wrong);
+      }
     }
     if (found && result.mismatch) {
       ErrorSize& worst = result.mismatch->error;
@@ -246,19 +299,24 @@ ComparisonResult compare_outputs(ComparisonResult result, const std::vector<Tens
       result.mismatch = std::move(found);
     }
   }
+  result.deviation = has_wrong_output ? of_wrong : of_right;
+  result.kind = result.tolerated ? Comparison::bound : result.kind;
   return result;
 }
 
 }  // namespace
 
-ComparisonResult compare_exactly(std::vector<Tensor> expected, const std::vector<Tensor>& actual) {
-  return compare_outputs(
-      {.expected = std::move(expected)}, actual,
-      [&](size_t i, const Tensor& bits) { return compare_bits(bits, actual[i]); });
+ComparisonResult compare_exactly(std::vector<Tensor> expected, const std::vector<Tensor>& actual,
+                                 const Leeway& leeway) {
+  const auto compare = [](size_t, const Tensor& bits, const Tensor& given) {
+    return compare_bits(bits, given);
+  };
+  return compare_outputs({.expected = std::move(expected)}, actual,
+                         {compare, [](size_t, int64_t) { return true; }, leeway});
 }
 
 ComparisonResult compare_within(const std::vector<Envelope>& envelopes,
-                                const std::vector<Tensor>& actual) {
+                                const std::vector<Tensor>& actual, const Leeway& leeway) {
   ComparisonResult result;
   for (size_t i = 0; i < envelopes.size(); ++i) {
     const Envelope& envelope = envelopes[i];
@@ -271,9 +329,15 @@ ComparisonResult compare_within(const std::vector<Envelope>& envelopes,
       result.kind = Comparison::bound;
     }
   }
-  return compare_outputs(std::move(result), actual, [&](size_t i, const Tensor& expected) {
-    return compare_output(envelopes[i], expected, actual[i]);
-  });
+  const auto compare = [&](size_t i, const Tensor& expected, const Tensor& given) {
+    return compare_output(envelopes[i], expected, given);
+  };
+  // A right result may overflow where the expected one does not, or the other way round.
+  const auto is_determined = [&](size_t i, int64_t index) {
+    return !envelopes[i].objection && std::isfinite(bound_at(envelopes[i], index)) &&
+           std::isfinite(actual[i].real(index)) && std::isfinite(envelopes[i].expected.real(index));
+  };
+  return compare_outputs(std::move(result), actual, {compare, is_determined, leeway});
 }
 
 }  // namespace opsweep

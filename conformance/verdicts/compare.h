@@ -4,7 +4,9 @@
 #include <optional>
 #include <string>
 
+#include "conformance/verdicts/deviation.h"
 #include "conformance/verdicts/envelope.h"
+#include "conformance/verdicts/leeway.h"
 #include "conformance/verdicts/spoiling.h"
 
 namespace opsweep {
@@ -56,12 +58,17 @@ struct ComparisonResult {
   std::vector<Tensor> expected;
   /// Filled only by the comparisons of self_check.h, and only if there is no mismatch.
   std::vector<BlindSpot> blind_spots;
+  /// Of the elements that are beyond their own bounds, tolerance or not; if none is, of all.
+  std::optional<Deviation> deviation;
+  /// An output would be wrong but for the user's tolerance.
+  bool tolerated = false;
 };
 
 /// Bit for bit, except that any NaN equals any other.
-ComparisonResult compare_exactly(std::vector<Tensor> expected, const std::vector<Tensor>& actual);
+ComparisonResult compare_exactly(std::vector<Tensor> expected, const std::vector<Tensor>& actual,
+ const Leeway& leeway = {});
 
 ComparisonResult compare_within(const std::vector<Envelope>& envelopes,
-                                const std::vector<Tensor>& actual);
+const std::vector<Tensor>& actual, const Leeway& leeway = {});
 
 }  // namespace opsweep

@@ -26,15 +26,15 @@ void restate_for_whole(Mismatch& mismatch, int64_t first_sample, const Shape& wh
 }  // namespace
 
 ComparisonResult compare_with_float(const Case& test, const std::vector<Tensor>& actual,
-                                    const Arithmetic& arithmetic, int64_t most_elements) {
+                                    const Arithmetic& arithmetic, int64_t most_elements, const Leeway& leeway) {
   if (is_huge(test.graph) && only_moves_codes(test.graph)) {
-    return check_exactly(evaluate_fixed(test.graph, test.inputs, arithmetic), actual);
+    return check_exactly(evaluate_fixed(test.graph, test.inputs, arithmetic), actual, leeway);
   }
   Graph bound = test.graph;
   bound.bind_inputs(test.inputs);
   const std::optional<Slabs> slabs = Slabs::of(bound, most_elements);
   if (!slabs) {
-    return check_within(envelopes_of(test), actual);
+    return check_within(envelopes_of(test), actual, leeway);
   }
   const auto has_shape = [&](const std::string& name, const Tensor& tensor) {
     return bound.value(name).type.shape == tensor.shape();
@@ -52,8 +52,10 @@ ComparisonResult compare_with_float(const Case& test, const std::vector<Tensor>&
     std::vector<Tensor> outputs;
     std::ranges::transform(actual, std::back_inserter(outputs),
                            [&](const Tensor& whole) { return slabs->part(whole, slab); });
-    ComparisonResult own = check_within(envelopes_of(part), outputs);
+    ComparisonResult own = check_within(envelopes_of(part), outputs, leeway);
     result.kind = std::max(result.kind, own.kind);
+    result.deviation = wider(result.deviation, own.deviation);
+    result.tolerated = result.tolerated || own.tolerated;
     // A spoiling goes unnoticed only if it does in every slab.
     std::erase_if(own.blind_spots, [&](const BlindSpot& spot) {
       return slab > 0 && std::ranges::count(result.blind_spots, spot) == 0;

@@ -60,6 +60,10 @@ CaseLabel label_of(const Target& target, const CaseSpec& spec) {
       set(knob.name, knob.choices.empty() ? Parameter(value) : Parameter(knob.spell(value)));
     }
   }
+  const NodeView subject = draft.subject_view();
+  if (subject.has_input(0) && subject.has_output(0)) {
+    label.shapes = {subject.shape(0), subject.output().shape};
+  }
   set("opset", draft.opset());
   set("data", std::string(name_of(spec.data)));
   return label;

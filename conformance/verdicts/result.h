@@ -18,6 +18,12 @@ using Parameter = std::variant<int64_t, std::string>;
 
 std::string to_string(const Parameter& parameter);
 
+/// Of the first input and the first output of the node under test.
+struct CaseShapes {
+  Shape input;
+  Shape output;
+};
+
 /// What a case is, in terms that outlive the builder that made it.
 struct CaseLabel {
   std::string id;
@@ -29,6 +35,8 @@ struct CaseLabel {
   std::string dtype;
   Placement documented = Placement::native;
   bool everyday = false;
+  /// Only a result stores them, so that failures can be told from passes across operators.
+  std::optional<CaseShapes> shapes;
   /// Of its one loaded model, where they are several.
   std::optional<int> inferences;
 
@@ -81,6 +89,10 @@ struct Result : CaseLabel, CaseState {
   std::optional<Placement> placed;
   std::vector<MisplacedNode> misplaced;
   std::optional<Comparison> comparison;
+  /// Of a case whose numbers were compared. See ComparisonResult.
+  std::optional<Deviation> deviation;
+  /// It would be a mismatch but for the user's tolerance.
+  bool tolerated = false;
   /// From the device or the comparison.
   std::string message;
   /// What the errors of a mismatch have in common.

@@ -11,7 +11,7 @@ namespace opsweep {
 namespace {
 
 /// Most spoilings show in any few elements, which spares a large case a whole comparison.
-bool shows_in_a_sample(const Envelope& envelope, Spoiling spoiling) {
+bool shows_in_a_sample(const Envelope& envelope, Spoiling spoiling, const Leeway& leeway) {
   constexpr int64_t length = 64;
   const int64_t first = envelope.expected.size() / 2;
   if (first < length || envelope.objection) {
@@ -35,14 +35,14 @@ bool shows_in_a_sample(const Envelope& envelope, Spoiling spoiling) {
   const Tensor right = quantise(sample.expected, sample.type);
   Tensor wrong = spoiled(right, spoiling);
   wrong.copy_element(0, right, 0);  // its true neighbour is not in the sample
-  const std::optional<Mismatch> mismatch = compare_within({sample}, {wrong}).mismatch;
+  const std::optional<Mismatch> mismatch = compare_within({sample}, {wrong}, leeway).mismatch;
   return mismatch && mismatch->elements > 0;
 }
 
-bool notices(const Envelope& envelope, const Tensor& expected, Spoiling spoiling) {
+bool notices(const Envelope& envelope, const Tensor& expected, Spoiling spoiling, const Leeway& leeway) {
   return changes(expected, spoiling) &&
-         (shows_in_a_sample(envelope, spoiling) ||
-          compare_within({envelope}, {spoiled(expected, spoiling)}).mismatch);
+         (shows_in_a_sample(envelope, spoiling, leeway) ||
+          compare_within({envelope}, {spoiled(expected, spoiling)}, leeway).mismatch);
 }
 
 /// An output with many right values, spoiled in any way but zeroing, may be another of them.
@@ -114,17 +114,20 @@ std::optional<BlindSpot> first_that_could_show(const Case& test,
 
 }  // namespace
 
-ComparisonResult check_exactly(std::vector<Tensor> expected, const std::vector<Tensor>& actual) {
-  return with_blind_spots(
-      compare_exactly(std::move(expected), actual),
-      [](size_t, const Tensor& right, Spoiling spoiling) { return !changes(right, spoiling); });
+ComparisonResult check_exactly(std::vector<Tensor> expected, const std::vector<Tensor>& actual, const Leeway& leeway) {
+  const auto is_blind = [&](size_t, const Tensor& right, Spoiling spoiling) {
+    return !changes(right, spoiling) ||
+           (leeway.applies_to(right.type()) &&
+            !compare_exactly({right}, {spoiled(right, spoiling)}, leeway).mismatch);
+  };
+  return with_blind_spots(compare_exactly(std::move(expected), actual, leeway), is_blind);
 }
 
 ComparisonResult check_within(const std::vector<Envelope>& envelopes,
-                              const std::vector<Tensor>& actual) {
+                              const std::vector<Tensor>& actual, const Leeway& leeway) {
   return with_blind_spots(
-      compare_within(envelopes, actual), [&](size_t i, const Tensor& right, Spoiling spoiling) {
-        return !may_be_right(envelopes[i], spoiling) && !notices(envelopes[i], right, spoiling);
+      compare_within(envelopes, actual, leeway), [&](size_t i, const Tensor& right, Spoiling spoiling) {
+        return !may_be_right(envelopes[i], spoiling) && !notices(envelopes[i], right, spoiling, leeway);
       });
 }
 
