@@ -6,6 +6,7 @@
 #include "conformance/cases/slabs.h"
 #include "reference_ops/fixed/encoding.h"
 #include "reference_ops/float/kernel.h"
+#include "reference_ops/quantisation.h"
 
 namespace opsweep {
 namespace {
@@ -25,6 +26,13 @@ Quantisation sum_scales(const NodeView& node, int axis) {
   for (float& scale : sums.scales) {
     scale *= node.input(0).quantisation.value().scale();
   }
+  return sums;
+}
+
+Quantisation bias_scales(const NodeView& reader, const Shape& shape) {
+  Quantisation sums = sum_scales(reader, static_cast<int>(shape.size()) - 1);
+  sums.scales.resize(!shape.empty() && shape.back() == std::ssize(sums.scales) ? sums.scales.size()
+                                                                               : 1);
   return sums;
 }
 
@@ -87,11 +95,13 @@ Quantisation asymmetric_codes(DataSet data, const Domain& domain, DType codes,
 }
 
 /// The builder's, or else the profile's usual kind.
-Encoding encoding_of(const Draft& draft, const std::string& name, bool is_weights) {
-  if (const auto own = draft.encodings().find(name); own != draft.encodings().end()) {
+Encoding encoding_of(const Target& target, const Encodings& encodings, const Source& source,
+                     const NodeView& reader) {
+  if (const auto own = encodings.find(source.name); own != encodings.end()) {
     return own->second;
   }
-  const Target& target = draft.target();
+  const bool is_weights = source.kind == OperandKind::weights &&
+                          reader.graph().value(source.name).constant && reader.op().weight_axis;
   const bool symmetric = !target.arithmetic.asymmetric ||
                          (is_weights && target.weight_type && size_of(*target.weight_type) == 1 &&
                           !is_unsigned(*target.weight_type));
@@ -134,25 +144,20 @@ Graph calibration_run(Graph graph, std::span<const Tensor> inputs) {
 
 }  // namespace
 
-Quantisation choose_scales(DataSet data, const Source& source, const Draft& draft,
-                           const Graph& graph, Random& random) {
+Quantisation choose_scales(DataSet data, const Source& source, const Target& target,
+                           const Encodings& encodings, const Graph& graph, Random& random) {
   const Value& value = graph.value(source.name);
   const Shape& shape = value.type.shape;
   const NodeView reader(graph, *graph.consumers(source.name).at(0));
-  const bool is_weights =
-      source.kind == OperandKind::weights && value.constant && reader.op().weight_axis;
-  const Encoding encoding = encoding_of(draft, source.name, is_weights);
+  const Encoding encoding = encoding_of(target, encodings, source, reader);
   if (const auto given = prescribed(encoding, graph)) {
     return *given;
   }
   if (source.kind == OperandKind::bias) {
-    Quantisation sums = sum_scales(reader, static_cast<int>(shape.size()) - 1);
-    sums.scales.resize(
-        !shape.empty() && shape.back() == std::ssize(sums.scales) ? sums.scales.size() : 1);
-    return sums;
+    return bias_scales(reader, shape);
   }
   if (!encoding.symmetric) {
-    return asymmetric_codes(data, source.domain, value.type.dtype, draft.target().arithmetic,
+    return asymmetric_codes(data, source.domain, value.type.dtype, target.arithmetic,
                             random);
   }
   const int axis = encoding.per_channel ? reader.op().weight_axis(reader) : -1;
@@ -171,40 +176,78 @@ Quantisation choose_scales(DataSet data, const Source& source, const Draft& draf
   return quantisation;
 }
 
+Quantisation scales_holding(const Tensor& values, const Source& source, const Target& target,
+                            const Encodings& encodings, const Graph& graph) {
+  const NodeView reader(graph, *graph.consumers(source.name).at(0));
+  const Encoding encoding = encoding_of(target, encodings, source, reader);
+  if (const auto given = prescribed(encoding, graph)) {
+    return *given;
+  }
+  TensorType type = graph.value(source.name).type;
+  if (source.kind == OperandKind::bias) {
+    return bias_scales(reader, type.shape);
+  }
+  if (!encoding.symmetric) {
+    return calibrated(DataSet::random, values, type.dtype, target.arithmetic);
+  }
+  const int axis = encoding.per_channel ? reader.op().weight_axis(reader) : -1;
+  type.quantisation = {std::vector<float>(axis < 0 ? 1 : type.shape[axis]), 0, std::max(axis, 0)};
+  std::vector<float>& scales = type.quantisation->scales;
+  const ChannelOf channel_of(type);
+  const auto highest = static_cast<double>(highest_of(type.dtype));
+  for (int64_t i = 0; i < values.size(); ++i) {
+    if (std::isfinite(values.real(i))) {
+      float& scale = scales[channel_of(i)];
+      scale = std::max(scale, static_cast<float>(std::abs(values.real(i)) / highest));
+    }
+  }
+  // Any scale holds a channel of zeros, and its bias needs one like the others'.
+  const float widest = std::ranges::max(scales);
+  std::ranges::replace(scales, 0.0F, widest > 0 ? widest : 1.0F);
+  return *type.quantisation;
+}
+
+void calibrate_node(DataSet data, const Arithmetic& arithmetic, const Encodings& encodings,
+                    Graph& graph, const Node& node,
+                    const std::function<Tensor(const std::string&)>& real) {
+  const NodeView view(graph, node);
+  for (const std::string& name : node.outputs) {
+    if (name.empty() || !graph.value(name).type.quantisation) {
+      continue;
+    }
+    TensorType& type = graph.value(name).type;
+    if (const auto given =
+            encodings.contains(name) ? prescribed(encodings.at(name), graph) : std::nullopt) {
+      type.quantisation = given;
+      continue;
+    }
+    if (type.dtype == DType::int32) {
+      type.quantisation = sum_scales(view, 1);
+      continue;
+    }
+    type.quantisation = widest_input(view, type.dtype);
+    // With zero points, the coarsest input need not hold the others.
+    if (view.op().effect == Effect::computes || type.scale() == 0 ||
+        (arithmetic.asymmetric && has_unlike_inputs(view, *type.quantisation))) {
+      const Quantisation filled = calibrated(data, real(name), type.dtype, arithmetic);
+      // A bias is rounded to the unit of the sums, so a finer step would hold nothing but that.
+      const float finest = view.op().weight_axis ? std::ranges::max(sum_scales(view, 1).scales) : 0;
+      type.quantisation = {{std::max(filled.scale(), finest)}, filled.zero_point};
+    }
+  }
+}
+
 void calibrate_results(DataSet data, const Arithmetic& arithmetic, const Encodings& encodings,
                        Graph& graph, std::span<const Tensor> inputs) {
-  std::optional<Graph> real;
-  for (const Node& node : graph.nodes) {
-    const NodeView view(graph, node);
-    for (const std::string& name : node.outputs) {
-      if (name.empty() || !graph.value(name).type.quantisation) {
-        continue;
-      }
-      TensorType& type = graph.value(name).type;
-      if (const auto given =
-              encodings.contains(name) ? prescribed(encodings.at(name), graph) : std::nullopt) {
-        type.quantisation = given;
-        continue;
-      }
-      if (type.dtype == DType::int32) {
-        type.quantisation = sum_scales(view, 1);
-        continue;
-      }
-      type.quantisation = widest_input(view, type.dtype);
-      // With zero points, the coarsest input need not hold the others.
-      if (view.op().effect == Effect::computes || type.scale() == 0 ||
-          (arithmetic.asymmetric && has_unlike_inputs(view, *type.quantisation))) {
-        if (!real) {
-          real = calibration_run(graph, inputs);
-        }
-        const Quantisation filled =
-            calibrated(data, real->value(name).data.value(), type.dtype, arithmetic);
-        // A bias is rounded to the unit of the sums, so a finer step would hold nothing but that.
-        const float finest =
-            view.op().weight_axis ? std::ranges::max(sum_scales(view, 1).scales) : 0;
-        type.quantisation = {{std::max(filled.scale(), finest)}, filled.zero_point};
-      }
+  std::optional<Graph> run;
+  const auto real = [&](const std::string& name) {
+    if (!run) {
+      run = calibration_run(graph, inputs);
     }
+    return run->value(name).data.value();
+  };
+  for (const Node& node : graph.nodes) {
+    calibrate_node(data, arithmetic, encodings, graph, node, real);
   }
 }
 
