@@ -53,7 +53,7 @@ class Compiler {
     prepare(weights);
     wishes_ = Wishes(graph_, model_.nodes, origins_, target_, options);
     judge_file();
-    rewrite();
+    rewrite(options.keeps_listed_layers);
     place_by_list();
     place_unknown_shapes();
     place_by_driver();
@@ -63,7 +63,7 @@ class Compiler {
     if (target_.passes.contains(Pass::absorbed_transposes)) {
       absorb_transposes();
     }
-    if (options.fuses_tables) {
+    if (!options.keeps_listed_layers) {
       fuse_tables();
     }
     model_.rewritten = graph_;
@@ -155,13 +155,17 @@ class Compiler {
     }
   }
 
-  void rewrite() {
+  void rewrite(bool keeps_listed_layers) {
     record(remove_constant_nodes(graph_));
     model_.source = graph_;
     std::vector<Node> whole = std::exchange(graph_.nodes, {});
     for (Node& node : whole) {
       const bool is_listed = !plan_of(node.name).listed.row.empty();
-      add_expanded(std::move(node), is_listed);
+      if (is_listed && keeps_listed_layers) {
+        graph_.nodes.push_back(std::move(node));
+      } else {
+        add_expanded(std::move(node), is_listed);
+      }
     }
     record(remove_no_ops(graph_));
     record(fold_into_weights(graph_, [&](const Node& node) {

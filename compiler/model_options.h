@@ -35,8 +35,8 @@ struct ModelOptions {
   std::vector<NodeOverride> overrides;
   /// Every node that can take 16-bit codes gets them.
   bool all_wide = false;
-  /// False leaves x × Sigmoid(x) as two nodes, for a device's own compiler to fuse.
-  bool fuses_tables = true;
+  /// A node that the list has a row for is neither split into its parts nor fused into a table.
+  bool keeps_listed_layers = false;
   Calibration calibration;
   /// The names of the inputs that the next two lists follow. Empty for the model's own order.
   std::vector<std::string> input_order;

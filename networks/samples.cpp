@@ -88,8 +88,19 @@ void normalise(std::vector<double>& values, const Shape& shape, const Normalisat
 
 }  // namespace
 
+void require_tensors_at_ends(const Graph& graph, std::string_view command) {
+  for (const auto* names : {&graph.inputs, &graph.outputs}) {
+    for (const std::string& name : *names) {
+      if (const TensorType& type = graph.value(name).type; !type.is_tensor()) {
+        throw InputError("{} takes and gives only tensors, and '{}' is {}", command, name,
+                         type.is_optional ? "an optional" : "a sequence");
+      }
+    }
+  }
+}
+
 Samples::Samples(const Graph& graph, const SampleSources& sources, const ModelOptions& options)
-    : names_(graph.inputs),
+    : names_(graph.inputs.begin(), graph.inputs.end() - static_cast<ptrdiff_t>(sources.stand_ins)),
       normalisations_(reordered(options.normalisations, options.input_order, names_)) {
   for (const std::string& name : names_) {
     types_.push_back(graph.value(name).type);
@@ -126,10 +137,13 @@ Samples::Samples(const Graph& graph, const SampleSources& sources, const ModelOp
       input_.push_back(random_tensor(types_[i], random));
     }
   }
+  for (size_t i = names_.size(); i < graph.inputs.size(); ++i) {
+    input_.push_back(random_tensor(graph.value(graph.inputs[i]).type, random));
+  }
   if (files.empty() && sources.input_tensors.empty()) {
+    is_random_ = files_.empty();
     notes_.push_back(files_.empty()
-                         ? fmt::format("No input was given, so it is random, with seed {}. The "
-                                       "cosines say little about real data.",
+                         ? fmt::format("No input was given, so it is random, with seed {}.",
                                        sources.seed)
                          : "No input was given, so it is the first calibration sample.");
   }
@@ -161,6 +175,7 @@ std::vector<Tensor> Samples::calibration(size_t index) const {
   for (size_t i = 0; i < files_.size(); ++i) {
     sample.push_back(read(files_[i].at(index), i));
   }
+  sample.insert(sample.end(), input_.begin() + std::ssize(sample), input_.end());
   return sample;
 }
 

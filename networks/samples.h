@@ -14,7 +14,12 @@ struct SampleSources {
   /// By name, in place of `input_files`.
   std::map<std::string, Tensor> input_tensors;
   uint64_t seed = 0;
+  /// So many of the graph's last inputs are not the user's to give. They are random.
+  size_t stand_ins = 0;
 };
+
+/// Throws InputError, which names `command`, if an input or an output is no tensor.
+void require_tensors_at_ends(const Graph& graph, std::string_view command);
 
 /// The input of a run, and the samples that calibrate it. A sample has a tensor for each input of
 /// the graph, in that input's type.
@@ -24,6 +29,7 @@ class Samples {
   Samples(const Graph& graph, const SampleSources& sources, const ModelOptions& options);
 
   const std::vector<Tensor>& input() const { return input_; }
+  bool is_random() const { return is_random_; }
   /// Zero if the input is all that there is to calibrate on.
   size_t calibration_count() const { return files_.empty() ? 0 : files_[0].size(); }
   std::vector<Tensor> calibration(size_t index) const;
@@ -41,6 +47,7 @@ class Samples {
   /// For each input, its calibration files in order of name.
   std::vector<std::vector<std::filesystem::path>> files_;
   std::vector<Tensor> input_;
+  bool is_random_ = false;
   std::vector<std::string> notes_;
 };
 

@@ -7,6 +7,7 @@
 #include "compiler/quantiser.h"
 #include "core/links.h"
 #include "networks/execution.h"
+#include "networks/observation.h"
 #include "reference_ops/quantisation.h"
 
 namespace opsweep {
@@ -59,17 +60,6 @@ bool have_same_bits(const Tensor& a, const Tensor& b) {
     }
   }
   return true;
-}
-
-void require_tensors_at_ends(const Graph& graph) {
-  for (const auto* names : {&graph.inputs, &graph.outputs}) {
-    for (const std::string& name : *names) {
-      if (const TensorType& type = graph.value(name).type; !type.is_tensor()) {
-        throw InputError("simulate takes and gives only tensors, and '{}' is {}", name,
-                         type.is_optional ? "an optional" : "a sequence");
-      }
-    }
-  }
 }
 
 class Simulator {
@@ -138,28 +128,12 @@ class Simulator {
             std::move(model_.roles), *device_};
   }
 
-  bool needs_calibration() const {
-    return std::ranges::any_of(model_.formatted.unsettled, [&](const std::string& name) {
-      const Value& value = model_.formatted.graph.value(name);
-      return value.type.quantisation && !value.constant;
-    });
-  }
-
-  std::map<std::string, Observer> calibrate(const Samples& samples) {
-    std::map<std::string, Observer> observers;
-    if (!needs_calibration()) {
+  Observers calibrate(const Samples& samples) {
+    Observers observers = observe_samples(model_, samples, options_.model.calibration);
+    if (observers.empty()) {
       return observers;
     }
     const size_t count = samples.calibration_count();
-    for (size_t i = 0; i < std::max<size_t>(count, 1); ++i) {
-      run_in_reals(
-          model_.rewritten, count == 0 ? samples.input() : samples.calibration(i),
-          [&](const std::string& name, const Tensor& values) {
-            if (values.dtype() == DType::float32) {
-              observers.try_emplace(name, options_.model.calibration).first->second.add(values);
-            }
-          });
-    }
     run_.calibration = fmt::format(
         "{}, on {}", to_string(options_.model.calibration),
         count == 0 ? "the input itself" : fmt::format("{} sample{}", count, count > 1 ? "s" : ""));
@@ -167,10 +141,13 @@ class Simulator {
   }
 
   void run_with_values() {
-    require_tensors_at_ends(model_.source);
+    require_tensors_at_ends(model_.source, "simulate");
     const Samples samples(model_.source, options_.samples, options_.model);
     run_.notes.insert(run_.notes.end(), samples.notes().begin(), samples.notes().end());
-    const std::map<std::string, Observer> observers = calibrate(samples);
+    if (samples.is_random()) {
+      run_.notes.back() += " The cosines say little about real data.";
+    }
+    const Observers observers = calibrate(samples);
     model_.rewritten = {};
     Executable executable = quantised(
         [&](const std::string& name, DType codes) { return observers.at(name).range(codes); });

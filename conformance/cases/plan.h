@@ -1,6 +1,7 @@
 #pragma once
 
 #include "conformance/cases/case.h"
+#include "conformance/cases/cutting/model_source.h"
 
 namespace opsweep {
 
@@ -18,6 +19,8 @@ struct Selection {
   std::string filter;
   Level level = Level::smoke;
   uint64_t seed = 0;
+  /// If set, the cases are cut from it, and none come from the rows.
+  std::optional<ModelSource> model;
 };
 
 /// What became of one side of a rule: a case, a reason why none can exist, or neither.

@@ -3,7 +3,8 @@
 #include <deque>
 
 #include "conformance/cases/row_plan.h"
-#include "conformance/runs/case_runner.h"
+#include "conformance/debugging/shrink_graph.h"
+#include "conformance/debugging/shrink_trials.h"
 #include "core/json.h"
 
 namespace opsweep {
@@ -18,33 +19,31 @@ class Shrinker {
  public:
   Shrinker(const Target& target, const SweepOptions& options, const CaseSpec& spec,
            const Result& result)
-      : target_(target),
-        options_(options),
-        plan_(target, *spec.row, options.selection),
+      : plan_(target, *spec.row, options.selection),
         knobs_(plan_.space().knobs()),
         reason_(result.reason),
-        best_{spec, result} {}
+        trials_(target, options, spec, result) {}
 
   Shrunk shrink() && {
-    for (Params before; before != best_.spec.params;) {
-      before = best_.spec.params;
+    for (Params before; before != best().spec.params;) {
+      before = best().spec.params;
       for (size_t knob = knobs_.size(); knob-- > 0;) {
         while (std::ranges::any_of(values_to_try(knob),
                                    [&](int64_t value) { return try_value(knob, value); })) {
         }
       }
     }
-    if (!best_.spec.placement_only) {
+    if (!best().spec.placement_only) {
       blank_data();
     }
-    return std::move(best_);
+    return std::move(trials_).finish();
   }
 
  private:
   /// The boldest first.
   std::vector<int64_t> values_to_try(size_t index) const {
     const Knob& knob = knobs_[index];
-    const int64_t value = best_.spec.params[index];
+    const int64_t value = best().spec.params[index];
     const int64_t floor = std::clamp<int64_t>(0, knob.least, knob.most);
     std::vector<int64_t> values{floor, knob.initial};
     if (!knob.choices.empty()) {
@@ -69,9 +68,9 @@ class Shrinker {
   }
 
   bool try_value(size_t knob, int64_t value) {
-    const ProbePtr probe = plan_.space().probe(best_.spec.params, knob, value);
-    if (probe == nullptr || !probe->matches || probe->documented != best_.spec.documented ||
-        size_of(probe->params, probe->cost) >= size_of(best_.spec.params, best_.spec.cost) ||
+    const ProbePtr probe = plan_.space().probe(best().spec.params, knob, value);
+    if (probe == nullptr || !probe->matches || probe->documented != best().spec.documented ||
+        size_of(probe->params, probe->cost) >= size_of(best().spec.params, best().spec.cost) ||
         !tried_.insert(probe->params).second) {
       return false;
     }
@@ -79,16 +78,16 @@ class Shrinker {
     // The edges of the float formats have faults of their own, which must not take this one's
     // place.
     std::erase_if(sets,
-                  [&](DataSet data) { return data >= DataSet::large && data != best_.spec.data; });
-    std::ranges::stable_partition(sets, [&](DataSet data) { return data == best_.spec.data; });
+                  [&](DataSet data) { return data >= DataSet::large && data != best().spec.data; });
+    std::ranges::stable_partition(sets, [&](DataSet data) { return data == best().spec.data; });
     sets.resize(probe->cost <= cheap && reason_ == Reason::mismatch ? sets.size() : 1);
     return std::ranges::any_of(
-        sets, [&](DataSet data) { return adopt_if_failing(plan_.spec_of(*probe, data)); });
+        sets, [&](DataSet data) { return trials_.adopt_if_failing(plan_.spec_of(*probe, data)); });
   }
 
   /// Zeroes halves of each tensor, then quarters of what is left, and so on.
   void blank_data() {
-    const Draft draft = plan_.space().draft(best_.spec.params);
+    const Draft draft = plan_.space().draft(best().spec.params);
     std::deque<Blank> stretches;
     for (size_t i = 0; i < draft.sources().size(); ++i) {
       const Source& source = draft.sources()[i];
@@ -97,49 +96,34 @@ class Shrinker {
         stretches.push_back({i, 0, draft.graph().value(source.name).type.elements()});
       }
     }
-    const int64_t allowed = best_.spec.cost <= cheap ? most_blanking_runs : most_blanking_runs / 10;
+    const int64_t allowed = best().spec.cost <= cheap ? most_blanking_runs : most_blanking_runs / 10;
     for (int64_t run = 0; run < allowed && !stretches.empty(); ++run, stretches.pop_front()) {
       const auto [source, first, last] = stretches.front();
-      CaseSpec candidate = best_.spec;
+      CaseSpec candidate = best().spec;
       candidate.blanks.push_back(stretches.front());
-      if (!adopt_if_failing(candidate) && last - first > 1) {
+      if (!trials_.adopt_if_failing(candidate) && last - first > 1) {
         stretches.push_back({source, first, (first + last) / 2});
         stretches.push_back({source, (first + last) / 2, last});
       }
     }
   }
 
-  bool adopt_if_failing(const CaseSpec& spec) {
-    // A runner gives up on a device that is lost again and again, which here is the aim.
-    if (!runner_ || (is_loss() && best_.runs % 16 == 0)) {
-      runner_.emplace(target_, options_);
-    }
-    ++best_.runs;
-    Result result = runner_->run(spec);
-    if (!result.failed() || result.reason != reason_) {
-      return false;
-    }
-    best_.spec = spec;
-    best_.result = std::move(result);
-    return true;
-  }
+  const Shrunk& best() const { return trials_.best(); }
 
-  bool is_loss() const { return reason_ == Reason::crash || reason_ == Reason::timeout; }
-
-  const Target& target_;
-  const SweepOptions& options_;
   RowPlan plan_;
   const Knobs& knobs_;
   Reason reason_;
-  Shrunk best_;
+  ShrinkTrials trials_;
   std::set<Params> tried_;
-  std::optional<CaseRunner> runner_;
 };
 
 }  // namespace
 
 Shrunk shrink(const Target& target, const SweepOptions& options, const CaseSpec& spec,
               const Result& result) {
+  if (spec.graph) {
+    return shrink_graph(target, options, spec, result);
+  }
   return Shrinker(target, options, spec, result).shrink();
 }
 

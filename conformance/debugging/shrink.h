@@ -11,7 +11,7 @@ struct Shrunk {
 };
 
 /// Reduces a failing case's sizes, then its attributes, then its data, for as long as it fails on
-/// the device for the same reason. No single step from the result does.
+/// the device for the same reason. No single step from the result does. A graph loses nodes first.
 Shrunk shrink(const Target& target, const SweepOptions& options, const CaseSpec& spec,
               const Result& result);
 

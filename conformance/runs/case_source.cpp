@@ -9,6 +9,7 @@
 #include "conformance/cases/graphs/graph_source.h"
 #include "conformance/cases/novelties.h"
 #include "conformance/cases/row_plan.h"
+#include "conformance/runs/graphs/cut_cases.h"
 #include "conformance/runs/planning.h"
 #include "conformance/runs/stored_run.h"
 
@@ -217,6 +218,14 @@ void plan_failures(const Target& target, const Selection& selection, const Store
   take(std::move(graphs));
 }
 
+Plan plan_model_failures(const Target& target, const Selection& selection, const StoredRun& run) {
+  std::set<std::string> failed;
+  run.for_each_failure([&](const CaseLabel& result) { failed.insert(result.id); });
+  Plan plan = plan_model(target, selection);
+  std::erase_if(plan.cases, [&](const CaseSpec& spec) { return !failed.contains(spec.id); });
+  return plan;
+}
+
 }  // namespace
 
 int64_t CaseSource::plan_in_parts(const Target& target, const Selection& selection,
@@ -227,6 +236,14 @@ int64_t CaseSource::plan_in_parts(const Target& target, const Selection& selecti
   };
   if (!grid.empty() && !failed_in.empty()) {
     throw InputError("cases come from a grid or from an earlier run's failures, not from both");
+  }
+  if (selection.model && !grid.empty()) {
+    throw InputError("cases come from a grid or from a model, not from both");
+  }
+  if (selection.model) {
+    take_selected(failed_in.empty() ? plan_model(target, selection)
+                                    : plan_model_failures(target, selection, StoredRun(failed_in)));
+    return 0;
   }
   if (!grid.empty()) {
     return plan_grid(target, selection, grid, take);
@@ -253,7 +270,7 @@ Selection CaseSource::default_selection() const {
     return {};
   }
   const Selection earlier = StoredRun(failed_in).summary.selection;
-  return {.level = earlier.level, .seed = earlier.seed};
+  return {.level = earlier.level, .seed = earlier.seed, .model = earlier.model};
 }
 
 std::optional<GraphSpec> graph_of_result(const Target& target, const CaseLabel& result) {
@@ -268,6 +285,9 @@ std::optional<GraphSpec> graph_of_result(const Target& target, const CaseLabel& 
 }
 
 CaseSpec case_of_result(const Target& target, const Selection& selection, const CaseLabel& result) {
+  if (selection.model) {
+    return case_of_model_result(target, selection, result);
+  }
   if (const std::optional<GraphSpec> graph = graph_of_result(target, result)) {
     const Parameter* data = result.parameter("data");
     return spec_of_graph(

@@ -11,6 +11,31 @@ namespace {
 /// Named values, each spelled as run.json has it.
 using Traits = std::vector<std::pair<const char*, Json>>;
 
+/// Without the folders, since each shard's machine may keep the files elsewhere.
+Json traits_of_model(const std::optional<ModelSource>& model) {
+  if (!model) {
+    return {};
+  }
+  std::vector<std::string> words;
+  for (const auto& [path, digest] : model->digests) {
+    words.push_back(fmt::format("{} ({})", std::filesystem::path(path).filename().string(), digest));
+  }
+  for (const auto* entries : {&model->inputs, &model->calibration}) {
+    for (const std::string& entry : *entries) {
+      const auto pin = std::ranges::find_if(model->digests, [&](auto& one) { return entry.ends_with(one.first); });
+      if (pin != model->digests.end() && entry != pin->first) {
+        words.push_back(entry.substr(0, entry.size() - pin->first.size()) + pin->second);
+      }
+    }
+  }
+  words.insert(words.end(), model->input_shapes.begin(), model->input_shapes.end());
+  words.insert(words.end(), model->nodes.begin(), model->nodes.end());
+  if (!model->method.empty()) {
+    words.push_back(model->method);
+  }
+  return words;
+}
+
 Traits deciding_traits(const RunDescription& run) {
   return {{"opsweep version", run.version},
           {"target", run.target},
@@ -23,6 +48,7 @@ Traits deciding_traits(const RunDescription& run) {
           {"--repeat", run.repeat},
           {"level", name_of(run.selection.level)},
           {"seed", run.selection.seed},
+          {"--from-model", traits_of_model(run.selection.model)},
           {"number of shards", run.shard.count},
           {"number of cases", run.plan.cases},
           {"selection's digest", run.plan.digest}};
@@ -30,6 +56,7 @@ Traits deciding_traits(const RunDescription& run) {
 
 Traits circumstances(const RunDescription& run) {
   return {{"seed", run.selection.seed},
+          {"model", traits_of_model(run.selection.model)},
           {"device", run.device.name},
           {"device description", text_or_null(run.device_description)},
           {"--set", run.device.settings},
@@ -54,7 +81,7 @@ std::vector<RunDifference> differences_in(const Traits& own, const Traits& other
 }  // namespace
 
 SweepOptions RunDescription::options() const {
-  return {.selection = {.ops = selection.ops, .level = selection.level, .seed = selection.seed},
+  return {.selection = {.ops = selection.ops, .level = selection.level, .seed = selection.seed, .model = selection.model},
           .device = device,
           .timeout = timeout,
           .required = required,

@@ -52,6 +52,8 @@ struct RunDescription {
   /// In minutes.
   std::optional<double> budget;
   int repeat = 1;
+  /// Of `selection.model`.
+  std::optional<ModelNotes> model_notes;
 
   /// "x5 on bpu"
   std::string subject() const { return target + " on " + device.name; }

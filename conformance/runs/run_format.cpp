@@ -81,6 +81,7 @@ void list_fields(auto& field, ChosenCases& chosen) {
   field("filter", chosen.selection.filter, TextOrNull());
   field("grid", chosen.source.grid);
   field("failed_in", chosen.source.failed_in, PathOrNull());
+  field(unless_empty("from_model"), chosen.selection.model);
 }
 
 }  // namespace
@@ -141,6 +142,7 @@ void list_fields(auto& field, RunDescription& run) {
   field(added_later("tolerance"), run.tolerance);
   field(unless_empty("mixed"), run.mixed);
   field(unless_empty("close_errors"), run.close_errors);
+  field(unless_empty("model_notes"), run.model_notes);
   field(unless_empty("reconnect"), run.device.reconnection.seconds);
   field(unless_empty("power_cycle"), run.device.reconnection.power_cycle, TextOrNull());
   field(unless_empty("interruptions"), run.interruptions);
@@ -260,12 +262,53 @@ void list_fields(auto& field, CauseRecord& cause) {
   field(added_later("size"), cause.size, Figure());
 }
 
+void list_fields(auto& field, GraphCounts& graph) {
+  field("name", graph.name);
+  field("counts", graph.counts);
+}
+
+void list_fields(auto& field, PatternCounts& pattern) {
+  list_fields(field, static_cast<GraphCounts&>(pattern));
+  field("near_misses", pattern.near_misses);
+}
+
+void list_fields(auto& field, PairCounts& pair) {
+  field("producer", pair.producer);
+  field("consumer", pair.consumer);
+  field("counts", pair.counts);
+}
+
+void list_fields(auto& field, GraphCoverage& graphs) {
+  field("patterns", graphs.patterns);
+  field("pairs", graphs.pairs);
+  field("shapes", graphs.shapes);
+  field("random", graphs.random);
+}
+
+void list_fields(auto& field, Suspect& suspect) {
+  field("case", suspect.case_id);
+  field("nodes", suspect.nodes);
+  field("operators", suspect.operators);
+  field("reason", suspect.reason, Named<Reason>{name_of, parse_reason});
+  field("error", suspect.error, Figure());
+  field("alike", suspect.alike);
+}
+
+void list_fields(auto& field, ModelVerdicts& model) {
+  field("layers", model.layers);
+  field("blocks", model.blocks);
+  field("whole", model.whole);
+  field("suspects", model.suspects);
+}
+
 void list_fields(auto& field, Summary& summary) {
   list_fields(field, static_cast<RunDescription&>(summary));
   field("counts", summary.counts);
   field("comparisons", summary.comparisons);
   field("operators", summary.operators);
   field("rules", summary.rules);
+  field(unless_empty("graphs"), summary.graphs);
+  field(unless_empty("model"), summary.model);
   field(unless_empty("left"), summary.left);
   field("failed", summary.failed);
   field(added_later("headline"), summary.headline);

@@ -3,6 +3,8 @@
 #include <numeric>
 #include <set>
 
+#include "conformance/runs/graphs/graph_tally.h"
+#include "conformance/runs/graphs/model_tally.h"
 #include "conformance/runs/stored_run.h"
 
 namespace opsweep {
@@ -96,7 +98,11 @@ Summary summarise(const std::filesystem::path& folder, const RunDescription& des
   std::map<std::string, VerdictCounts> operators;
   std::map<std::string, int64_t> left;
   ErrorRecords errors;
+  GraphTally graphs;
+  ModelTally model;
   StoredRun(folder, summary).for_each_result([&](const Result& result) {
+    graphs.add(result);
+    model.add(result);
     ++summary.counts[result.verdict];
     ++operators[result.op][result.verdict];
     if (result.is_left()) {
@@ -127,6 +133,8 @@ Summary summarise(const std::filesystem::path& folder, const RunDescription& des
       summary.errors.push_back(record);
     }
   }
+  summary.graphs = graphs.coverage();
+  summary.model = model.verdicts();
   summary.rules = coverage_of(std::move(rules), reached);
   return summary;
 }

@@ -93,12 +93,62 @@ struct CauseRecord {
   std::optional<double> size;
 };
 
+/// Of the graph cases with one name.
+struct GraphCounts {
+  std::string name;
+  VerdictCounts counts;
+};
+
+/// `counts` are of the cases in which the rewrite may fire.
+struct PatternCounts : GraphCounts {
+  std::vector<GraphCounts> near_misses;
+};
+
+struct PairCounts {
+  std::string producer;
+  std::string consumer;
+  VerdictCounts counts;
+};
+
+/// Which of the generated graphs ran.
+struct GraphCoverage {
+  std::vector<PatternCounts> patterns;
+  std::vector<PairCounts> pairs;
+  std::vector<GraphCounts> shapes;
+  VerdictCounts random;
+};
+
+/// A failing case of a user's model that holds no smaller failing case.
+struct Suspect {
+  std::string case_id;
+  /// As the file names them. Empty for the whole.
+  std::vector<std::string> nodes;
+  std::vector<std::string> operators;
+  Reason reason = Reason::none;
+  /// Of wrong values.
+  std::optional<double> error;
+  /// How many later layers a layer stands for.
+  int64_t alike = 0;
+};
+
+/// What became of the cases of a user's model.
+struct ModelVerdicts {
+  VerdictCounts layers;
+  VerdictCounts blocks;
+  VerdictCounts whole;
+  /// In the model's order, and the layers first.
+  std::vector<Suspect> suspects;
+};
+
 /// A finished run.
 struct Summary : RunDescription {
   VerdictCounts counts;
   ComparisonCounts comparisons;
   std::vector<OperatorCounts> operators;
   RuleCoverage rules;
+  /// Each is set if the run has such cases.
+  std::optional<GraphCoverage> graphs;
+  std::optional<ModelVerdicts> model;
   /// The cases that needed the tolerance.
   int64_t tolerated = 0;
   /// For each operator and type that has any error.

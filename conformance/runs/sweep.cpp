@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "conformance/cases/cutting/cut_case.h"
 #include "conformance/runs/case_runner.h"
 #include "conformance/runs/conclusion.h"
 #include "conformance/runs/result_format.h"
@@ -107,12 +108,14 @@ OpenRun::OpenRun(const Target& target, const SweepOptions& options)
 void OpenRun::plan(const Target& target, const SweepOptions& options) {
   size_t cases = 0;
   uint64_t digest = 0;
+  std::shared_ptr<const CutModel> model;
   TellingOrder telling(target);
   std::vector<float> worths;
   const auto take = [&](const Plan& part) {
     std::vector<const CaseSpec*> own;
     for (const CaseSpec& spec : part.cases) {
       digest = hash_of(spec.id, digest);
+      model = spec.graph ? spec.graph->model : nullptr;
       if (static_cast<int64_t>(cases++) % options.shard.count == options.shard.number - 1) {
         tasks_.add(task_of(spec));
         own.push_back(&spec);
@@ -140,6 +143,9 @@ void OpenRun::plan(const Target& target, const SweepOptions& options) {
   std::ranges::stable_sort(order_, std::greater(), [&](size_t number) { return worths[number]; });
   offsets_.assign(progress_.total, no_result);
   description_ = describe_run(target, options, {cases, to_digest(digest), invalid_points});
+  if (model) {
+    description_.model_notes = model->notes;
+  }
 }
 
 void OpenRun::take_over_results(const Target& target, const Settings& labels) {

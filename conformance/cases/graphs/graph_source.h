@@ -12,11 +12,9 @@ struct GraphSource {
   /// Its cases at the selection's level, each made by plan_graph. The caller applies the filter.
   /// Unset for a source that is planned only on request. It runs beside other planning, in a thread.
   std::function<std::vector<CaseSpec>(const Target&, const Selection&)> plan;
-  /// Throws InputError if the spec gives no valid graph. It ignores `kept`. Only `given` values may
+  /// Throws InputError if the spec gives no valid graph. It ignores `cut`. Only `given` values may
   /// depend on the seed.
   std::function<GraphDraft(const Target&, const GraphSpec&, uint64_t seed)> draft;
-  /// The knobs that are sizes, with their values in this spec. The shrinker lowers them. May be unset.
-  std::function<std::map<std::string, int64_t>(const Target&, const GraphSpec&)> sizes;
 };
 
 Registry<GraphSource>& graph_sources();

@@ -35,9 +35,6 @@ std::string GraphSpec::id(std::string_view data) const {
   for (const auto& [knob, value] : knobs) {
     settings.push_back(fmt::format("{}={}", knob, value));
   }
-  if (!kept.empty()) {
-    settings.push_back(fmt::format("kept={}", fmt::join(kept, ":")));
-  }
   if (settings.empty()) {
     settings.emplace_back("base");
   }
@@ -57,11 +54,8 @@ std::vector<std::pair<std::string, std::string>> GraphSpec::parameters() const {
   std::vector<std::pair<std::string, std::string>> all{
       {"source", source}, {"graph", name}, {"type", type.name}};
   all.insert(all.end(), knobs.begin(), knobs.end());
-  if (!file.empty()) {
-    all.emplace_back("file", file);
-  }
-  if (!kept.empty()) {
-    all.emplace_back("kept", fmt::to_string(fmt::join(kept, ":")));
+  if (!cut.empty()) {
+    all.emplace_back("cut", cut);
   }
   if (!operators.empty()) {
     all.emplace_back("operators", fmt::to_string(fmt::join(operators, ",")));
@@ -75,19 +69,15 @@ GraphSpec GraphSpec::of(const Target& target,
   GraphSpec spec{.source = all["source"],
                  .name = all["graph"],
                  .type = case_type_named(target, all["type"]),
-                 .file = all["file"],
+                 .cut = all["cut"],
                  .operators = split_at(all["operators"], ',')};
-  for (const std::string& place : split_at(all["kept"], ':')) {
-    spec.kept.push_back(whole_number("kept", place));
-  }
   std::erase_if(all, [](const auto& entry) { return is_reserved_knob(entry.first); });
   spec.knobs = std::move(all);
   return spec;
 }
 
 bool is_reserved_knob(std::string_view name) {
-  constexpr std::array<std::string_view, 7> reserved{"source", "graph",     "type", "file",
-                                                     "kept",   "operators", "data"};
+  constexpr std::array<std::string_view, 6> reserved{"source", "graph", "type", "cut", "operators", "data"};
   return std::ranges::count(reserved, name) > 0;
 }
 

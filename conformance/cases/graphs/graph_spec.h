@@ -14,6 +14,8 @@ constexpr std::string_view graphs_name = "graphs";
 /// Values by name, spelled as in an id. Neither holds '/', ',' or '='.
 using GraphKnobs = std::map<std::string, std::string>;
 
+struct CutModel;
+
 /// A case of several operators as plain data: all that its source needs to make the graph again.
 struct GraphSpec {
   /// Its key in graph_sources(): "pair".
@@ -23,13 +25,13 @@ struct GraphSpec {
   CaseType type;
   /// Those that differ from their initial values. None may have a name that is_reserved_knob.
   GraphKnobs knobs;
-  /// The file that the source reads, if any. It is no part of the id.
-  std::string file;
-  /// Only a shrunk case has any: the places of the nodes that remain of the whole graph. They keep
-  /// the data and the scales that they had there.
-  std::vector<size_t> kept;
+  /// The part of the whole graph that a shrunk case or one of a user's model is, as
+  /// cutting/cut.h spells it. `id` leaves it out.
+  std::string cut;
   /// The list's names for the whole graph's operators, sorted and each once. The planner sets them.
   std::vector<std::string> operators;
+  /// The user's model that `cut` is a part of, if it is one. It is not among the parameters.
+  std::shared_ptr<const CutModel> model;
 
   /// "graphs/pair/Conv+Relu/int8/base/random"
   std::string id(std::string_view data) const;
@@ -39,7 +41,7 @@ struct GraphSpec {
   std::string word(const std::string& knob, const std::string& initial) const;
 
   /// Names and values that outlive the source: `source`, `graph`, `type`, the knobs, and those of
-  /// `file`, `kept` and `operators` that are set.
+  /// `cut` and `operators` that are set.
   std::vector<std::pair<std::string, std::string>> parameters() const;
   /// The inverse. Other reserved names are passed over. Throws InputError for an unknown type.
   static GraphSpec of(const Target& target,
