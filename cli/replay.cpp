@@ -33,8 +33,27 @@ SweepOptions with_device_given(SweepOptions options, const Given& given) {
   return options;
 }
 
-ExitStatus run_replay(const Given& given) {
-  const RunDescription description = read_run_description(given.text("run"));
+/// The run's device may be named by relative paths, so it is started where it was then, if that
+/// folder is still there. Returns the arguments, whose own paths keep their meaning.
+Given enter_working_folder(const RunDescription& run, Given given) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  if (given.has("--device") || !fs::is_directory(run.working_folder, ignored) ||
+      fs::equivalent(run.working_folder, ".", ignored)) {
+    return given;
+  }
+  for (const char* name : {"run", "--out", "--trace", "--vcd"}) {
+    if (!given.text(name).empty()) {
+      given.values[name] = {fs::absolute(given.text(name))};
+    }
+  }
+  fs::current_path(run.working_folder, ignored);
+  return given;
+}
+
+ExitStatus run_replay(const Given& typed) {
+  const RunDescription description = read_run_description(typed.text("run"));
+  const Given given = enter_working_folder(description, typed);
   const auto stored = ResultIndex(given.text("run")).find(given.text("case"));
   if (!stored) {
     throw InputError("{} has no result for the case '{}'", given.text("run"), given.text("case"));

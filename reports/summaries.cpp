@@ -151,10 +151,9 @@ std::string terminal_lines(const std::string& text) {
 }  // namespace
 
 std::string replay_command(const StoredRun& run, const std::string& id) {
-  const std::string folder = run.folder.string();
-  return "opsweep replay " +
-         std::string(folder.starts_with('-') || id.starts_with('-') ? "-- " : "") +
-         shell_word(folder) + " " + shell_word(id);
+  const std::string folder = std::filesystem::absolute(run.folder).lexically_normal();
+  return fmt::format("opsweep replay {}{} {}", id.starts_with('-') ? "-- " : "", shell_word(folder),
+                     shell_word(id));
 }
 
 std::string text_of_state(const std::optional<CaseState>& state) {

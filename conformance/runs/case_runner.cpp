@@ -70,7 +70,7 @@ Service CaseRunner::start_worker(bool after_loss) const {
             const CaseSpec spec = case_of_task(target_, text);
             return result_line(run_case(judge, options_, *device, taken, spec, guard));
           },
-          device->max_copies(), device->description(), [device] { device->close(); }};
+          device->max_copies(), device->description(), [device] { device->close(); }, device->model_format()};
 }
 
 Result CaseRunner::run(const CaseSpec& spec) {

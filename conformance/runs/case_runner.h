@@ -26,7 +26,8 @@ class CaseRunner {
   std::vector<std::string> close() { return pool_.close(); }
 
   /// Known once a case has run.
-  std::optional<int> max_copies() const { return pool_.service().value_or(Service()).max_copies; }
+  Service service() const { return pool_.service().value_or(Service()); }
+  std::optional<int> max_copies() const { return service().max_copies; }
 
  private:
   Service start_worker(bool after_loss) const;

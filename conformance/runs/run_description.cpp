@@ -93,6 +93,7 @@ RunDescription describe_run(const Target& target, const SweepOptions& options, P
           .target = target.name,
           .device = options.device,
           .device_caveat = kind_of(options.device).caveat,
+          .working_folder = std::filesystem::current_path(),
           .labels = options.labels,
           .required = options.required,
           .timeout = options.timeout,

@@ -31,6 +31,8 @@ struct RunDescription {
   DeviceChoice device;
   std::string device_description;
   std::string device_caveat;
+  /// Where it was started, to which the paths in the device's name and settings are relative.
+  std::string working_folder;
   Settings labels;
   Requirements required;
   std::optional<double> timeout;

@@ -123,6 +123,7 @@ void list_fields(auto& field, RunDescription& run) {
   field("device", run.device.name);
   field(added_later("device_description"), run.device_description, TextOrNull());
   field("device_caveat", run.device_caveat, TextOrNull());
+  field(added_later("working_folder"), run.working_folder, TextOrNull());
   field("seed", run.selection.seed);
   field("labels", run.labels);
   field("level", run.selection.level, LevelCodec());

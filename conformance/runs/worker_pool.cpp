@@ -60,8 +60,8 @@ void end_group_with(pid_t runner) {
   try {
     {
       const Service service = options.start(replaces_lost_worker);
-      send_message(socket, {ready, fmt::format("{} {}", service.max_copies.value_or(0),
-                                               service.description)});
+      send_message(socket, {ready, fmt::format("{} {} {}", service.max_copies.value_or(0),
+                                               service.model_format, service.description)});
       for (auto next = receive_message(socket); next && next->kind == assigned;
            next = receive_message(socket)) {
         send_message(socket, {done, service.run(next->body, Guard(socket))});
@@ -84,6 +84,16 @@ void end_group_with(pid_t runner) {
     send_message(socket, {failed, "an unknown exception"});
   }
   _exit(1);
+}
+
+/// From the body of a `ready` message: "COPIES FORMAT DESCRIPTION".
+Service announced_service(const std::string& body) {
+  const int copies = std::stoi(body);
+  const std::string rest = after_number(body);
+  const size_t space = rest.find(' ');
+  return {.max_copies = copies > 0 ? std::optional(copies) : std::nullopt,
+          .description = rest.substr(space + 1),
+          .model_format = rest.substr(0, space)};
 }
 
 }  // namespace
@@ -315,12 +325,10 @@ void WorkerPool::hear(std::unique_ptr<Worker>& worker, const TaskStream& tasks) 
     worker->started = true;
     worker->deadline.reset();
     options_.outage.start_succeeded();
-    if (const int copies = std::stoi(message->body); !service_) {
-      service_ = {
-          {}, copies > 0 ? std::optional(copies) : std::nullopt, after_number(message->body)};
-    }
+    const Service service = announced_service(message->body);
+    service_ = service_.value_or(service);
     if (options_.on_ready) {
-      options_.on_ready(after_number(message->body));
+      options_.on_ready(service.description);
     }
   } else if (message->kind == entered) {
     worker->deadline = after(std::stod(message->body));

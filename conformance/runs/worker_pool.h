@@ -60,6 +60,7 @@ struct Service {
   std::string description;
   /// Called when the worker is dismissed. It may throw.
   std::function<void()> close;
+  std::string model_format;
 };
 
 struct PoolOptions {

@@ -7,6 +7,7 @@
 #include "devices/child_process.h"
 #include "devices/installers.h"
 #include "devices/protocol/endpoint.h"
+#include "devices/stack_scripts.h"
 
 namespace opsweep {
 
@@ -50,6 +51,14 @@ void install() {
   write_file(folder / "installed", "");
 }
 
+Settings onnxjs_settings(const DeviceChoice& choice) {
+  Settings settings = choice.settings;
+  if (!choice.argument().empty()) {
+    settings["backend"] = choice.argument();
+  }
+  return settings;
+}
+
 std::unique_ptr<Device> open_onnxjs(const DeviceChoice& choice, const Target& target) {
   const fs::path folder = packages_folder();
   if (!fs::exists(folder / "installed")) {
@@ -57,14 +66,20 @@ std::unique_ptr<Device> open_onnxjs(const DeviceChoice& choice, const Target& ta
         "ONNX.js is not installed: run `opsweep setup onnxjs`, which needs Node.js "
         "and npm");
   }
-  Settings settings = choice.settings;
-  if (!choice.argument().empty()) {
-    settings["backend"] = choice.argument();
-  }
-  return outside_device(
-      program_endpoint({"node", "-e", std::string(onnxjs_files().at("runner.js")), "--", folder,
-                        std::string(protocol_files().at("device.proto"))}),
-      settings, target);
+  const std::string program =
+      fmt::format("{}\n{}", onnxjs_files().at("stack.js"), onnxjs_files().at("runner.js"));
+  return outside_device(program_endpoint({"node", "-e", program, "--", folder,
+                                          std::string(protocol_files().at("device.proto"))}),
+                        onnxjs_settings(choice), target);
+}
+
+StackScript onnxjs_script(const DeviceChoice& choice, const Target& target) {
+  Settings settings = onnxjs_settings(choice);
+  settings.emplace("backend", target.backend);
+  return {.language = StackScript::Language::javascript,
+          .source = std::string(onnxjs_files().at("stack.js")),
+          .settings = settings,
+          .installation = {"npm install onnxjs@0.1.8 playwright-core"}};
 }
 
 const bool registered = device_kinds().add({
@@ -75,6 +90,7 @@ const bool registered = device_kinds().add({
 });
 
 const bool onnxjs_installable = installers().add({{"onnxjs", install}});
+const bool onnxjs_has_script = stack_scripts().add({{"onnxjs", onnxjs_script}});
 
 }  // namespace
 }  // namespace opsweep
