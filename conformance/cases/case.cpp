@@ -8,8 +8,8 @@
 #include "conformance/cases/graphs/graph_source.h"
 #include "conformance/cases/scales.h"
 #include "conformance/cases/slabs.h"
+#include "conformance/cases/usage/sized_case.h"
 #include "core/digest.h"
-#include "core/formats/onnx_writer.h"
 #include "reference_ops/float/kernel.h"
 #include "reference_ops/quantisation.h"
 
@@ -65,7 +65,7 @@ void redraw_dull_data(const Draft& draft, double cost, Case& test, Random& rando
 }  // namespace
 
 std::string Case::digest() const {
-  uint64_t hash = hash_of(write_onnx(graph));
+  uint64_t hash = hash_of(model());
   for (const Tensor& input : inputs) {
     hash = hash_of(input.chars(), hash);
   }
@@ -109,6 +109,7 @@ Case build_case(const Target& target, const CaseSpec& spec, uint64_t seed) {
       data.set_integer(i, codes.zero(channel_of(i)));
     }
   }
+  apply_sizing(target, spec, built);
   return built;
 }
 

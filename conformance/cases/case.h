@@ -2,6 +2,8 @@
 
 #include "conformance/cases/data_set.h"
 #include "conformance/cases/graphs/graph_spec.h"
+#include "conformance/cases/usage/usage.h"
+#include "core/formats/onnx_writer.h"
 
 namespace opsweep {
 
@@ -33,6 +35,7 @@ struct CaseSpec {
   /// Set for a case of several operators. Its row is then graphs_row(), it has no `params`, and
   /// `documented` is the worst of its nodes'.
   std::optional<GraphSpec> graph;
+  Usage usage;
 
   const CaseType& type() const { return graph ? graph->type : row->types.at(params.at(0)); }
 };
@@ -58,7 +61,12 @@ struct Case {
   std::optional<DType> precision;
   /// For a graph case, an entry for each node, by its name. Otherwise empty.
   std::map<std::string, DocumentedNode> nodes;
+  Sizing sizing = Sizing::fixed;
+  /// What the model leaves open. The graph has the sizes of one inference.
+  OpenAxes open_axes;
 
+  /// As a standard ONNX model.
+  std::string model() const { return write_onnx(graph, open_axes); }
   bool is_graph() const { return !nodes.empty(); }
   NodeView subject_view() const { return {graph, graph.nodes.at(subject)}; }
   /// Of the model, its inputs and its options.

@@ -10,7 +10,8 @@ namespace {
 const std::string optionals = "optionals";
 const std::string sequences = "sequences";
 const std::string new_opsets = "new_opsets";
-const std::string open_sizes = "open_sizes";
+const std::string open_sizes(name_of(Sizing::open));
+const std::string empty_sizes(name_of(Sizing::empty));
 const std::string low_bit_group = "low_bit";
 
 /// The newest that the first release sent.
@@ -82,6 +83,9 @@ Novelties novelties_in(const Graph& graph) {
 
 Novelties novelties_in(const Case& test) {
   Novelties found = novelties_in(test.graph);
+  if (test.sizing != Sizing::fixed) {
+    found.emplace(name_of(test.sizing));
+  }
   if (test.is_graph()) {
     found.emplace(graphs_name);
   }
@@ -89,7 +93,7 @@ Novelties novelties_in(const Case& test) {
 }
 
 std::vector<std::string> all_novelties() {
-  std::vector<std::string> names{optionals, sequences, open_sizes, new_opsets,
+  std::vector<std::string> names{optionals, sequences, open_sizes, empty_sizes, new_opsets,
                                  std::string(graphs_name)};
   for (const DType type : types::low_bit.members()) {
     names.emplace_back(name_of(type));
@@ -146,7 +150,7 @@ void select_by_novelties(const Target& target, const Selection& selection,
     return;
   }
   std::erase_if(cases, [&](const CaseSpec& spec) {
-    if (spec.graph) {
+    if (spec.graph || named.contains(std::string(name_of(spec.usage.sizing)))) {
       return false;
     }
     const CaseSpace space(target, *spec.row);

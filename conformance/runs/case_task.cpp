@@ -45,9 +45,10 @@ Task task_of(const CaseSpec& spec) {
     blanks.push_back({source, first, last});
   }
   const Json graph = spec.graph ? Json(spec.graph->parameters()) : Json();
+  const Json usage = Json::array({spec.usage.inferences, spec.usage.sizing, spec.usage.knobs});
   return {.text = to_text(Json::array({spec.row->key, sent(spec.params), spec.data, spec.id,
                                        spec.rule, spec.documented, spec.cost, spec.placement_only,
-                                       blanks, spec.everyday, graph})),
+                                       blanks, spec.everyday, graph, usage})),
           .huge = !spec.placement_only && spec.cost > huge_cost};
 }
 
@@ -71,7 +72,8 @@ CaseSpec case_of_task(const Target& target, const std::string& text) {
           .placement_only = fields[7],
           .blanks = std::move(blanks),
           .everyday = fields[9],
-.graph = std::move(graph)};
+.graph = std::move(graph),
+          .usage = {fields[11][0], fields[11][1], fields[11][2]}};
 }
 
 }  // namespace opsweep

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "core/formats/onnx_writer.h"
 #include "core/formats/standard_graph.h"
 #include "core/formats/tflite/writer.h"
 #include "devices/protocol/endpoint.h"
@@ -28,6 +27,10 @@ bool is_under_test(const Case& test, const Node& node) {
 }
 
 void pack_tflite(const Case& test, Parcel& parcel) {
+  if (test.sizing == Sizing::open) {
+    parcel.objection = "a model with open sizes is exported only as ONNX";
+    return;
+  }
   TfliteModel model = write_tflite(test.graph);
   if (model.bytes.empty()) {
     parcel.objection = model.objection;
@@ -75,7 +78,7 @@ void pack_onnx(const Case& test, const std::vector<std::string>& domains, Parcel
       parcel.sent.constants.push_back(name);
     }
   }
-  parcel.sent.model = write_onnx(test.graph);
+  parcel.sent.model = test.model();
 }
 
 /// A node fares as its worst part does.

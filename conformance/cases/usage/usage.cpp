@@ -1,0 +1,42 @@
+#include "conformance/cases/usage/usage.h"
+
+#include <array>
+#include <sstream>
+
+#include <fmt/ranges.h>
+
+#include "conformance/cases/usage/open_sizes.h"
+
+namespace opsweep {
+
+std::string_view name_of(Sizing sizing) {
+  constexpr std::array names{"", "open_sizes", "empty_sizes"};
+  return names.at(static_cast<size_t>(sizing));
+}
+
+std::optional<std::pair<std::string, std::string>> Usage::parameter() const {
+  if (sizing == Sizing::fixed) {
+    return std::nullopt;
+  }
+  return std::pair(std::string(name_of(sizing)), fmt::format("{}", fmt::join(knobs, "+")));
+}
+
+std::optional<Usage> Usage::of_parameter(std::string_view name, const std::string& text) {
+  for (const Sizing sizing : {Sizing::open, Sizing::empty}) {
+    if (name == name_of(sizing)) {
+      std::vector<std::string> knobs;
+      std::istringstream items(text);
+      for (std::string knob; std::getline(items, knob, '+');) {
+        knobs.push_back(knob);
+      }
+      return of(sizing, std::move(knobs));
+    }
+  }
+  return std::nullopt;
+}
+
+Usage Usage::of(Sizing sizing, std::vector<std::string> knobs) {
+  return {sizing == Sizing::open ? size_step_count + 1 : 1, sizing, std::move(knobs)};
+}
+
+}  // namespace opsweep
