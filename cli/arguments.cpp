@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "networks/cutting/model_files.h"
 #include "reports/reports.h"
 
 namespace opsweep {
@@ -22,14 +23,29 @@ Arguments selection_arguments() {
           {"--failed-in", "Only the cases that failed in this run, at its level and seed"},
           {"--grid", "Every combination of a parameter's values, as NAME=1,2,8..16", Takes::many},
           {"--level", "smoke (the default), nightly or full"},
-          {"--seed", "Seeds the data and the random cases (default 0)"}};
+          {"--seed", "Seeds the data and the random cases (default 0)"},
+          {"--from-model", "Cut the cases from this ONNX, TFLite or Caffe model"},
+          {"--input", "The model's input, as FILE or NAME=FILE (default: random)", Takes::many},
+          {"--input-shape", "The shape of the model's input, as NAME=1x3x224x224", Takes::many},
+          {"--calibration", "A folder of the model's inputs, as DIR or NAME=DIR", Takes::many},
+          {"--method", "The model's calibration: max (the default), percentile[:SHARE] or kl"},
+          {"--node", "For the model: NAME=cpu, NAME=accelerator or NAME=int16", Takes::many},
+          {"--hb-config", "Take the model's overrides and calibration from an hb_mapper file"}};
 }
 
 Selection read_selection(const Given& given) {
   const Selection usual = read_source(given).default_selection();
+  const std::optional<ModelSource> model = pinned_if_given({.file = given.text("--from-model"),
+      .input_shapes = given.all("--input-shape"), .inputs = given.all("--input"),
+      .calibration = given.all("--calibration"), .method = given.text("--method"),
+      .nodes = given.all("--node"), .hb_config = given.text("--hb-config")});
+  if (given.has("--from-model") && !model) {
+    throw InputError("--from-model needs the path of a model");
+  }
   return {given.all("--ops"), given.text("--filter"),
           given.has("--level") ? parse_level(given.text("--level")) : usual.level,
-          static_cast<uint64_t>(given.integer("--seed", 0, INT64_MAX).value_or(usual.seed))};
+          static_cast<uint64_t>(given.integer("--seed", 0, INT64_MAX).value_or(usual.seed)),
+ model ? model : usual.model};
 }
 
 CaseSource read_source(const Given& given) {

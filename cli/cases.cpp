@@ -2,6 +2,7 @@
 
 #include "arguments.h"
 #include "conformance/runs/result_format.h"
+#include "reports/graphs/model_lines.h"
 #include "reports/table.h"
 
 namespace opsweep {
@@ -10,6 +11,7 @@ namespace {
 ExitStatus run_cases(const Given& given) {
   const Target target = load_target(given.text("--target"));
   const Plan plan = read_plan(given, target);
+  fmt::print(stderr, "{}", notes_on_model_of(plan.cases));
   if (given.has("--json")) {
     Json list = Json::array();
     for (const CaseSpec& spec : plan.cases) {

@@ -6,6 +6,7 @@
 #include "conformance/runs/excerpt.h"
 #include "conformance/runs/result_format.h"
 #include "conformance/runs/run_format.h"
+#include "reports/graphs/model_lines.h"
 #include "reports/writers.h"
 
 namespace opsweep {
@@ -55,6 +56,7 @@ Json describe_findings(const Findings& findings, bool beside_run) {
           {"folder", std::filesystem::absolute(review.run.folder).lexically_normal().string()},
           {"beside_run", beside_run},
           {"causes", std::move(causes)},
+          {"model_answer", findings.summary.model ? answer_of(*findings.summary.model) : ""},
           {"caveats", caveats_of(review)},
           {"newly_skipped", review.count(Standing::newly_skipped)},
           {"changes", std::move(changes)},
@@ -112,7 +114,7 @@ void write_html(std::ostream& page, const Findings& findings, bool beside_run) {
   const auto files = report_page_files();
   std::string script;
   for (const char* name : {"elements.js", "run.js", "case_view.js", "failures.js", "trend.js",
-                           "matrix.js", "limits.js", "case_list.js", "report.js"}) {
+                           "matrix.js", "graphs.js", "limits.js", "case_list.js", "report.js"}) {
     script += files.at(name);
   }
   const auto fill = [&](std::string_view part) {

@@ -78,6 +78,10 @@ void add_circumstances(const Review& review, Parts& parts) {
     }
     parts.push_back(fmt::format("the baseline has another {}", fmt::join(subjects, " and ")));
   }
+  if (const auto& model = review.run.summary.model_notes; model && !model->untested.empty()) {
+    const size_t nodes = model->untested.size();
+    parts.push_back(fmt::format("{} node{} of the model not tested", nodes, nodes == 1 ? "" : "s"));
+  }
   if (review.run.summary.mixed) {
     parts.emplace_back("results of mixed devices or labels");
   }

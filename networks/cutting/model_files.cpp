@@ -80,6 +80,17 @@ ModelSource pinned(ModelSource source) {
   return source;
 }
 
+std::optional<ModelSource> pinned_if_given(ModelSource source) {
+  if (!source.file.empty()) {
+    return pinned(std::move(source));
+  }
+  if (source != ModelSource()) {
+    throw InputError("--input, --input-shape, --calibration, --method, --node and --hb-config "
+                     "describe a model, so they need --from-model");
+  }
+  return std::nullopt;
+}
+
 void require_unchanged(const ModelSource& source) {
   for (const auto& [path, digest] : source.digests) {
     if (std::error_code error; !fs::exists(path, error)) {

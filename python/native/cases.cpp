@@ -6,6 +6,7 @@
 #include "conformance/runs/case_runner.h"
 #include "conformance/runs/result_format.h"
 #include "core/formats/onnx_writer.h"
+#include "networks/cutting/model_files.h"
 #include "reference_ops/fixed/kernel.h"
 
 namespace opsweep {
@@ -66,15 +67,19 @@ std::optional<std::string> mismatch_in(const Case& test, const py::list& outputs
 
 CaseChoice choose_cases(std::vector<std::string> ops, std::string filter,
                         const std::optional<std::string>& level, std::optional<uint64_t> seed,
-                        Grid grid, const std::string& failed_in) {
+                        Grid grid, const std::string& failed_in, const ModelSource& given) {
+  const std::optional<ModelSource> model = pinned_if_given(given);
   const CaseSource source{std::move(grid), failed_in};
   const Selection usual = source.default_selection();
   return {{std::move(ops), std::move(filter), level ? parse_level(*level) : usual.level,
-           seed.value_or(usual.seed)},
+           seed.value_or(usual.seed), model ? model : usual.model},
           source};
 }
 
 void bind_cases(py::module_& module) {
+  using Texts = std::vector<std::string>;
+  py::class_<ModelSource>(module, "ModelSource")
+      .def(py::init<std::string, Texts, Texts, Texts, std::string, Texts, std::string>());
   py::class_<CaseChoice>(module, "Selection").def(py::init(&choose_cases));
   py::class_<Case>(module, "BuiltCase")
       .def("model", [](const Case& test) { return py::bytes(write_onnx(test.graph)); })

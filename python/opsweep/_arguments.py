@@ -27,10 +27,11 @@ def as_selection(
     seed: int | None,
     grid: Grid | None,
     failed_in: StrPath | None,
+    model: _native.ModelSource,
 ) -> _native.Selection:
     if seed is not None and not 0 <= seed < 2**63:
         raise _native.InputError(f"seed is {seed}, not an integer from 0 to 2^63 - 1")
     values = {name: _as_values(each) for name, each in (grid or {}).items()}
     return _native.Selection(
-        as_names(ops), filter or "", level, seed, values, os.fspath(failed_in or "")
+        as_names(ops), filter or "", level, seed, values, os.fspath(failed_in or ""), model
     )

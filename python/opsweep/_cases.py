@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from opsweep import _native
 from opsweep._arguments import Grid, Level, StrPath, as_selection
 from opsweep._case import Case
+from opsweep._check import Model
+from opsweep._from_model import Calibration, Inputs, as_model_source
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -67,7 +69,16 @@ def cases(
     seed: int | None = None,
     grid: Grid | None = None,
     failed_in: StrPath | None = None,
+    from_model: Model | None = None,
+    inputs: Inputs | None = None,
+    input_shapes: Mapping[str, Sequence[int]] | None = None,
+    calibration: Calibration | None = None,
+    method: str | None = None,
+    nodes: Mapping[str, str | Sequence[str]] | None = None,
+    hb_config: StrPath | None = None,
 ) -> list[PlannedCase]:
     """List the cases that a sweep with the same arguments would run."""
-    plan = _native.Plan(os.fspath(target), as_selection(ops, filter, level, seed, grid, failed_in))
+    model = as_model_source(from_model, inputs, input_shapes, calibration, method, nodes, hb_config)
+    selection = as_selection(ops, filter, level, seed, grid, failed_in, model)
+    plan = _native.Plan(os.fspath(target), selection)
     return [PlannedCase(plan, index) for index in range(len(plan))]

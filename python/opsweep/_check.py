@@ -22,18 +22,21 @@ def as_model(model: Model) -> bytes | str:
     return model if isinstance(model, bytes) else model.SerializeToString()
 
 
+def as_overrides(nodes: Mapping[str, str | Sequence[str]] | None) -> list[str]:
+    return [
+        f"{name}={wish}"
+        for name, wishes in (nodes or {}).items()
+        for wish in ([wishes] if isinstance(wishes, str) else wishes)
+    ]
+
+
 def model_options(
     input_shapes: Mapping[str, Sequence[int]] | None,
     nodes: Mapping[str, str | Sequence[str]] | None,
     hb_config: StrPath | None,
 ) -> _native.ModelOptions:
     shapes = {name: list(shape) for name, shape in (input_shapes or {}).items()}
-    overrides = [
-        f"{name}={wish}"
-        for name, wishes in (nodes or {}).items()
-        for wish in ([wishes] if isinstance(wishes, str) else wishes)
-    ]
-    return _native.ModelOptions(os.fspath(hb_config or ""), shapes, overrides)
+    return _native.ModelOptions(os.fspath(hb_config or ""), shapes, as_overrides(nodes))
 
 
 def check(

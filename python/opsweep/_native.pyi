@@ -10,6 +10,19 @@ _Value: TypeAlias = NDArray[Any] | list[NDArray[Any]] | None
 
 class InputError(ValueError): ...
 
+class ModelSource:
+    def __init__(
+        self,
+        file: str,
+        input_shapes: list[str],
+        inputs: list[str],
+        calibration: list[str],
+        method: str,
+        nodes: list[str],
+        hb_config: str,
+        /,
+    ) -> None: ...
+
 class Selection:
     def __init__(
         self,
@@ -19,6 +32,7 @@ class Selection:
         seed: int | None,
         grid: dict[str, list[str]],
         failed_in: str,
+        model: ModelSource,
         /,
     ) -> None: ...
 

@@ -2,14 +2,16 @@
 
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Protocol
 
 from opsweep import _native
 from opsweep._arguments import Grid, Level, StrPath, as_names, as_selection
+from opsweep._check import Model
 from opsweep._device import Device
 from opsweep._executor import run_on
+from opsweep._from_model import Calibration, Inputs, as_model_source
 from opsweep._run import Run
 
 
@@ -64,6 +66,13 @@ def sweep(
     seed: int | None = None,
     grid: Grid | None = None,
     failed_in: StrPath | None = None,
+    from_model: Model | None = None,
+    inputs: Inputs | None = None,
+    input_shapes: Mapping[str, Sequence[int]] | None = None,
+    calibration: Calibration | None = None,
+    method: str | None = None,
+    nodes: Mapping[str, str | Sequence[str]] | None = None,
+    hb_config: StrPath | None = None,
     device: str | type[Device] | None = None,
     reference: str | None = None,
     settings: Mapping[str, object] | None = None,
@@ -89,14 +98,16 @@ def sweep(
 
     `grid` maps parameters to the values to combine, as {"kernel_h": range(1, 33)}. With an
     `executor` or a Dask client, `jobs` is how many batches may be under way. The progress bar shows
-    by default on a terminal and in a notebook.
+    by default on a terminal and in a notebook. `from_model` cuts the cases from a model; the six
+    keywords after it are those of `simulate`.
     """
     if jobs is not None and not jobs > 0:
         raise _native.InputError(f"jobs is {jobs}, not a positive number")
     interactive = sys.stderr.isatty() or "ipykernel" in sys.modules
+    model = as_model_source(from_model, inputs, input_shapes, calibration, method, nodes, hb_config)
     prepared = prepare(
         target,
-        as_selection(ops, filter, level, seed, grid, failed_in),
+        as_selection(ops, filter, level, seed, grid, failed_in, model),
         device=device,
         reference=reference,
         settings=settings,

@@ -17,19 +17,23 @@ import pytest
 
 from opsweep import _native
 from opsweep._arguments import StrPath, as_selection
+from opsweep._from_model import as_model_source
 from opsweep._sweep import prepare
 
 _FIXTURE = "opsweep_result"
 _FAILURE = pytest.StashKey[str]()
 _SELECTION = ("ops", "filter", "level", "seed", "grid", "failed_in")
+_MODEL = ("from_model", "inputs", "input_shapes", "calibration", "method", "nodes", "hb_config")
 _DEVICE = ("device", "reference", "settings", "fault", "timeout", "require")
 
 
 class _MarkedSweep:
     def __init__(self, target: StrPath, **options: Any) -> None:
-        if unknown := set(options) - {*_SELECTION, *_DEVICE}:
+        if unknown := set(options) - {*_SELECTION, *_MODEL, *_DEVICE}:
             raise TypeError(f"the opsweep mark takes no {', '.join(sorted(unknown))}")
-        selection = as_selection(**{name: options.pop(name, None) for name in _SELECTION})
+        model = as_model_source(**{name: options.pop(name, None) for name in _MODEL})
+        chosen = {name: options.pop(name, None) for name in _SELECTION}
+        selection = as_selection(**chosen, model=model)
         self.plan = _native.Plan(os.fspath(target), selection)
         if not len(self.plan):
             raise _native.InputError("the opsweep mark selects no case")

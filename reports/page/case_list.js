@@ -31,7 +31,7 @@ function caseList() {
   }
 
   function show(filters) {
-    search.value = "";
+    search.value = filters.text ?? "";
     for (const menu of menus) menu.value = filters[menu.name] ?? "";
     draw();
   }

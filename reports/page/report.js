@@ -60,8 +60,8 @@ function provenanceSection() {
 document.title = `${summary.target} on ${summary.device} ${findings.headline}`;
 const [casesSection, showCases] = caseList();
 const sections = [
-  failuresSection(), changesSection(), trendSection(), waiversSection(), matrixSection(showCases),
-  limitsSection(), coverageSection(), casesSection, provenanceSection(),
+  modelSection(showCases), failuresSection(), changesSection(), trendSection(), waiversSection(), matrixSection(showCases),
+  graphsSection(showCases),  limitsSection(), coverageSection(), casesSection, provenanceSection(),
 ].filter(Boolean);
 document.body.append(
   banner(showCases),
