@@ -1,9 +1,10 @@
 #include <nlohmann/json.hpp>
 
-#include "conformance/debugging/shrink.h"
+#include "conformance/debugging/shrink_graph.h"
 #include "conformance/runs/result_format.h"
 #include "core/digest.h"
 #include "replay.h"
+#include "reports/table.h"
 #include "vectors/export.h"
 
 namespace opsweep {
@@ -38,10 +39,24 @@ CaseSpec shrink_replayed(const Replay& replay, Json& answer) {
           : export_shrunk(replay.given, replay.target, replay.options, spec).string();
   answer["shrunk"] = describe(shrunk.result);
   answer["shrunk"].update({{"cost", spec.cost}, {"folder", text_or_null(folder)}});
+  std::vector<std::string> listing;
+  if (spec.graph) {
+    const Graph graph = build_case(replay.target, spec, replay.options.selection.seed).graph;
+    listing = list_nodes(graph);
+    for (const Node& node : graph.nodes) {
+      answer["shrunk"]["nodes"].push_back({{"name", node.name}, {"op", public_name(node.op)}});
+    }
+  }
   if (replay.prints_text()) {
     fmt::print("Shrunk in {} runs{} to\n", shrunk.runs,
                spec.blanks.empty() ? "" : ", with the data that does not matter made zero,");
     print_result(shrunk.result);
+    if (spec.graph) {
+      fmt::print("{} node{}:\n", listing.size(), listing.size() == 1 ? " remains" : "s remain");
+    }
+    for (const std::string& line : listing) {
+      fmt::print("  {}\n", printable(line));
+    }
     fmt::print("{}", folder.empty() ? "" : "Exported to " + folder + "\n");
   }
   return spec;

@@ -6,6 +6,8 @@
 
 #include "conformance/runs/excerpt.h"
 #include "conformance/runs/headline.h"
+#include "reports/graphs/coverage_lines.h"
+#include "reports/graphs/model_lines.h"
 #include "reports/reports.h"
 #include "reports/table.h"
 #include "reports/writers.h"
@@ -205,9 +207,9 @@ std::string terminal_summary(const Findings& findings) {
     return fmt::format("{}\n{}  {}\n\n", printable(heading),
                        message.empty() ? "" : "  " + printable(message) + "\n", command);
   };
-  return fmt::format("{}\n{}{}{}{}", verdict_table(summary).plain(),
+  return fmt::format("{}\n{}{}{}{}{}{}", verdict_table(summary).plain(),
                      list_causes(findings, 10, write), remarks(findings.review, 5, &Table::plain),
-                     totals(findings.review), terminal_status(findings.review));
+                     terminal_graphs(summary), totals(findings.review), terminal_model(summary), terminal_status(findings.review));
 }
 
 std::string markdown_summary(const Findings& findings) {
@@ -218,10 +220,10 @@ std::string markdown_summary(const Findings& findings) {
                        escape_markdown("For example: " + message), command);
   };
   std::string text = fmt::format(
-      "# {} {}\n\n{}{}\n{}{}{}\nSource: {} ({})\n\n", escape_markdown(summary.subject()),
+      "# {} {}\n\n{}{}\n{}{}{}{}\n{}Source: {} ({})\n\n", escape_markdown(summary.subject()),
       headline_of(findings.review), totals(findings.review),
-      caveat_lines(findings.review, escape_markdown), list_causes(findings, 25, write),
-      remarks(findings.review, 20, &Table::markdown), verdict_table(summary).markdown(),
+      caveat_lines(findings.review, escape_markdown), markdown_model(summary), list_causes(findings, 25, write),
+      remarks(findings.review, 20, &Table::markdown), verdict_table(summary).markdown(), markdown_graphs(summary),
       escape_markdown(provenance.source), escape_markdown(provenance.version));
   for (const std::string& caveat : provenance.caveats) {
     text += fmt::format("- {}\n", escape_markdown(caveat));

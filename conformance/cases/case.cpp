@@ -5,6 +5,7 @@
 #include "conformance/cases/block_weights.h"
 #include "conformance/cases/case_space.h"
 #include "conformance/cases/contrast.h"
+#include "conformance/cases/cutting/cut_case.h"
 #include "conformance/cases/graphs/graph_source.h"
 #include "conformance/cases/scales.h"
 #include "conformance/cases/slabs.h"
@@ -82,6 +83,9 @@ void set_expectations(Case& test, const Target& target, const CaseSpec& spec) {
 }
 
 Case build_case(const Target& target, const CaseSpec& spec, uint64_t seed) {
+  if (is_cut(spec)) {
+    return build_cut_case(target, spec, seed);
+  }
   if (spec.graph) {
     return build_graph_case(target, spec, seed);
   }

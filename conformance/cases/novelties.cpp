@@ -124,7 +124,8 @@ Novelties novelties_named(const std::vector<std::string>& words) {
 }
 
 Novelties requested_novelties(const Target& target, const Selection& selection) {
-  Novelties requested = named_by_ops(selection);
+  // Whoever names a model asks for all that is in it.
+  Novelties requested = selection.model ? novelties_named(all_novelties()) : named_by_ops(selection);
   for (const Row& row : target.rows) {
     if (std::ranges::count(selection.ops, row.name) > 0) {
       CaseSpace space(target, row);

@@ -4,7 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/json.h"
+#include "core/json_fields.h"
+#include "networks/cutting/model_loading.h"
 
 namespace opsweep {
 namespace {
@@ -29,6 +30,14 @@ Params received(const Json& values) {
   return params;
 }
 
+/// A forked worker has the model already. Any other loads it for its first case.
+Json sent_model(const CaseSpec& spec) {
+  if (!spec.graph || !spec.graph->model) {
+    return {};
+  }
+  return Json::array({write_record(spec.graph->model->source), spec.graph->model->seed});
+}
+
 const Row& row_with_key(const Target& target, const std::string& key) {
   const auto row = std::ranges::find(target.rows, key, &Row::key);
   if (row == target.rows.end()) {
@@ -48,7 +57,7 @@ Task task_of(const CaseSpec& spec) {
   const Json usage = Json::array({spec.usage.inferences, spec.usage.sizing, spec.usage.knobs});
   return {.text = to_text(Json::array({spec.row->key, sent(spec.params), spec.data, spec.id,
                                        spec.rule, spec.documented, spec.cost, spec.placement_only,
-                                       blanks, spec.everyday, graph, usage})),
+                                       blanks, spec.everyday, graph, usage, sent_model(spec)})),
           .huge = !spec.placement_only && spec.cost > huge_cost};
 }
 
@@ -57,6 +66,9 @@ CaseSpec case_of_task(const Target& target, const std::string& text) {
   std::optional<GraphSpec> graph;
   if (!fields[10].is_null()) {
     graph = GraphSpec::of(target, fields[10]);
+  }
+  if (const Json& model = fields[12]; graph && !model.is_null()) {
+    graph->model = load_cut_model(target, read_record<ModelSource>(model[0]), model[1]);
   }
   std::vector<Blank> blanks;
   for (const Json& blank : fields[8]) {
