@@ -11,7 +11,7 @@ namespace {
 ExitStatus run_cases(const Given& given) {
   const Target target = load_target(given.text("--target"));
   const Plan plan = read_plan(given, target);
-  fmt::print(stderr, "{}", notes_on_model_of(plan.cases));
+  fmt::print(stderr, "{}", terminal_notes(plan.model_notes));
   if (given.has("--json")) {
     Json list = Json::array();
     for (const CaseSpec& spec : plan.cases) {

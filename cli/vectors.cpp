@@ -1,4 +1,5 @@
 #include "arguments.h"
+#include "reports/graphs/model_lines.h"
 #include "reports/progress_bar.h"
 #include "vectors/export.h"
 #include "vectors/verify.h"
@@ -35,6 +36,7 @@ ExitStatus export_cases(const Given& given) {
     });
   }
   const Manifest manifest = export_vectors(target, cases, options);
+  fmt::print(stderr, "{}", terminal_notes(manifest.model_notes));
   fmt::print("{} cases are in {}\n", manifest.cases.size(), options.out.string());
   if (!manifest.left_out.empty()) {
     fmt::print("{} more are not asked for or cannot be written as {}; manifest.json says why\n",

@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "conformance/cases/cutting/cut_case.h"
 #include "conformance/cases/novelties.h"
 #include "conformance/runs/result_format.h"
 #include "core/digest.h"
@@ -88,6 +89,9 @@ class CaseWriter {
     }
     if (!spec_.placement_only && !test_.subject_view().op().declared_only) {
       add_outputs(given);
+    }
+    for (const auto& [name, node] : test_.nodes) {
+      json_["documented_nodes"][name] = documented_name(node.documented);
     }
     std::string data;
     json_["graph"] = store_case(test_, data);
@@ -175,7 +179,7 @@ class CaseWriter {
   void add_outputs(const Case& given) {
     // The test data holds what the model file means, which is not always the target's arithmetic.
     const std::vector<Tensor> meant = evaluate_fixed(given.graph, given.inputs, Arithmetic());
-    const bool in_fixed_point = spec_.documented == Placement::native && !is_float();
+    const bool in_fixed_point = (test_.is_graph() || spec_.documented == Placement::native) && !is_float();
     const std::vector<Tensor> outputs = in_fixed_point ? evaluate_and_add_set_up() : meant;
     for (size_t i = 0; i < outputs.size(); ++i) {
       const std::string& name = given.graph.outputs[i];
@@ -189,6 +193,10 @@ class CaseWriter {
     Graph graph = test_.graph;
     graph.bind_inputs(test_.inputs);
     for (size_t i = 0; i < graph.nodes.size(); ++i) {
+      if (test_.is_graph() && test_.nodes.at(graph.nodes[i].name).documented != Placement::native) {
+        evaluate_node_dequantised(graph, graph.nodes[i]);
+        continue;
+      }
       const std::vector<int64_t> table = table_of({graph, graph.nodes[i]}, target_.arithmetic);
       SetUpLog log;
       evaluate_node_fixed(graph, graph.nodes[i], target_.arithmetic);
@@ -250,6 +258,9 @@ Manifest export_vectors(const Target& target, const std::vector<CaseSpec>& cases
   Manifest manifest{target.origin, target.files, options.selection, options.model, options.layout};
   const Novelties requested = requested_novelties(target, options.selection);
   for (const CaseSpec& spec : cases) {
+    if (spec.graph && spec.graph->model) {
+      manifest.model_notes = spec.graph->model->notes;
+    }
     Case test = build_case(target, spec, options.selection.seed);
     if (const auto unasked = withheld_from(requested, test);
         options.withholds && !unasked.empty()) {

@@ -4,6 +4,7 @@
 
 #include "core/digest.h"
 #include "core/files.h"
+#include "core/json_fields.h"
 #include "core/version.h"
 
 namespace opsweep {
@@ -22,6 +23,10 @@ Manifest from_json(const Json& json) {
                      parse_level(selection.at("level").get<std::string>()), selection.at("seed")},
                     json.at("model"),
                     {layout.at("order") == "nhwc", layout.at("word_bits"), layout.at("alignment")}};
+  if (selection.contains("from_model")) {
+    manifest.selection.model = read_record<ModelSource>(selection["from_model"]);
+    manifest.model_notes = read_record<ModelNotes>(json.at("model_notes"));
+  }
   manifest.layout.check();
   for (const Json& entry : json.at("cases")) {
     const std::filesystem::path folder = entry.at("folder").get<std::string>();
@@ -43,7 +48,7 @@ void Manifest::write(const std::filesystem::path& folder) const {
     entries.push_back({{"id", entry.id}, {"folder", entry.folder}, {"checksum", entry.checksum}});
     folders += entry.folder + "\n";
   }
-  const Json json{{"format", vectors_format},
+  Json json{{"format", vectors_format},
                   {"version", version()},
                   {"target", {{"origin", target_origin}, {"files", target_files}}},
                   {"selection",
@@ -58,6 +63,10 @@ void Manifest::write(const std::filesystem::path& folder) const {
                     {"alignment", layout.alignment}}},
                   {"cases", entries},
                   {"left_out", left_out}};
+  if (selection.model) {
+    json["selection"]["from_model"] = write_record(*selection.model);
+    json["model_notes"] = write_record(model_notes);
+  }
   write_file(folder / "cases.txt", folders);
   write_file(folder / "manifest.json", to_text(json, 1) + "\n");
 }

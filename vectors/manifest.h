@@ -29,6 +29,8 @@ struct Manifest {
   std::vector<Entry> cases;
   /// The cases that the model's format cannot hold, with the reasons.
   std::map<std::string, std::string> left_out;
+  /// Of `selection.model`.
+  ModelNotes model_notes;
 
   void write(const std::filesystem::path& folder) const;
   /// Throws InputError with the cause.

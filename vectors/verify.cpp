@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "conformance/cases/case_space.h"
+#include "conformance/cases/graphs/graph_source.h"
 #include "conformance/cases/novelties.h"
 #include "conformance/runs/planning.h"
 #include "conformance/runs/result_format.h"
@@ -52,7 +53,12 @@ class VectorFolder {
 
   /// Also finds a damaged folder before anything is judged.
   Plan plan() const {
-    Plan plan{.rules = make_plan(target_, selection()).rules};
+    Plan plan;
+    if (!selection().model) {
+      plan.rules = make_plan(target_, selection()).rules;
+    } else {
+      plan.model_notes = manifest_.model_notes;
+    }
     for (const Manifest::Entry& entry : manifest_.cases) {
       const Json described = describe(entry.id);
       read_checked(folder_of(entry.id) / "case.bin", described.at("checksums").at("case.bin"));
@@ -71,6 +77,9 @@ class VectorFolder {
     const OwnOperators own = own_operators(target_);
     for (Node& node : test.graph.nodes) {
       node.op = own.contains(node.op) ? own.at(node.op) : node.op;
+    }
+    if (spec.graph) {
+      judge_nodes(target_, test);
     }
     set_expectations(test, target_, spec);
     return test;
@@ -95,17 +104,22 @@ class VectorFolder {
     return Json::parse(read_checked(folder_of(id) / "case.json", entries_.at(id)->checksum));
   }
 
-  CaseSpec spec_of(const Json& described) const {
-    const std::string key = described.at("row");
+  const Row& row_of(const std::string& key) const {
     const auto row = std::ranges::find(target_.rows, key, &Row::key);
     if (row == target_.rows.end()) {
       throw InputError("target {} has no row {}", target_.name, key);
     }
+    return *row;
+  }
+
+  CaseSpec spec_of(const Json& described) const {
     const CaseLabel label = read_case_label(described);
+    const std::optional<GraphSpec> graph = graph_of_result(target_, label);
+    const Row& row = graph ? graphs_row() : row_of(described.at("row"));
     const Parameter* data = label.parameter("data");
     return {
-        .row = &*row,
-        .params = params_of(target_, *row, label),
+        .row = &row,
+        .params = graph ? Params() : params_of(target_, row, label),
         .data = parse_data_set(data == nullptr ? "" : to_string(*data)).value_or(DataSet::random),
         .id = label.id,
         .rule = label.rule,
@@ -114,7 +128,8 @@ class VectorFolder {
         // A case that had no reference when it was exported lists no outputs to read.
         .placement_only =
             described.at("placement_only").get<bool>() || described.at("outputs").empty(),
-        .everyday = label.everyday};
+        .everyday = label.everyday,
+.graph = graph};
   }
 
   fs::path path_;

@@ -84,7 +84,7 @@ void set_expectations(Case& test, const Target& target, const CaseSpec& spec) {
 
 Case build_case(const Target& target, const CaseSpec& spec, uint64_t seed) {
   if (is_cut(spec)) {
-    return build_cut_case(target, spec, seed);
+    return cut_from(target, spec, *traced_whole(target, spec, seed));
   }
   if (spec.graph) {
     return build_graph_case(target, spec, seed);

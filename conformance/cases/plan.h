@@ -49,6 +49,8 @@ struct RulePlan {
 struct Plan {
   std::vector<CaseSpec> cases;
   std::vector<RulePlan> rules;
+  /// Set if the cases are cut from a model.
+  std::optional<ModelNotes> model_notes;
 };
 
 /// The rows with these names or keys; all if there are none, unless "graphs" is the only word. The

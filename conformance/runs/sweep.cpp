@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "conformance/cases/cutting/cut_case.h"
 #include "conformance/runs/case_runner.h"
 #include "conformance/runs/conclusion.h"
 #include "conformance/runs/result_format.h"
@@ -108,20 +107,20 @@ OpenRun::OpenRun(const Target& target, const SweepOptions& options)
 void OpenRun::plan(const Target& target, const SweepOptions& options) {
   size_t cases = 0;
   uint64_t digest = 0;
-  std::shared_ptr<const CutModel> model;
+  std::optional<ModelNotes> model_notes;
   TellingOrder telling(target);
   std::vector<float> worths;
   const auto take = [&](const Plan& part) {
     std::vector<const CaseSpec*> own;
     for (const CaseSpec& spec : part.cases) {
       digest = hash_of(spec.id, digest);
-      model = spec.graph ? spec.graph->model : nullptr;
       if (static_cast<int64_t>(cases++) % options.shard.count == options.shard.number - 1) {
         tasks_.add(task_of(spec));
         own.push_back(&spec);
       }
     }
     tasks_.flush();
+    model_notes = part.model_notes;
     progress_.total = tasks_.size();
     if (options.budget) {
       std::ranges::copy(telling.worth_of(own), std::back_inserter(worths));
@@ -143,9 +142,7 @@ void OpenRun::plan(const Target& target, const SweepOptions& options) {
   std::ranges::stable_sort(order_, std::greater(), [&](size_t number) { return worths[number]; });
   offsets_.assign(progress_.total, no_result);
   description_ = describe_run(target, options, {cases, to_digest(digest), invalid_points});
-  if (model) {
-    description_.model_notes = model->notes;
-  }
+  description_.model_notes = std::move(model_notes);
 }
 
 void OpenRun::take_over_results(const Target& target, const Settings& labels) {

@@ -2,7 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include "conformance/cases/cutting/cut_case.h"
 #include "reports/graphs/coverage_lines.h"
 #include "reports/table.h"
 
@@ -65,11 +64,8 @@ std::vector<std::string> sentences_of(const ModelNotes& notes) {
   return lines;
 }
 
-std::string notes_on_model_of(const std::vector<CaseSpec>& cases) {
-  if (cases.empty() || !cases[0].graph || !cases[0].graph->model) {
-    return "";
-  }
-  return printable_lines(sentences_of(cases[0].graph->model->notes));
+std::string terminal_notes(const std::optional<ModelNotes>& notes) {
+  return notes ? printable_lines(sentences_of(*notes)) : "";
 }
 
 std::string answer_of(const ModelVerdicts& model) {

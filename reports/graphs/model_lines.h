@@ -8,8 +8,8 @@ namespace opsweep {
 
 /// The untested nodes, then the notes.
 std::vector<std::string> sentences_of(const ModelNotes& notes);
-/// The same as lines for a terminal, if these cases are those of a model.
-std::string notes_on_model_of(const std::vector<CaseSpec>& cases);
+/// The same as lines for a terminal.
+std::string terminal_notes(const std::optional<ModelNotes>& notes);
 
 /// "Which layer is wrong?", in one sentence.
 std::string answer_of(const ModelVerdicts& model);

@@ -40,19 +40,11 @@ CaseSpec shrunk_to(const Target& target, const CaseSpec& spec, const TracedCase&
   return shrunk;
 }
 
-Case build_cut_case(const Target& target, const CaseSpec& spec, uint64_t seed) {
-  const std::shared_ptr<const TracedCase> whole = traced_whole(target, spec, seed);
-  Case test = whole->case_of(target, whole->parse(spec.graph.value().cut));
+Case cut_from(const Target& target, const CaseSpec& spec, const TracedCase& whole) {
+  Case test = whole.case_of(target, whole.parse(spec.graph.value().cut));
   test.id = spec.id;
   set_expectations(test, target, spec);
   return test;
-}
-
-std::vector<Tensor> inputs_of_cut(const Target& target, const CaseSpec& spec, Case whole,
-                                  std::vector<Tensor> whole_inputs) {
-  whole.inputs = std::move(whole_inputs);
-  const TracedCase traced(std::move(whole), target.arithmetic);
-  return traced.case_of(target, traced.parse(spec.graph.value().cut)).inputs;
 }
 
 std::string listed_name(const Target& target, const NodeView& node) {

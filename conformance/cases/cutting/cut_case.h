@@ -36,12 +36,8 @@ CaseSpec with_cut(const Target& target, CaseSpec spec, const TracedCase& whole, 
 CaseSpec shrunk_to(const Target& target, const CaseSpec& spec, const TracedCase& whole,
                    const Cut& cut);
 
-/// What build_case does for a spec with a cut.
-Case build_cut_case(const Target& target, const CaseSpec& spec, uint64_t seed);
-
-/// The inputs of a shrunk graph, when the whole is given `whole_inputs`.
-std::vector<Tensor> inputs_of_cut(const Target& target, const CaseSpec& spec, Case whole,
-                                  std::vector<Tensor> whole_inputs);
+/// Builds the case of a spec with a cut.
+Case cut_from(const Target& target, const CaseSpec& spec, const TracedCase& whole);
 
 /// The list's name for a node's operator, or ours if the list lacks it.
 std::string listed_name(const Target& target, const NodeView& node);

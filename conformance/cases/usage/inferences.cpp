@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "conformance/cases/contrast.h"
+#include "conformance/cases/cutting/cut_case.h"
 #include "conformance/cases/graphs/graph_source.h"
 #include "conformance/cases/usage/open_sizes.h"
 #include "core/digest.h"
@@ -81,6 +82,15 @@ Case later_inference(const Target& target, const CaseSpec& spec, const Case& fir
 std::vector<Case> inferences_of(const Target& target, const CaseSpec& spec, uint64_t seed,
                                 const Case& first) {
   std::vector<Case> inferences{first};
+  if (is_cut(spec) && spec.usage.inferences > 1) {
+    // A shrunk graph keeps the values that its nodes had in each inference of the whole.
+    const CaseSpec uncut = without_cut(spec);
+    std::vector<Case> wholes = inferences_of(target, uncut, seed, build_case(target, uncut, seed));
+    for (size_t i = 1; i < wholes.size(); ++i) {
+      inferences.push_back(cut_from(target, spec, {std::move(wholes[i]), target.arithmetic}));
+    }
+    return inferences;
+  }
   for (int i = 1; i < spec.usage.inferences && !spec.placement_only; ++i) {
     Random random(hash_of(fmt::format("{} inference {}", spec.id, i), seed));
     const bool is_like_first = spec.usage.returns_to_first(i) || first.sizing == Sizing::empty;

@@ -9,8 +9,8 @@
 namespace opsweep {
 
 Plan plan_model(const Target& target, const Selection& selection) {
-  Plan plan{cases_of_model(target, load_cut_model(target, selection.model.value(), selection.seed),
-                           selection.ops)};
+  const auto model = load_cut_model(target, selection.model.value(), selection.seed);
+  Plan plan{.cases = cases_of_model(target, model, selection.ops), .model_notes = model->notes};
   // A node's name may hold brackets, so an id must match itself as text too.
   std::erase_if(plan.cases, [&](const CaseSpec& spec) {
     return !selection.filter.empty() && spec.id != selection.filter &&
