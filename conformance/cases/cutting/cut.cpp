@@ -37,6 +37,10 @@ void mark_derived_constants(Graph& graph) {
 
 }  // namespace
 
+bool is_conversion(const NodeView& node) {
+  return node.node().op == "Identity" && node.input(0).dtype != node.output().dtype;
+}
+
 TracedCase::TracedCase(Case whole, const Arithmetic& arithmetic) : whole_(std::move(whole)) {
   Graph graph = whole_.graph;
   if (whole_.inputs.size() == graph.inputs.size()) {  // A placement-only case has no data.

@@ -53,6 +53,9 @@ class TracedCase {
   std::map<std::string, int64_t> uses_;
 };
 
+/// Whether the node is an Identity that the quantiser added, to give a tensor another type.
+bool is_conversion(const NodeView& node);
+
 /// A name as an id holds it: what would be taken for a separator is written as in a URL.
 std::string escaped_name(const std::string& name, std::string_view separators);
 
