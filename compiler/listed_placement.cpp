@@ -53,6 +53,15 @@ Judgement judge(const NodeView& node, const Target& target, const Options& optio
   return judgement;
 }
 
+/// Rules take a scale of 0 for one that is not known, and do not apply to it.
+void mark_unchosen_scales(FormattedGraph& formatted) {
+  for (const std::string& name : formatted.unsettled) {
+    if (auto& codes = formatted.graph.value(name).type.quantisation) {
+      codes->scales = {0};
+    }
+  }
+}
+
 }  // namespace
 
 Format default_format(const Target& target) {
@@ -71,7 +80,8 @@ std::map<std::string, ListedPlacement> judge_nodes(const Graph& graph, const Tar
     return listed.contains(name) && standing(listed.at(name).judgement.documented) == 1;
   };
   const auto try_formats = [&](const std::function<Format(const Node&)>& format_of) {
-    const FormattedGraph formatted = apply_formats(graph, format_of, wide);
+    FormattedGraph formatted = apply_formats(graph, format_of, wide);
+    mark_unchosen_scales(formatted);
     for (const Node& node : formatted.graph.nodes) {
       if (formatted.conversions.contains(node.name) || is_native(node.name)) {
         continue;

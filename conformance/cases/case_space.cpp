@@ -70,8 +70,7 @@ ProbePtr CaseSpace::probe(const Params& params) {
   }
   try {
     const Draft built = draft(params);
-    Probe probe{built.params(), built.read_knobs(),
-                row_.facts(built.subject_view(), built.options())};
+    Probe probe{built.params(), built.read_knobs(), built.facts()};
     probe.documented = row_.documented(probe.facts);
     measure_work(built, probe);
     probe.largest_sample = largest_sample(built.graph());

@@ -5,6 +5,7 @@
 
 #include "conformance/cases/block_weights.h"
 #include "conformance/cases/builders/own_function.h"
+#include "conformance/cases/contents/settling.h"
 
 namespace opsweep {
 namespace {
@@ -53,6 +54,7 @@ Knobs knobs_of(const Target& target, const Row& row) {
   if (builder->has_block_weights) {
     knobs = knobs + block_weight_knobs(target.blocks);
   }
+  knobs = knobs + content_knobs(target, row);
   for (Knob& knob : knobs) {
     knob = knob.at_opset(std::ranges::max(row.opsets));
   }
@@ -292,9 +294,18 @@ void Draft::finish() {
       }
     }
   }
+  Settling(*this).settle();
   for (size_t i = 0; i < params_.size(); ++i) {
     params_[i] = read_[i] ? params_[i] : (*knobs_)[i].initial;
   }
+}
+
+Facts Draft::facts() const {
+  Facts facts = row_->facts(subject_view(), options_);
+  for (const auto& [slot, value] : promised_) {
+    facts[slot] = value;
+  }
+  return facts;
 }
 
 }  // namespace opsweep

@@ -100,7 +100,7 @@ class RuleSweeper {
     if (found == nullptr) {
       return planned;
     }
-    planned.actual = evaluate(side.subject(), found->facts);
+    planned.actual = evaluate(side.subject(), side.bound(found->facts));
     planned.case_id = plan_.add(*found, DataSet::random, rule_.name);
     // A long sum needs exact data to show a dropped tap, and extreme data to show an overflow.
     if (side.inside && side.is_required() && sums_terms(find_operator(plan_.row().op)) &&

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "conformance/cases/contents/fixed_encodings.h"
 #include "conformance/cases/slabs.h"
 #include "reference_ops/fixed/encoding.h"
 #include "reference_ops/float/kernel.h"
@@ -100,12 +101,9 @@ Encoding encoding_of(const Target& target, const Encodings& encodings, const Sou
   if (const auto own = encodings.find(source.name); own != encodings.end()) {
     return own->second;
   }
-  const bool is_weights = source.kind == OperandKind::weights &&
-                          reader.graph().value(source.name).constant && reader.op().weight_axis;
-  const bool symmetric = !target.arithmetic.asymmetric ||
-                         (is_weights && target.weight_type && size_of(*target.weight_type) == 1 &&
-                          !is_unsigned(*target.weight_type));
-  return {.per_channel = is_weights && symmetric, .symmetric = symmetric};
+  const Value& value = reader.graph().value(source.name);
+  return usual_encoding(target, value.type.dtype,
+                        source.kind == OperandKind::weights && value.constant && reader.op().weight_axis);
 }
 
 std::optional<Quantisation> prescribed(const Encoding& encoding, const Graph& graph) {
@@ -150,15 +148,18 @@ Quantisation choose_scales(DataSet data, const Source& source, const Target& tar
   const Shape& shape = value.type.shape;
   const NodeView reader(graph, *graph.consumers(source.name).at(0));
   const Encoding encoding = encoding_of(target, encodings, source, reader);
+  const auto obeyed = [&](Quantisation chosen) {
+    return obeying(encoding, std::move(chosen), graph.value(source.name).type.dtype);
+  };
   if (const auto given = prescribed(encoding, graph)) {
-    return *given;
+    return obeyed(*given);
   }
   if (source.kind == OperandKind::bias) {
     return bias_scales(reader, shape);
   }
   if (!encoding.symmetric) {
-    return asymmetric_codes(data, source.domain, value.type.dtype, target.arithmetic,
-                            random);
+    return obeyed(asymmetric_codes(data, source.domain, value.type.dtype, target.arithmetic,
+                            random));
   }
   const int axis = encoding.per_channel ? reader.op().weight_axis(reader) : -1;
   Quantisation quantisation{std::vector<float>(axis < 0 ? 1 : shape[axis], 1.0F), 0,
@@ -173,22 +174,25 @@ Quantisation choose_scales(DataSet data, const Source& source, const Target& tar
       scale = static_cast<float>(filling * random.real(0.5, 1));
     }
   }
-  return quantisation;
+  return obeyed(quantisation);
 }
 
 Quantisation scales_holding(const Tensor& values, const Source& source, const Target& target,
                             const Encodings& encodings, const Graph& graph) {
   const NodeView reader(graph, *graph.consumers(source.name).at(0));
   const Encoding encoding = encoding_of(target, encodings, source, reader);
+  const auto obeyed = [&](Quantisation chosen) {
+    return obeying(encoding, std::move(chosen), graph.value(source.name).type.dtype);
+  };
   if (const auto given = prescribed(encoding, graph)) {
-    return *given;
+    return obeyed(*given);
   }
   TensorType type = graph.value(source.name).type;
   if (source.kind == OperandKind::bias) {
     return bias_scales(reader, type.shape);
   }
   if (!encoding.symmetric) {
-    return calibrated(DataSet::random, values, type.dtype, target.arithmetic);
+    return obeyed(calibrated(DataSet::random, values, type.dtype, target.arithmetic));
   }
   const int axis = encoding.per_channel ? reader.op().weight_axis(reader) : -1;
   type.quantisation = {std::vector<float>(axis < 0 ? 1 : type.shape[axis]), 0, std::max(axis, 0)};
@@ -204,7 +208,7 @@ Quantisation scales_holding(const Tensor& values, const Source& source, const Ta
   // Any scale holds a channel of zeros, and its bias needs one like the others'.
   const float widest = std::ranges::max(scales);
   std::ranges::replace(scales, 0.0F, widest > 0 ? widest : 1.0F);
-  return *type.quantisation;
+  return obeyed(*type.quantisation);
 }
 
 void calibrate_node(DataSet data, const Arithmetic& arithmetic, const Encodings& encodings,
@@ -216,9 +220,9 @@ void calibrate_node(DataSet data, const Arithmetic& arithmetic, const Encodings&
       continue;
     }
     TensorType& type = graph.value(name).type;
-    if (const auto given =
-            encodings.contains(name) ? prescribed(encodings.at(name), graph) : std::nullopt) {
-      type.quantisation = given;
+    const Encoding encoding = encodings.contains(name) ? encodings.at(name) : Encoding();
+    if (const auto given = prescribed(encoding, graph)) {
+      type.quantisation = obeying(encoding, *given, type.dtype);
       continue;
     }
     if (type.dtype == DType::int32) {
@@ -234,6 +238,7 @@ void calibrate_node(DataSet data, const Arithmetic& arithmetic, const Encodings&
       const float finest = view.op().weight_axis ? std::ranges::max(sum_scales(view, 1).scales) : 0;
       type.quantisation = {{std::max(filled.scale(), finest)}, filled.zero_point};
     }
+    type.quantisation = obeying(encoding, *type.quantisation, type.dtype);
   }
 }
 

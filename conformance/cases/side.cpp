@@ -1,7 +1,10 @@
 #include "conformance/cases/side.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
+
+#include "conformance/targets/rules/operands.h"
 
 namespace opsweep {
 namespace {
@@ -14,10 +17,22 @@ bool is_upper_bound(const Expression& atom) {
   return atom.kind == Kind::less || atom.kind == Kind::less_equal;
 }
 
+bool has_written_items(const Expression& atom) {
+  return atom.kind == Kind::member && atom.operands[1].kind == Kind::list;
+}
+
 void add_sides(const Rule& rule, const Expression& part, bool positive, std::vector<Side>& sides) {
   if (part.is_logical()) {
     for (const Expression& operand : part.operands) {
       add_sides(rule, operand, positive != (part.kind == Kind::negation), sides);
+    }
+    return;
+  }
+  if (part.is_quantifier()) {
+    const size_t first = sides.size();
+    add_sides(rule, part.operands[0], positive, sides);
+    for (Side& side : std::span(sides).subspan(first)) {
+      side.scopes.insert(side.scopes.begin(), &part);
     }
     return;
   }
@@ -30,12 +45,13 @@ void add_sides(const Rule& rule, const Expression& part, bool positive, std::vec
     const double last_inside = part.kind == Kind::less || part.kind == Kind::greater ? -outward : 0;
     add(true, last_inside);
     add(false, last_inside + outward);
-  } else if (part.kind == Kind::member) {
+  } else if (has_written_items(part)) {
     for (const Expression& item : part.operands[1].operands) {
       add(true, {}, &item);
     }
     add(false);
-  } else if (part.kind >= Kind::equal && part.operands[1].value.number() != nullptr) {
+  } else if (part.kind >= Kind::equal && part.operands[1].value.number() != nullptr &&
+             !part.in_float32) {
     add(part.kind == Kind::equal);
     add(part.kind != Kind::equal, 1);
     add(part.kind != Kind::equal, -1);
@@ -67,7 +83,7 @@ double least_of(const Expression& expression, const Row& row) {
 
 std::optional<std::string> why_no_such_word(const Side& side, const Row& row) {
   const Expression& subject = side.subject();
-  if (side.atom->kind != Kind::member || subject.kind != Kind::feature) {
+  if (!has_written_items(*side.atom) || subject.kind != Kind::feature) {
     return std::nullopt;
   }
   const std::vector<std::string>& words = row.features[subject.slot].words;
@@ -111,7 +127,47 @@ bool excludes(const Rule& other, const Side& outside) {
   });
 }
 
+/// Adds the facts with each choice of items for the scopes. An empty list gives a missing item.
+void add_bindings(std::span<const Expression* const> scopes, Facts facts, std::vector<Facts>& all) {
+  if (scopes.empty()) {
+    all.push_back(std::move(facts));
+    return;
+  }
+  Facts items = items_in(scopes[0]->operands[1], facts).value_or(Facts());
+  items.resize(std::max<size_t>(items.size(), 1));
+  facts.emplace_back();
+  for (const FeatureValue& item : items) {
+    facts.back() = item;
+    add_bindings(scopes.subspan(1), facts, all);
+  }
+}
+
 }  // namespace
+
+double Side::gap(const Facts& facts) const {
+  const FeatureValue left = as_compared(*atom, evaluate(atom->operands[0], facts));
+  const FeatureValue right = as_compared(*atom, evaluate(atom->operands[1], facts));
+  if (left.number() == nullptr || right.number() == nullptr) {
+    return 0;
+  }
+  double step = 1;
+  if (atom->in_float32) {
+    const auto nearer = static_cast<float>(std::min(std::abs(*left.number()), std::abs(*right.number())));
+    step = std::nextafter(nearer, INFINITY) - nearer;
+  }
+  return (*left.number() - *right.number()) / step - edge.value_or(0);
+}
+
+Facts Side::bound(Facts facts) const {
+  std::vector<Facts> bindings;
+  add_bindings(scopes, std::move(facts), bindings);
+  return std::move(*std::ranges::min_element(bindings, {}, [&](const Facts& binding) {
+    const bool is_other_member =
+        member != nullptr && evaluate(subject(), binding) != evaluate(*member, binding);
+    return std::tuple(edge ? std::abs(gap(binding)) : 0, distance(*atom, outcome, binding),
+                      is_other_member);
+  }));
+}
 
 const Expression& Side::subject() const {
   if (atom->kind < Kind::less) {
@@ -121,7 +177,7 @@ const Expression& Side::subject() const {
 }
 
 std::optional<double> Side::edge_value() const {
-  if (!edge) {
+  if (!edge || atom->in_float32) {
     return std::nullopt;
   }
   const bool on_left = &subject() == atom->operands.data();
@@ -140,7 +196,9 @@ std::vector<Side> sides_of(const Rule& rule) {
 }
 
 std::optional<std::string> why_impossible(const Side& side, const Row& row) {
-  const double least = least_of(side.subject(), row);
+  const Expression& subject = side.subject();
+  const double least = least_of(
+      subject.kind == Kind::variable ? side.scopes.at(side.scopes.size() - 1 - subject.slot)->operands[1] : subject, row);
   if (const std::optional<double> value = side.edge_value(); value && *value < least) {
     return fmt::format("{} is never below {}", side.subject().text, least);
   }

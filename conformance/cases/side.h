@@ -17,6 +17,8 @@ struct Side {
   std::optional<double> edge;
   /// For `in`, the item that the value must be.
   const Expression* member = nullptr;
+  /// Each `all` or `any` around the comparison, the outermost first.
+  std::vector<const Expression*> scopes;
 
   /// A bound must be reached on both sides. For other comparisons, any one way in and out will do.
   bool is_required() const { return atom->is_ordering(); }
@@ -24,6 +26,11 @@ struct Side {
   const Expression& subject() const;
   /// The value that the subject has at the edge, if the other operand is a number.
   std::optional<double> edge_value() const;
+  /// The signed distance from the edge, in steps: of 1, or for scales from one float32 to the next.
+  double gap(const Facts& facts) const;
+  /// The facts as the comparison sees them, with the item of each scope that is nearest to this
+  /// side.
+  Facts bound(Facts facts) const;
   std::string text() const;
 };
 

@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "conformance/cases/slabs.h"
+#include "conformance/targets/rules/operands.h"
 #include "core/random.h"
 
 namespace opsweep {
@@ -160,22 +161,24 @@ class Search {
   }
 
   bool measure_side(const Side& side, Trial& trial) const {
-    const Facts& facts = trial.probe->facts;
+    const Facts& whole = trial.probe->facts;
+    const Facts with_items = side.scopes.empty() ? Facts() : side.bound(whole);
+    const Facts& facts = side.scopes.empty() ? whole : with_items;
+    const std::span items = std::span(facts).last(side.scopes.size());
     const Expression& atom = *side.atom;
-    trial.misses.push_back(side.rule->distance(side.inside, facts, {&atom, side.outcome}) +
-                           side.rule->distance(!side.inside, facts, {&atom, !side.outcome}));
+    trial.misses.push_back(side.rule->distance(side.inside, whole, {&atom, side.outcome, items}) +
+                           side.rule->distance(!side.inside, whole, {&atom, !side.outcome, items}));
     const FeatureValue value = evaluate(side.subject(), facts);
     const double apart = distance(atom, side.outcome, facts);
     const bool applies = apart > 0 || distance(atom, !side.outcome, facts) > 0;
     trial.misses.push_back(applies ? 0 : 1);
     if (!side.edge || !applies) {
-      trial.misses.push_back(
-          side.member != nullptr && value != evaluate(*side.member, facts) ? 1 : apart);
+      const bool is_other_member =
+          side.member != nullptr &&
+          as_compared(atom, value) != as_compared(atom, evaluate(*side.member, facts));
+      trial.misses.push_back(is_other_member ? 1 : apart);
     } else if (value.number() != nullptr) {
-      const FeatureValue left = evaluate(atom.operands[0], facts);
-      const FeatureValue right = evaluate(atom.operands[1], facts);
-      trial.gap =
-          left.number() && right.number() ? *left.number() - *right.number() - *side.edge : 0;
+      trial.gap = side.gap(facts);
       // A fraction of a step on the wrong side is not the edge.
       trial.gap = apart > 0 && trial.at_edge() ? std::copysign(1, trial.gap) : trial.gap;
       if (const int64_t subject = as_count(*value.number()); 0 < subject && subject < edge_) {
@@ -183,7 +186,7 @@ class Search {
         trial.stray_factor = is_product_ ? subject / std::gcd(subject, edge_) : 0;
       }
     }
-    return apart == 0 && side.rule->is_met(facts) == side.inside;
+    return apart == 0 && side.rule->is_met(whole) == side.inside;
   }
 
   /// Nearest to the edge, then ordinary, cheapest, least changed and lexicographically least.
@@ -240,7 +243,7 @@ class Search {
     const int64_t current = from.probe->params[index];
     const auto move_to = [&](double value) {
       return consider(space_.probe(from.probe->params, index,
-                                   static_cast<int64_t>(std::clamp(value, -0x1p40, 0x1p40))));
+                                   static_cast<int64_t>(std::clamp(value, -0x1p53, 0x1p53))));
     };
     const auto differs = [&](const std::optional<Trial>& trial) {
       return trial && (trial->gap != from.gap || trial->misses != from.misses);

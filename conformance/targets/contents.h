@@ -22,7 +22,7 @@ struct NamedContent {
 
 /// What an [encodings] table demands of some quantised tensors.
 struct FixedEncoding {
-  /// It applies where the node's data are codes of this type.
+  /// It applies to codes of this type; or, if it has a `dtype`, where the node's data are such.
   DType codes;
   /// "output" or an operand's name. If empty, it applies to every tensor of such codes.
   std::string tensor;

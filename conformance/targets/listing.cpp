@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "conformance/targets/row_reader.h"
+#include "conformance/targets/rules/layout_features.h"
 #include "core/json_fields.h"
 
 namespace opsweep {
@@ -63,7 +64,11 @@ Json describe_target(const Target& target) {
 
 Json describe_features(const Target& target, const Row& row) {
   Json features = Json::array();
-  for (const Feature& feature : features_of(row, target)) {
+  const Operator& op = find_operator(row.op);
+  for (Feature& feature : features_of(row, target)) {
+    if (op.channels_last && following_layout(op, feature)) {
+      feature.meaning += "; with format = 2, that axis in the node's own layout";
+    }
     features.push_back({{"name", feature.name}, {"meaning", feature.meaning}});
   }
   return features;

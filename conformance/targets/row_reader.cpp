@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "conformance/targets/encoding_reader.h"
 #include "conformance/targets/own/own_row.h"
+#include "conformance/targets/rules/content_features.h"
 #include "conformance/targets/rules/context_features.h"
+#include "conformance/targets/rules/layout_features.h"
 #include "core/ops/own_operator.h"
 
 namespace opsweep {
@@ -52,26 +55,65 @@ const TensorType& typed_tensor(const NodeView& node) {
 
 /// The row with its features read from another operator. Those that it lacks are missing, so that
 /// comparisons with them do not apply.
-Row as_row_of(const std::string& op, Row row, const Target& target) {
+Row as_row_of(const std::string& op, Row row, const std::vector<bool>& by_layout,
+              const Target& target) {
   row.op = op;
   row.equivalents.clear();
   const std::vector<Feature> available = features_of(row, target);
-  for (Feature& feature : row.features) {
+  for (size_t slot = 0; slot < row.features.size(); ++slot) {
+    Feature& feature = row.features[slot];
     const auto found = std::ranges::find(available, feature.name, &Feature::name);
-    feature.read =
-        found != available.end() ? found->read : [](const NodeView&) { return FeatureValue(); };
+    if (found == available.end()) {
+      feature.read = [](const NodeView&) { return FeatureValue(); };
+    } else if (by_layout[slot]) {
+      feature.read = following_layout(find_operator(op), *found).value_or(*found).read;
+    } else {
+      feature.read = found->read;
+    }
   }
   return row;
 }
 
+/// Scales are float32, so `scale == 0.1` must mean the float32 that is nearest to 0.1.
+void mark_comparisons_of_scales(Expression& condition, const Row& row, bool over_scales = false) {
+  const auto names_scale = [&](const Expression& whole) {
+    bool found = false;
+    walk(whole, [&](const Expression& part) {
+      found = found || (part.kind == Kind::feature &&
+                        std::ranges::any_of(row.contents, [&](const NamedContent& content) {
+                          return content.slot == part.slot &&
+                                 content.kind == NamedContent::Kind::scale;
+                        }));
+    });
+    return found;
+  };
+  if (condition.is_quantifier()) {
+    mark_comparisons_of_scales(condition.operands[0], row,
+                               over_scales || names_scale(condition.operands[1]));
+  } else if (condition.is_logical()) {
+    for (Expression& operand : condition.operands) {
+      mark_comparisons_of_scales(operand, row, over_scales);
+    }
+  } else {
+    condition.in_float32 = over_scales || names_scale(condition);
+  }
+}
+
+Expression both(Expression first, Expression second) {
+  std::string text = fmt::format("({}) and ({})", first.text, second.text);
+  first.text = fmt::format("({})", first.text);
+  second.text = fmt::format("({})", second.text);
+  return {Kind::conjunction, std::move(text), {std::move(first), std::move(second)}};
+}
+
 class RowReader {
  public:
-  RowReader(const TomlNode& entry, const TomlNode& file, Target& target)
-      : entry_(entry), file_(file), target_(target) {}
+  RowReader(const TomlNode& entry, const TomlNode& file, const FileFormats& formats, Target& target)
+      : entry_(entry), file_(file), formats_(formats), target_(target) {}
 
   Row read() && {
     std::vector<std::string> keys = file_.at("columns").texts();
-    keys.insert(keys.end(), {"row", "operator", "note", "opsets", "matches", "equivalents"});
+    keys.insert(keys.end(), {"row", "operator", "note", "opsets", "matches", "equivalents", "encodings"});
     std::ranges::copy(is_own_row(entry_)
                           ? own_row_keys()
                           : std::vector<std::string>{"builder", "function", "function_file"},
@@ -92,15 +134,16 @@ class RowReader {
     if (row_.signature) {
       choose_own_types(entry_, row_);
     }
+    row_.encodings = read_encodings(entry_, target_, &op);
     available_ = features_of(row_, target_);
     if (const TomlNode* matches = entry_.find("matches")) {
-      row_.matches = {"matches", parse(*matches, matches->text())};
+      row_.matches = {"matches", parse(*matches, matches->text(), format_of(*matches))};
     }
     row_.backend = read_column(target_.backend, "");
     row_.fallback = read_column(target_.fallback, target_.fallback + ".");
     for (const std::string& name : entry_.texts_at("equivalents")) {
       row_.equivalents.push_back(
-          entry_.at("equivalents").within([&] { return as_row_of(name, row_, target_); }));
+          entry_.at("equivalents").within([&] { return as_row_of(name, row_, by_layout_, target_); }));
     }
     return std::move(row_);
   }
@@ -117,11 +160,20 @@ class RowReader {
     }
   }
 
-  size_t slot_of(const std::string& name) {
-    const auto used = std::ranges::find(row_.features, name, &Feature::name);
-    if (used != row_.features.end()) {
-      return used - row_.features.begin();
+  int format_of(const TomlNode& node) const { return formats_.at(node.file()); }
+
+  void warn_of_layout(const TomlNode& where, const std::string& feature) {
+    std::string warning = fmt::format(
+        "{}: {} counts axes as if the channels came first, but {} has them last. With "
+        "`format = 2` it follows the layout.",
+        where.place(), feature, public_name(row_.op));
+    if (!contains(target_.warnings, warning)) {
+      target_.warnings.push_back(std::move(warning));
     }
+  }
+
+  /// A name has two slots in a row whose files mean different axes by it.
+  size_t slot_of(const std::string& name, const TomlNode& where, int format) {
     const auto found = std::ranges::find(available_, name, &Feature::name);
     if (found == available_.end()) {
       std::vector<std::string> names;
@@ -129,13 +181,31 @@ class RowReader {
       throw InputError("{} has no feature '{}'{}", public_name(row_.op), name,
                        suggestion(name, names));
     }
-    row_.features.push_back(*found);
-    return row_.features.size() - 1;
+    const Operator& op = find_operator(row_.op);
+    const std::optional<Feature> laid_out = following_layout(op, *found);
+    const bool by_layout = laid_out && format >= format_with_layouts;
+    if (laid_out && !by_layout && op.channels_last) {
+      warn_of_layout(where, name);
+    }
+    size_t slot = 0;
+    for (; slot < row_.features.size(); ++slot) {
+      if (row_.features[slot].name == name && by_layout_[slot] == by_layout) {
+        return slot;
+      }
+    }
+    row_.features.push_back(by_layout ? *laid_out : *found);
+    by_layout_.push_back(by_layout);
+    for (NamedContent& content : contents_behind(op, name)) {
+      content.slot = slot;
+      row_.contents.push_back(std::move(content));
+    }
+    return slot;
   }
 
   /// A misspelt word would make its comparison always false, and the rule silently wrong.
   void check_words(const Expression& atom) const {
-    if (atom.kind < Kind::equal || atom.is_logical() || atom.operands[0].kind != Kind::feature) {
+    if (atom.kind < Kind::equal || atom.kind > Kind::member ||
+        atom.operands[0].kind != Kind::feature) {
       return;
     }
     const Feature& feature = row_.features[atom.operands[0].slot];
@@ -155,9 +225,11 @@ class RowReader {
     });
   }
 
-  Expression parse(const TomlNode& where, const std::string& text) {
+  Expression parse(const TomlNode& where, const std::string& text, int format) {
     return where.within([&] {
-      Expression parsed = parse_rule(text, [&](const std::string& name) { return slot_of(name); });
+      Expression parsed =
+          parse_rule(text, [&](const std::string& name) { return slot_of(name, where, format); });
+      mark_comparisons_of_scales(parsed, row_);
       walk(parsed, [&](const Expression& part) { check_words(part); });
       if (parsed.kind == Kind::literal || parsed.kind == Kind::list ||
           (Kind::add <= parsed.kind && parsed.kind < Kind::less)) {
@@ -170,31 +242,38 @@ class RowReader {
   Rule read_rule(const TomlNode& node, const std::string& prefix, const TomlNode* group_guard) {
     Rule rule{prefix + node.key()};
     const TomlNode* holds = &node;
-    std::vector<std::string> guards;
-    if (group_guard != nullptr) {
-      guards.push_back(group_guard->text());
-    }
+    const TomlNode* own_guard = nullptr;
+    const TomlNode* own_format = nullptr;
     if (node.is_table()) {
-      node.allow_only({"holds", "when", "note", "implied_by", "always_met"});
+      node.allow_only({"holds", "when", "note", "implied_by", "always_met", "format"});
       holds = &node.at("holds");
       rule.note = node.text_or("note", "");
       rule.always_met = node.text_or("always_met", "");
       for (const std::string& name : node.texts_at("implied_by")) {
         rule.implied_by.push_back(prefix + name);
       }
-      if (const TomlNode* when = node.find("when")) {
-        guards.push_back(when->text());
-      }
+      own_guard = node.find("when");
+      own_format = node.find("format");
     }
+    // A later file that replaces a condition does not inherit the format of the old one.
+    const auto format_for = [&](const TomlNode& text) {
+      return own_format != nullptr && own_format->file() == text.file()
+                 ? static_cast<int>(own_format->integer(1, newest_target_format))
+                 : format_of(text);
+    };
+    rule.format = format_for(*holds);
     // The CPU sees a quantised tensor as the floats that it stands for.
     rule.holds =
         parse(*holds, node.key() != "types"
                           ? holds->text()
                           : fmt::format("{} in ['{}']", prefix.empty() ? "type" : "real_type",
-                                        fmt::join(holds->texts(), "', '")));
-    if (!guards.empty()) {
-      rule.when = parse(
-          node, guards.size() == 1 ? guards[0] : fmt::format("({})", fmt::join(guards, ") and (")));
+                                        fmt::join(holds->texts(), "', '")), rule.format);
+    if (group_guard != nullptr) {
+      rule.when = parse(*group_guard, group_guard->text(), format_of(*group_guard));
+    }
+    if (own_guard != nullptr) {
+      Expression guard = parse(*own_guard, own_guard->text(), format_for(*own_guard));
+      rule.when = rule.when ? both(std::move(*rule.when), std::move(guard)) : std::move(guard);
     }
     return rule;
   }
@@ -259,9 +338,12 @@ class RowReader {
 
   const TomlNode& entry_;
   const TomlNode& file_;
+  const FileFormats& formats_;
   Target& target_;
   Row row_;
   std::vector<Feature> available_;
+  /// For each slot, whether its feature follows the layout.
+  std::vector<bool> by_layout_;
   int groups_read_ = 0;
 };
 
@@ -285,6 +367,7 @@ std::vector<Feature> features_of(const Row& row, const Target& target) {
   features.push_back(std::move(type));
   features.push_back(std::move(real_type));
   std::ranges::move(context_features(), std::back_inserter(features));
+  std::ranges::move(content_features(find_operator(row.op)), std::back_inserter(features));
   for (const std::string& option : target.options) {
     features.push_back({"option." + option, "whether the user turned this on for the node"});
   }
@@ -313,8 +396,9 @@ DType read_dtype(const TomlNode& node) {
   return *dtype;
 }
 
-Row read_row(const TomlNode& entry, const TomlNode& file, Target& target) {
-  return RowReader(entry, file, target).read();
+Row read_row(const TomlNode& entry, const TomlNode& file, const FileFormats& formats,
+             Target& target) {
+  return RowReader(entry, file, formats, target).read();
 }
 
 }  // namespace opsweep

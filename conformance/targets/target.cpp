@@ -26,6 +26,9 @@ const Expression& subject_of(const Expression& condition) {
   if (condition.is_logical()) {
     return subject_of(condition.operands[0]);
   }
+  if (condition.is_quantifier()) {
+    return condition.operands[1];
+  }
   if (condition.kind == Kind::call) {
     return condition.operands.empty() ? condition : condition.operands[0];
   }

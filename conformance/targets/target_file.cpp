@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "conformance/targets/arithmetic_reader.h"
+#include "conformance/targets/encoding_reader.h"
 #include "conformance/targets/own/own_operators.h"
 #include "conformance/targets/row_reader.h"
 #include "conformance/targets/tolerance_reader.h"
@@ -16,7 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int64_t target_format = 1;
 constexpr int longest_extends_chain = 8;
 constexpr int most_layers = 64;
 
@@ -25,7 +25,19 @@ struct Reading {
   /// By path. A file that is here already is not read from disk.
   std::map<std::string, std::string> files;
   int layers = 0;
+  FileFormats formats;
 };
+
+/// A file's own, which it never inherits.
+int format_of_file(const TomlNode& file) {
+  const TomlNode* stated = file.find("format");
+  const int64_t format = stated != nullptr ? stated->integer(1, INT64_MAX) : 1;
+  if (format > newest_target_format) {
+    stated->fail(fmt::format("this target needs a newer opsweep: its format is {}, and this one "
+                             "reads formats up to {}", format, newest_target_format));
+  }
+  return static_cast<int>(format);
+}
 
 /// A file laid over those that it extends. A path is relative to the file that names it.
 TomlNode read_merged(const std::string& name, const fs::path& folder, int depth, Reading& reading) {
@@ -42,11 +54,7 @@ TomlNode read_merged(const std::string& name, const fs::path& folder, int depth,
   }
   const std::string text = is_file ? reading.files[path] : std::string(embedded->second);
   const TomlNode file = TomlNode::parse(text, is_file ? path.string() : embedded->first);
-  if (const TomlNode* format = file.find("format");
-      format != nullptr && format->integer(1, INT64_MAX) > target_format) {
-    format->fail(fmt::format("this target needs a newer opsweep, which reads formats above {}",
-                             target_format));
-  }
+  reading.formats[file.file()] = format_of_file(file);
   if (depth > longest_extends_chain) {
     file.fail("targets extend each other in a circle, or more than 8 deep");
   }
@@ -190,14 +198,20 @@ TargetHeading heading_of_target(const std::string& name_or_path) {
   return heading_of(read_merged(name_or_path, {}, 0, reading));
 }
 
-Target load_target(const std::string& name_or_path) { return load_target(name_or_path, {}); }
+Target load_target(const std::string& name_or_path) {
+  Target target = load_target(name_or_path, {});
+  for (const std::string& warning : target.warnings) {
+    fmt::print(stderr, "warning: {}\n", warning);
+  }
+  return target;
+}
 
 Target load_target(const std::string& origin, const std::map<std::string, std::string>& files) {
   Reading reading{files};
   const TomlNode file = read_merged(origin, {}, 0, reading);
   file.allow_only({"format", "extends", "name", "title", "source", "version", "caveats", "device",
                    "columns", "backend", "fallback", "opsets", "options", "arithmetic", "passes",
-                   "rules", "tolerance", "op", "sizes"});
+                   "rules", "tolerance", "encodings", "op", "sizes"});
   const std::string name = file.text_or("name", "");
   const TargetHeading heading = heading_of(file);
   Target target{
@@ -227,8 +241,9 @@ Target load_target(const std::string& origin, const std::map<std::string, std::s
   if (target.passes.contains(Pass::block_weights) && target.blocks.types.empty()) {
     file.at("passes").fail("the pass 'block_weights' needs [arithmetic.blocks]");
   }
+  target.encodings = read_encodings(file, target);
   for (const TomlNode& entry : file.at("op").entries()) {
-    target.rows.push_back(read_row(entry, file, target));
+    target.rows.push_back(read_row(entry, file, reading.formats, target));
   }
   std::ranges::sort(target.rows, {}, &Row::key);
   if (const TomlNode* tolerance = file.find("tolerance")) {

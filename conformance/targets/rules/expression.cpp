@@ -5,6 +5,8 @@
 #include <numeric>
 #include <optional>
 
+#include "conformance/targets/rules/operands.h"
+
 namespace opsweep {
 namespace {
 
@@ -77,6 +79,12 @@ FeatureValue call(const std::string& function, const std::vector<double>& argume
   if (function == "slice") {
     return arguments.size() < 2 ? FeatureValue() : slice(arguments);
   }
+  if (function == "sorted") {
+    List items;
+    std::ranges::transform(arguments, std::back_inserter(items), whole);
+    std::ranges::sort(items);
+    return items;
+  }
   if (arguments.empty()) {
     return {};
   }
@@ -119,17 +127,16 @@ double equality_distance(const Expression& left, const FeatureValue& a, const Fe
 }
 
 double comparison_distance(const Expression& atom, bool wanted, const Facts& facts) {
-  const FeatureValue a = evaluate(atom.operands[0], facts);
+  const FeatureValue a = as_compared(atom, evaluate(atom.operands[0], facts));
   if (a.missing()) {
     return 0;
   }
   if (atom.kind == Kind::member) {
-    const bool found = std::ranges::any_of(atom.operands[1].operands, [&](const Expression& item) {
-      return evaluate(item, facts) == a;
-    });
-    return found == wanted ? 0 : 1;
+    const auto items = items_in(atom.operands[1], facts);
+    const auto is_it = [&](const FeatureValue& item) { return as_compared(atom, item) == a; };
+    return !items || std::ranges::any_of(*items, is_it) == wanted ? 0 : 1;
   }
-  const FeatureValue b = evaluate(atom.operands[1], facts);
+  const FeatureValue b = as_compared(atom, evaluate(atom.operands[1], facts));
   if (b.missing()) {
     return 0;
   }
@@ -146,7 +153,51 @@ double comparison_distance(const Expression& atom, bool wanted, const Facts& fac
   return excess < 0 ? 0 : excess + (strict ? 1 : 0);
 }
 
+double quantifier_distance(const Expression& quantifier, bool wanted, Facts facts,
+                           Override override) {
+  const auto items = items_in(quantifier.operands[1], facts);
+  if (!items) {
+    return 0;
+  }
+  std::vector<double> distances;
+  facts.emplace_back();
+  for (const FeatureValue& item : *items) {
+    facts.back() = item;
+    distances.push_back(distance(quantifier.operands[0], wanted, facts, override));
+  }
+  if ((quantifier.kind == Kind::all) == wanted) {
+    return std::accumulate(distances.begin(), distances.end(), 0.0);
+  }
+  return distances.empty() ? 1 : std::ranges::min(distances);
+}
+
 }  // namespace
+
+FeatureValue as_compared(const Expression& atom, FeatureValue value) {
+  if (atom.in_float32 && value.number() != nullptr) {
+    constexpr double largest = std::numeric_limits<float>::max();
+    return double{static_cast<float>(std::clamp(*value.number(), -largest, largest))};
+  }
+  return value;
+}
+
+std::optional<std::vector<FeatureValue>> items_in(const Expression& list, const Facts& facts) {
+  std::vector<FeatureValue> items;
+  if (list.kind == Kind::list) {
+    for (const Expression& item : list.operands) {
+      if (FeatureValue value = evaluate(item, facts); !value.missing()) {
+        items.push_back(std::move(value));
+      }
+    }
+    return items;
+  }
+  const FeatureValue value = evaluate(list, facts);
+  if (const auto* numbers = std::get_if<List>(&value)) {
+    return std::vector<FeatureValue>(numbers->begin(), numbers->end());
+  }
+  // Anything else is a list of itself, so that a rule on it is not passed over.
+  return value.missing() ? std::nullopt : std::optional(std::vector<FeatureValue>(1, value));
+}
 
 FeatureValue evaluate(const Expression& expression, const Facts& facts) {
   const std::vector<Expression>& operands = expression.operands;
@@ -155,6 +206,8 @@ FeatureValue evaluate(const Expression& expression, const Facts& facts) {
       return expression.value;
     case Kind::feature:
       return facts[expression.slot];
+    case Kind::variable:
+      return facts.at(facts.size() - 1 - expression.slot);
     case Kind::list: {
       const auto numbers = numbers_in(expression, facts);
       if (!numbers) {
@@ -184,8 +237,12 @@ FeatureValue evaluate(const Expression& expression, const Facts& facts) {
 }
 
 double distance(const Expression& condition, bool wanted, const Facts& facts, Override override) {
-  if (&condition == override.atom) {
+  if (&condition == override.atom &&
+      std::ranges::equal(std::span(facts).last(override.items.size()), override.items)) {
     return override.outcome == wanted ? 0 : 1;
+  }
+  if (condition.is_quantifier()) {
+    return quantifier_distance(condition, wanted, facts, override);
   }
   if (condition.kind == Kind::negation) {
     return distance(condition.operands[0], !wanted, facts, override);

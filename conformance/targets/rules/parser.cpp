@@ -16,8 +16,8 @@ using Symbols = std::initializer_list<std::pair<std::string_view, Kind>>;
 
 /// Each function's number of arguments; 0 for any but none.
 const std::map<std::string, size_t> functions{
-    {"abs", 1}, {"align_up", 2}, {"ceil", 1},         {"count", 0},   {"floor", 1},
-    {"max", 0}, {"min", 0},      {"power_of_two", 1}, {"product", 0}, {"sum", 0}};
+    {"abs", 1}, {"align_up", 2}, {"ceil", 1}, {"count", 0}, {"floor", 1}, {"max", 0}, {"min", 0},
+    {"power_of_two", 1}, {"product", 0}, {"sorted", 0}, {"sum", 0}};
 
 /// A chained comparison holds its middle operand twice, so nesting them doubles a rule each time.
 constexpr size_t most_terms = 4000;
@@ -133,6 +133,15 @@ class Parser {
     }
   }
 
+  /// In brackets, or a feature or a function that may give one.
+  Expression list_after_in() {
+    Expression items = nested(&Parser::sum);
+    if (items.kind != Kind::list && items.kind != Kind::feature && items.kind != Kind::call) {
+      fail("a list after 'in'");
+    }
+    return items;
+  }
+
   /// a < b < c means a < b and b < c.
   Expression comparison() {
     const size_t begin = start();
@@ -142,10 +151,7 @@ class Parser {
       expect("in");
     }
     if (negated || take("in")) {
-      Expression items = sum();
-      if (items.kind != Kind::list) {
-        fail("a list in brackets after 'in'");
-      }
+      Expression items = list_after_in();
       const Expression member = pair(Kind::member, begin, std::move(left), std::move(items));
       return negated ? node(Kind::negation, begin, {member}) : member;
     }
@@ -232,20 +238,70 @@ class Parser {
     return node(Kind::literal, begin, {}, number);
   }
 
-  Expression named() {
-    const size_t begin = position_;
+  std::string take_name() {
+    const size_t begin = start();
     position_ = consumed_ =
         std::find_if_not(text_.begin() + begin, text_.end(), is_name_part) - text_.begin();
-    const std::string name(text_.substr(begin, position_ - begin));
+    return std::string(text_.substr(begin, position_ - begin));
+  }
+
+  /// The name after the `for` of the bracket that was just opened. Its condition comes first.
+  std::string variable_ahead() const {
+    Parser ahead = *this;
+    for (int depth = 0; depth >= 0 && ahead.start() < text_.size();) {
+      const char symbol = text_[ahead.position_];
+      if (symbol == '\'' || symbol == '"') {
+        ahead.primary();
+      } else if (!is_name_part(symbol)) {
+        depth += static_cast<int>(symbol == '(') - static_cast<int>(symbol == ')');
+        ++ahead.position_;
+      } else if (ahead.take_name() == "for" && depth == 0) {
+        return ahead.take_name();
+      }
+    }
+    return {};
+  }
+
+  Expression quantified(Kind kind, size_t begin) {
+    const std::string variable = variable_ahead();
+    if (variable.empty() || std::isalpha(static_cast<unsigned char>(variable[0])) == 0) {
+      fail("a condition and then 'for NAME in LIST', as in all(d <= 9 for d in input.shape),");
+    }
+    if (variables_.size() == deepest_quantifier) {
+      throw InputError("all() and any() are nested more than {} deep", deepest_quantifier);
+    }
+    variables_.push_back(variable);
+    Expression condition = nested(&Parser::disjunction);
+    variables_.pop_back();
+    expect("for");
+    expect(variable);
+    expect("in");
+    Expression items = list_after_in();
+    expect(")");
+    return pair(kind, begin, std::move(condition), std::move(items));
+  }
+
+  Expression named() {
+    const size_t begin = position_;
+    const std::string name = take_name();
     if (name == "true" || name == "false") {
       return node(Kind::literal, begin, {}, name == "true");
     }
     if (!take("(")) {
+      const auto variable = std::find(variables_.rbegin(), variables_.rend(), name);
+      if (variable != variables_.rend()) {
+        return {.kind = Kind::variable,
+                .text = name,
+                .slot = static_cast<size_t>(variable - variables_.rbegin())};
+      }
       return {.kind = Kind::feature, .text = name, .slot = slot_of_(name)};
+    }
+    if (name == "all" || name == "any") {
+      return quantified(name == "all" ? Kind::all : Kind::any, begin);
     }
     const auto function = functions.find(name);
     if (function == functions.end()) {
-      std::vector<std::string> names;
+      std::vector<std::string> names{"all", "any"};
       for (const auto& known : functions) {
         names.push_back(known.first);
       }
@@ -267,6 +323,8 @@ class Parser {
   size_t consumed_ = 0;
   int depth_ = 0;
   size_t copied_terms_ = 0;
+  /// Of the quantifiers around the position, the outermost first.
+  std::vector<std::string> variables_;
 };
 
 }  // namespace

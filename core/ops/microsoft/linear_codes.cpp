@@ -115,6 +115,7 @@ bool define_pool_of_codes(const std::string& type, const std::string& op,
   attributes.push_back({"channels_last", 0});
   Operator pool = on_codes(key_of(type), {"input"}, std::move(attributes));
   pool.terms = terms;
+  pool.channels_last = [](const NodeView& node) { return flag_of(node, "channels_last"); };
   return define(type, std::move(pool), [=](const NodeView& node, Parts& parts) {
     return expand_pool_of_codes(node, parts, op);
   });

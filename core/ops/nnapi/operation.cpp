@@ -18,6 +18,9 @@ bool define_with_results(const std::string& name, Operator op, const Expansion& 
   if (op.types.empty()) {
     op.types = {{floats}};
   }
+  op.channels_last = [](const NodeView& node) {
+    return !node.has("layout") || node.text("layout") == "NHWC";
+  };
   return define_vendor_layer(domains::nnapi, name, opset, std::move(op), expansion);
 }
 
