@@ -40,7 +40,7 @@ def test_bad_arguments(cli, tmp_path, arguments, cause):
         ("op.Conv.bpu.x = 'kernel.h + 1'", "not a condition"),
         ("op.Conv.bpu.types = ['int9']", "never 'int9'"),
         ("op.Conv.bpu.use = 'sizes'", "did you mean 'size'"),
-        ("format = 2", "needs a newer opsweep"),
+        ("format = 3", "needs a newer opsweep"),
     ],
 )
 def test_bad_target_files(cli, target_file, line, cause):

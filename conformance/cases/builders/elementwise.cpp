@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "conformance/cases/builders/attributes.h"
 #include "conformance/cases/builders/shapes.h"
 #include "core/float_format.h"
@@ -61,6 +63,15 @@ void build_clip(Draft& draft) {
     const double widest = std::max({reach(low), reach(high), Domain().high});
     draft.set_domain(inputs[0], {-widest, widest});
   }
+}
+
+void build_unit_clip(Draft& draft) {
+  const auto bound = [&](double value) {
+    return draft.literal(Tensor::of_reals(draft.real_dtype(), {}, {value}));
+  };
+  const std::string input = draft.input(read_shape(draft));
+  draft.subject({input, bound(0), bound(1)});
+  draft.set_domain(input, {-1, 2});
 }
 
 Knobs cast_knobs(const Operator& /*op*/) {
@@ -134,6 +145,7 @@ const bool registered = builders().add({
      {[](auto& op) { return shape_knobs() + attribute_knobs(op); }, build_gated_unit}},
     {"running_log_sum", {[](auto&) { return shape_knobs(4, 1) + axis_knobs(3); }, build_softmax}},
     {"clip", {clip_knobs, build_clip}},
+    {"unit_clip", {[](auto&) { return shape_knobs(); }, build_unit_clip}},
     {"cast", {cast_knobs, build_cast}},
     {"bit_cast",
      {[](auto&) { return shape_knobs() + Knobs{Knob::number("to", 0, 0, 6, {1, 2, 3, 4, 5, 6})}; },

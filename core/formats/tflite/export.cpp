@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/formats/tflite/export_standard.h"
 #include "core/ops/defaults.h"
 #include "core/ops/nnapi/operation.h"
 
@@ -25,30 +26,9 @@ const Builtin& builtin_for(const NodeView& node) {
     return builtin.op == (op == "nnapi.GROUPED_CONV_2D" ? "nnapi.CONV_2D" : op);
   };
   const auto found = std::ranges::find_if(builtins(), is_it);
-  require(node.op().domain == domains::nnapi && found != builtins().end(),
+  require(found != builtins().end(),
           "operator for " + public_name(op));
   return *found;
-}
-
-/// Its kernels would refuse these codes or, worse, misread them.
-void check_codes(const NodeView& node) {
-  if (!node.input(0).quantisation) {
-    return;
-  }
-  const std::string& op = node.node().op;
-  const bool is_signed = node.input(0).dtype == DType::int8;
-  if (node.op().weight_axis) {
-    const TensorType& weights = node.input(1);
-    require(weights.dtype == node.input(0).dtype, "int8 weights for uint8 data");
-    require(!is_signed || weights.quantisation.value().zero_point == 0,
-            "int8 weights with a zero point");
-  }
-  if (op == "nnapi.MAXIMUM" || op == "nnapi.MINIMUM" ||
-      (op == "nnapi.CONCATENATION" && is_signed)) {
-    for (size_t i = 0; i < node.input_count(); ++i) {
-      require(node.input(i).quantisation == node.output().quantisation, op + " of unlike scales");
-    }
-  }
 }
 
 /// Where its operator of the same name does less than NNAPI's.
@@ -72,7 +52,6 @@ class Exporter {
 
   std::string add() {
     builtin_for(source_);  // throws if there is none
-    check_codes(source_);
     check_meaning(source_);
     const bool channels_first = source_.has("layout") && source_.text("layout") == "NCHW";
     if (channels_first) {
@@ -226,6 +205,34 @@ class Exporter {
 
 }  // namespace
 
-std::string export_node(const NodeView& node, Graph& into) { return Exporter(node, into).add(); }
+void check_codes(const NodeView& node) {
+  if (!node.has_input(0) || !node.input(0).quantisation) {
+    return;
+  }
+  const std::string& op = node.node().op;
+  const bool is_signed = node.input(0).dtype == DType::int8;
+  if (node.op().weight_axis) {
+    const TensorType& weights = node.input(1);
+    const bool is_wide = node.input(0).dtype == DType::int16;
+    require(weights.dtype == (is_wide ? DType::int8 : node.input(0).dtype),
+            fmt::format("{} weights for {} data", name_of(weights.dtype), name_of(node.input(0).dtype)));
+    require(!is_signed || weights.quantisation.value().zero_point == 0,
+            "int8 weights with a zero point");
+  }
+  if (op == "nnapi.MAXIMUM" || op == "nnapi.MINIMUM" || op == "opsweep.Pack" ||
+      (op == "nnapi.CONCATENATION" && is_signed)) {
+    for (size_t i = 0; i < node.input_count(); ++i) {
+      require(node.input(i).quantisation == node.output().quantisation, op + " of unlike scales");
+    }
+  }
+}
+
+std::string export_node(const NodeView& node, Graph& into) {
+  if (node.op().domain == domains::nnapi) {
+    return Exporter(node, into).add();
+  }
+  into.nodes.push_back(standard_builtin(node, into));
+  return node.node().outputs[0];
+}
 
 }  // namespace opsweep::tflite

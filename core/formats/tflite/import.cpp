@@ -159,6 +159,7 @@ class Importer {
   }
 
   void adapt_movement() {
+    node_.attributes.erase("count");
     if (name_ == "SHAPE") {
       const Shape& shape = input(0).shape;
       const Tensor sizes = Tensor::of_integers(declared().dtype, {std::ssize(shape)}, shape);

@@ -169,12 +169,15 @@ class Writer {
 }  // namespace
 }  // namespace tflite
 
-TfliteModel write_tflite(const Graph& graph) {
+TfliteModel write_tflite(const Graph& graph, TfliteUse use) {
   try {
     TfliteModel model;
     Graph stored{graph.opset, {}, graph.values, graph.inputs, graph.outputs};
     for (const Node& node : graph.nodes) {
       model.results.push_back(tflite::export_node({graph, node}, stored));
+      if (use == TfliteUse::running) {
+        tflite::check_codes({graph, node});
+      }
     }
     model.bytes = tflite::Writer(stored).write();
     return model;

@@ -14,7 +14,11 @@ struct TfliteModel {
   std::vector<std::string> results;
 };
 
-/// A typed graph of nnapi.* operations as a .tflite model with the same inputs and outputs.
-TfliteModel write_tflite(const Graph& graph);
+/// A model that is only compiled may hold codes that TFLite's kernels would misread.
+enum class TfliteUse { running, compiling };
+
+/// A typed graph as a .tflite model with the same inputs and outputs. Its nodes are nnapi.*
+/// operations, or the few others that are one TFLite operator each.
+TfliteModel write_tflite(const Graph& graph, TfliteUse use = TfliteUse::running);
 
 }  // namespace opsweep

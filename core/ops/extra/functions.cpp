@@ -98,6 +98,11 @@ const bool registered =
         [](auto&, Parts& parts) -> Names {
           return {parts.add("Not", {parts.add("Equal", {parts.input(0), parts.input(1)})})};
         }) &&
+    define_extra("SquaredDifference", pair_operator(types::ieee),
+                 [](auto&, Parts& parts) -> Names {
+                   const std::string apart = parts.add("Sub", {parts.input(0), parts.input(1)});
+                   return {parts.add("Mul", {apart, apart})};
+                 }) &&
     define_extra("Bucketize", {.attributes = {{"boundaries", Reals()}, {"right", 0}}},
                  expand_bucketize) &&
     define_extra(

@@ -94,6 +94,18 @@ std::string weights_operand(Draft& draft, const Shape& shape, bool usually_per_c
   return name;
 }
 
+/// NNAPI's bias is always a constant. TFLite's may also be an input, or absent.
+using BiasOperand = std::string (*)(Draft&, int64_t filters);
+
+std::string constant_bias(Draft& draft, int64_t filters) { return draft.constant({filters}); }
+
+Knobs bias_knobs() { return {Knob::choice("bias", {"constant", "input", "none"})}; }
+
+std::string any_bias(Draft& draft, int64_t filters) {
+  const std::string& kind = draft.choice("bias");
+  return kind == "none" ? "" : kind == "input" ? draft.input({filters}) : draft.constant({filters});
+}
+
 Knobs convolution_knobs() {
   return window_knobs() + weights_knobs() +
          Knobs{Knob::extent("groups", 2, {1, 3, 8}), Knob::number("multiplier", 1, 1, 1024, {2, 3}),
@@ -101,6 +113,7 @@ Knobs convolution_knobs() {
 }
 
 /// `channels` and `filters` count one group's.
+template <BiasOperand bias>
 void build_convolution(Draft& draft) {
   const WindowAxis h = read_window_axis(draft, true);
   const WindowAxis w = read_window_axis(draft, false);
@@ -119,7 +132,7 @@ void build_convolution(Draft& draft) {
                     w.input};
   add_operation(
       draft,
-      {image_input(draft, image), weights_operand(draft, filter, true), draft.constant({filters})},
+      {image_input(draft, image), weights_operand(draft, filter, true), bias(draft, filters)},
       attributes);
 }
 
@@ -129,13 +142,13 @@ Knobs fully_connected_knobs() {
 }
 
 /// A row spans the input's last `row_axes` axes.
+template <BiasOperand bias>
 void build_fully_connected(Draft& draft) {
   const Shape shape = read_shape(draft);
   const int64_t length = element_count(
       shape, shape.size() - draft.at_most("row_axes", std::ssize(shape)), shape.size());
   const int64_t filters = draft.number("filters");
-  add_operation(draft, {draft.input(shape), weights_operand(draft, {filters, length}, false),
-                        draft.constant({filters})});
+  add_operation(draft, {draft.input(shape), weights_operand(draft, {filters, length}, false), bias(draft, filters)});
 }
 
 void build_batch_mat_mul(Draft& draft) {
@@ -154,8 +167,10 @@ void build_batch_mat_mul(Draft& draft) {
 
 const bool registered =
     define_builder("pool", window_knobs(), build_pool) &&
-    define_builder("convolution", convolution_knobs(), build_convolution) &&
-    define_builder("FULLY_CONNECTED", fully_connected_knobs(), build_fully_connected) &&
+    define_builder("convolution", convolution_knobs(), build_convolution<constant_bias>) &&
+    define_builder("convolution_with_any_bias", convolution_knobs() + bias_knobs(), build_convolution<any_bias>) &&
+    define_builder("FULLY_CONNECTED", fully_connected_knobs(), build_fully_connected<constant_bias>) &&
+    define_builder("FULLY_CONNECTED_with_any_bias", fully_connected_knobs() + bias_knobs(), build_fully_connected<any_bias>) &&
     define_builder("BATCH_MATMUL",
                    shape_knobs(3, 2) +
                        Knobs{Knob::extent("columns", 5, {1, 17, 33}), Knob::flag("constant_b")},
