@@ -5,6 +5,7 @@
 #include "conformance/targets/arithmetic_reader.h"
 #include "conformance/targets/encoding_reader.h"
 #include "conformance/targets/own/own_operators.h"
+#include "conformance/targets/patterns/pattern_reader.h"
 #include "conformance/targets/row_reader.h"
 #include "conformance/targets/tolerance_reader.h"
 #include "core/digest.h"
@@ -211,7 +212,7 @@ Target load_target(const std::string& origin, const std::map<std::string, std::s
   const TomlNode file = read_merged(origin, {}, 0, reading);
   file.allow_only({"format", "extends", "name", "title", "source", "version", "caveats", "device",
                    "columns", "backend", "fallback", "opsets", "options", "arithmetic", "passes",
-                   "rules", "tolerance", "encodings", "op", "sizes"});
+                   "rules", "tolerance", "encodings", "op", "sizes", "pattern", "shared_knobs"});
   const std::string name = file.text_or("name", "");
   const TargetHeading heading = heading_of(file);
   Target target{
@@ -249,9 +250,15 @@ Target load_target(const std::string& origin, const std::map<std::string, std::s
   if (const TomlNode* tolerance = file.find("tolerance")) {
     target.tolerance = read_tolerance(*tolerance, target);
   }
+  read_own_patterns(file, target);
   uint64_t hash = file.hash();
   for (const auto& [called, key] : own_operators(target)) {
     hash = hash_of(key, hash);
+  }
+  if (target.patterns) {
+    for (const GraphPattern& pattern : target.patterns->patterns) {
+      hash = hash_of(pattern.text, hash);
+    }
   }
   target.digest = to_digest(hash);
   return target;
