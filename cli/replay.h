@@ -24,6 +24,10 @@ struct Replay {
 
 void print_result(const Result& result);
 
+/// Says so if the case failed in the run and passes now, and with --bisect seeks the cases that
+/// spoiled it. Adds to `answer`, and returns whether they made it fail again.
+bool look_into_history(const Replay& replay, Json& answer);
+
 /// --shrink: reduces the failing case and exports it. Adds to `answer`, and returns what is left.
 CaseSpec shrink_replayed(const Replay& replay, Json& answer);
 

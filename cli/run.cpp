@@ -37,7 +37,8 @@ ExitStatus run_sweep(const Given& given) {
                              .resume = given.has("--resume"),
                              .allow_mixed = given.has("--allow-mixed"),
                              .expected = read_expectations(given),
- .budget = given.positive_number("--budget")};
+ .budget = given.positive_number("--budget"),
+ .repeat = static_cast<int>(given.integer("--repeat", 1, most_repeats).value_or(1))};
   const Target target = load_target(given.text("--target"));
   std::signal(SIGINT, on_signal);
   std::signal(SIGTERM, on_signal);
@@ -58,6 +59,7 @@ const bool registered = commands().add({
           Arguments{{"--out", "The run's folder (default: a new one under runs/)"},
                     {"--jobs", "Worker processes (default: one for each core)"},
                     {"--budget", "Minutes for the whole run, which takes the most telling cases first"},
+ {"--repeat", "Run each case this many times, and fail those that are flaky"},
  {"--resume", "Finish the run that --out holds", Takes::nothing},
                     {"--shard", "Run only this part of the cases, as I/N, counting from 1"},
                     {"--label", "A label to record with the run, as KEY=VALUE", Takes::many},

@@ -1,5 +1,7 @@
 #include "reference_ops/evaluator.h"
 
+#include <algorithm>
+
 #include "core/links.h"
 #include "core/ops/composite.h"
 
@@ -56,7 +58,10 @@ void run_tensor_kernel(Graph& graph, const Node& node, const TensorKernel& kerne
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     outputs.emplace_back(view.has_output(i) ? view.output(i) : TensorType{.shape = {0}});
   }
-  kernel(view, outputs);
+  // A result without elements needs no kernel, and kernels may divide by its sizes.
+  if (std::ranges::any_of(outputs, [](const Tensor& output) { return output.size() > 0; })) {
+    kernel(view, outputs);
+  }
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     if (view.has_output(i)) {
       graph.value(node.outputs[i]).data = std::move(outputs[i]);

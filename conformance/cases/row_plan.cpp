@@ -66,7 +66,10 @@ CaseSpec RowPlan::spec_of(const Probe& probe, DataSet data, const std::string& r
 }
 
 std::string RowPlan::add(const Probe& probe, DataSet data, const std::string& rule) {
-  CaseSpec spec = spec_of(probe, data, rule);
+  return add(spec_of(probe, data, rule));
+}
+
+std::string RowPlan::add(CaseSpec spec) {
   std::string id = spec.id;
   if (places_.emplace(id, plan_.cases.size()).second) {
     plan_.cases.push_back(std::move(spec));

@@ -23,6 +23,7 @@ class RowPlan {
 
   /// Adds a case unless the plan has it already, and returns its id.
   std::string add(const Probe& probe, DataSet data, const std::string& rule = {});
+  std::string add(CaseSpec spec);
   /// The same for a layer of a real network.
   void add_everyday(const Probe& probe);
   void add(RulePlan rule) { plan_.rules.push_back(std::move(rule)); }

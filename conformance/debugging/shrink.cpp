@@ -3,6 +3,8 @@
 #include <deque>
 
 #include "conformance/cases/row_plan.h"
+#include "conformance/cases/usage/open_sizes.h"
+#include "conformance/cases/usage/sized_case.h"
 #include "conformance/debugging/shrink_graph.h"
 #include "conformance/debugging/shrink_trials.h"
 #include "core/json.h"
@@ -25,6 +27,7 @@ class Shrinker {
         trials_(target, options, spec, result) {}
 
   Shrunk shrink() && {
+    simplify_usage();
     for (Params before; before != best().spec.params;) {
       before = best().spec.params;
       for (size_t knob = knobs_.size(); knob-- > 0;) {
@@ -40,6 +43,30 @@ class Shrinker {
   }
 
  private:
+  /// A failure at one of an open model's sizes may only be a failure at that size.
+  void simplify_usage() {
+    const CaseSpec spec = best().spec;
+    if (spec.usage.sizing == Sizing::open) {
+      const int inference = best().result.inference.value_or(1) - 1;
+      const Params failing = size_steps(Resizing(plan_.space(), spec.params), spec.usage.knobs)
+                                 .at(inference % size_step_count);
+      if (trials_.adopt_if_failing(plan_.spec_of(*plan_.space().probe(failing), spec.data))) {
+        return;
+      }
+      for (const std::string& knob : spec.usage.knobs) {
+        Usage fewer = best().spec.usage;
+        std::erase(fewer.knobs, knob);
+        try_case(*plan_.space().probe(spec.params), spec.data, fewer);
+      }
+    }
+    trials_.drop_inferences();
+  }
+
+  bool try_case(const Probe& probe, DataSet data, const Usage& usage) {
+    const std::optional<CaseSpec> spec = with_usage(plan_.space(), plan_.spec_of(probe, data), usage);
+    return spec && trials_.adopt_if_failing(*spec);
+  }
+
   /// The boldest first.
   std::vector<int64_t> values_to_try(size_t index) const {
     const Knob& knob = knobs_[index];
@@ -82,7 +109,7 @@ class Shrinker {
     std::ranges::stable_partition(sets, [&](DataSet data) { return data == best().spec.data; });
     sets.resize(probe->cost <= cheap && reason_ == Reason::mismatch ? sets.size() : 1);
     return std::ranges::any_of(
-        sets, [&](DataSet data) { return trials_.adopt_if_failing(plan_.spec_of(*probe, data)); });
+        sets, [&](DataSet data) { return try_case(*probe, data, best().spec.usage); });
   }
 
   /// Zeroes halves of each tensor, then quarters of what is left, and so on.

@@ -14,6 +14,8 @@ class ShrinkTrials {
 
   const Shrunk& best() const { return best_; }
   bool adopt_if_failing(const CaseSpec& spec);
+  /// Leaves the case as few inferences as show the failure.
+  void drop_inferences();
   Shrunk finish() && { return std::move(best_); }
 
  private:

@@ -1,46 +1,48 @@
 #include "conformance/runs/case_runner.h"
 
 #include <algorithm>
+#include <deque>
 #include <utility>
 
-#include "conformance/cases/novelties.h"
-#include "conformance/runs/judging.h"
+#include <nlohmann/json.hpp>
+
 #include "conformance/runs/result_format.h"
+#include "conformance/runs/trial/inference_results.h"
+#include "conformance/runs/trial/trial.h"
 
 namespace opsweep {
 namespace {
 
 constexpr double least_start_timeout = 120;
 
-Result run_case(const Judge& judge, const SweepOptions& options, Device& device,
-                const Novelties& taken, const CaseSpec& spec, const Guard& guard) {
-  const Case test =
-      options.build ? options.build(spec) : build_case(judge.target, spec, options.selection.seed);
-  const std::string digest = test.digest();
-  const auto unanswered = [&](Reason reason, std::string message) {
-    Result result(label_of(judge.target, spec));
-    result.digest = digest;
-    result.decide({Verdict::skipped, reason});
-    result.message = std::move(message);
-    return result;
-  };
-  if (const std::vector<std::string> lacking = withheld_from(taken, test); !lacking.empty()) {
-    return unanswered(Reason::withheld,
-                      fmt::format("the device's `takes` lacks {}", fmt::join(lacking, ", ")));
-  }
-  guard.enter(options.timeout.value_or(60 + (spec.placement_only ? 0 : spec.cost / 1e6)), digest);
-  const std::optional<std::string> skipped = device.skips(test);
-  std::optional<Outcome> outcome;
-  if (!skipped) {
-    outcome = spec.placement_only ? device.place(test) : device.run(test);
-  }
-  guard.leave();
-  if (!outcome || (!outcome->placed && spec.placement_only)) {
-    return unanswered(skipped ? Reason::cannot_run : Reason::cannot_place, skipped.value_or(""));
-  }
-  Result result = judge(spec, test, *outcome);
-  result.digest = digest;
-  return result;
+// Under --repeat, a case whose worker is lost goes on in the next. Its task then has a line before
+// its own, with the runs so far.
+
+Task continuation(Task task, const Runs& runs) {
+  task.text = to_text(runs.to_json()) + "\n" + task.text;
+  task.is_continuation = true;
+  return task;
+}
+
+std::string own_line(const std::string& text) { return text.substr(text.find('\n') + 1); }
+
+Runs runs_before(const std::string& text) {
+  const size_t end = text.find('\n');
+  return end == std::string::npos ? Runs() : Runs::of_json(Json::parse(text.substr(0, end)));
+}
+
+Task original(const Task& task) { return {task.number, own_line(task.text), task.huge}; }
+
+/// With the run that was lost.
+Runs runs_until(const Loss& loss, const Target& target, const CaseSpec& spec) {
+  TrialProgress progress = TrialProgress::of_note(loss.note);
+  Result result(label_of(target, spec));
+  result.digest = progress.digest;
+  result.decide({Verdict::fail, loss.timed_out ? Reason::timeout : Reason::crash});
+  result.message = loss.message;
+  name_inference(spec, progress.inference, "", result);
+  progress.runs.add(std::move(result));
+  return std::move(progress.runs);
 }
 
 }  // namespace
@@ -64,11 +66,10 @@ Service CaseRunner::start_worker(bool after_loss) const {
     device->reset();
   }
   const Judge judge{target_, options_.required, device->arithmetic(), folder_};
-  Novelties taken = novelties_named(device->takes());
-  taken.merge(requested_novelties(target_, options_.selection));
-  return {[this, device, judge, taken](const std::string& text, const Guard& guard) {
-            const CaseSpec spec = case_of_task(target_, text);
-            return result_line(run_case(judge, options_, *device, taken, spec, guard));
+  const auto trial = std::make_shared<Trial>(options_, judge, device);
+  return {[this, trial](const std::string& text, const Guard& guard) {
+            const CaseSpec spec = case_of_task(target_, own_line(text));
+            return result_line((*trial)(spec, runs_before(text), guard));
           },
           device->max_copies(), device->description(), [device] { device->close(); }, device->model_format()};
 }
@@ -83,23 +84,39 @@ Result CaseRunner::run(const CaseSpec& spec) {
 
 void CaseRunner::run(const std::function<std::optional<Task>()>& next,
                      const std::function<void(const Task&, const std::string&)>& on_result) {
+  std::deque<Task> unfinished;
+  const auto next_task = [&]() -> std::optional<Task> {
+    if (unfinished.empty()) {
+      return next();
+    }
+    Task task = std::move(unfinished.front());
+    unfinished.pop_front();
+    return task;
+  };
+  const auto on_answer = [&](const Task& task, const std::string& line) {
+    on_result(original(task), line);
+  };
   const auto on_loss = [&](const Task& task, const Loss& loss) {
-    Result result(label_of(target_, case_of_task(target_, task.text)));
-    result.digest = loss.note;
-    result.decide({Verdict::fail, loss.timed_out ? Reason::timeout : Reason::crash});
-    result.message = loss.message;
-    on_result(task, result_line(result));
+    Runs runs = runs_until(loss, target_, case_of_task(target_, own_line(task.text)));
+    if (runs.count() < options_.repeat) {
+      unfinished.push_back(continuation(original(task), runs));
+    } else {
+      on_answer(task, result_line(std::move(runs).result()));
+    }
   };
   const auto on_interruption = [&](const Task& task, const Loss& loss) {
     if (options_.on_interruption) {
-      options_.on_interruption(case_of_task(target_, task.text).id, loss.message);
+      options_.on_interruption(case_of_task(target_, own_line(task.text)).id, loss.message);
     }
   };
   try {
-    pool_.run({next, on_result, on_loss, on_interruption});
+    pool_.run({next_task, on_answer, on_loss, on_interruption});
+    while (!unfinished.empty()) {
+      pool_.run({next_task, on_answer, on_loss, on_interruption});
+    }
   } catch (const TaskFailure& failure) {
     throw Error("opsweep could not build or judge {}: {}",
-                case_of_task(target_, failure.task.text).id, failure.what());
+                case_of_task(target_, own_line(failure.task.text)).id, failure.what());
   }
 }
 

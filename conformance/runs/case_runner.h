@@ -18,7 +18,8 @@ class CaseRunner {
       std::function<void()> on_tick = [] {});
 
   Result run(const CaseSpec& spec);
-  /// Results come in any order, each as its line of results.jsonl.
+  /// Results come in any order, each as its line of results.jsonl. `next` may be asked again after
+  /// it has given nothing.
   void run(const std::function<std::optional<Task>()>& next,
            const std::function<void(const Task&, const std::string& line)>& on_result);
 

@@ -9,6 +9,7 @@
 #include "conformance/cases/graphs/graph_source.h"
 #include "conformance/cases/novelties.h"
 #include "conformance/cases/row_plan.h"
+#include "conformance/cases/usage/sized_case.h"
 #include "conformance/runs/graphs/cut_cases.h"
 #include "conformance/runs/planning.h"
 #include "conformance/runs/stored_run.h"
@@ -70,11 +71,15 @@ std::optional<DataSet> data_set_named(const std::string& name, const Row& row,
 }
 
 /// Adds the case with exactly these values, and the others from `params`. False if there is none.
-bool add_point(RowPlan& plan, Params params, const Point& point, const std::string& rule) {
+bool add_point(RowPlan& plan, Params params, const Point& point, const std::string& rule,
+ std::optional<int> inferences = {}) {
   CaseSpace& space = plan.space();
   std::vector<size_t> given;
+  Usage usage;
   for (const auto& [name, text] : point) {
-    if (name != "data") {
+    if (const std::optional<Usage> sized = Usage::of_parameter(name, text)) {
+      usage = *sized;
+    } else if (name != "data") {
       const size_t index = given.emplace_back(knob_named(name, space));
       params[index] = value_of(space.knobs()[index], text, plan.row());
     }
@@ -87,8 +92,12 @@ bool add_point(RowPlan& plan, Params params, const Point& point, const std::stri
       std::ranges::any_of(given, [&](size_t i) { return probe->params[i] != params[i]; })) {
     return false;
   }
-  plan.add(*probe, *data, rule);
-  return true;
+  usage.inferences = inferences.value_or(usage.inferences);
+  const std::optional<CaseSpec> spec = with_usage(space, plan.spec_of(*probe, *data, rule), usage);
+  if (spec) {
+    plan.add(*spec);
+  }
+  return spec.has_value();
 }
 
 /// Spells out the ranges and drops repeated values. Returns the number of points.
@@ -177,7 +186,7 @@ void add_result(RowPlan& plan, const CaseLabel& result) {
   for (const auto& [name, value] : result.params) {
     point[name] = to_string(value);
   }
-  if (!add_point(plan, plan.space().initial(), point, result.rule)) {
+  if (!add_point(plan, plan.space().initial(), point, result.rule, result.inferences)) {
     throw InputError("this version of the target has no case {}", result.id);
   }
 }
@@ -290,9 +299,11 @@ CaseSpec case_of_result(const Target& target, const Selection& selection, const 
   }
   if (const std::optional<GraphSpec> graph = graph_of_result(target, result)) {
     const Parameter* data = result.parameter("data");
-    return spec_of_graph(
+    CaseSpec spec = spec_of_graph(
         target, selection, *graph,
         parse_data_set(data == nullptr ? "" : to_string(*data)).value_or(DataSet::random));
+    spec.usage.inferences = result.inferences.value_or(1);
+    return spec;
   }
   const Row* row = row_of(target, result.id);
   if (row == nullptr) {

@@ -8,6 +8,7 @@
 #include "conformance/runs/result_format.h"
 #include "conformance/runs/run_folder.h"
 #include "conformance/runs/stored_run.h"
+#include "conformance/runs/trial/worker_history.h"
 #include "core/digest.h"
 #include "core/files.h"
 
@@ -111,6 +112,7 @@ bool merge_shards(const std::vector<fs::path>& folders, const fs::path& out, Exp
   RunFolder folder(out, false);
   interleave(shards, whole.plan, [&](const std::string& line) { folder.append(line); });
   for (const fs::path& shard : shards) {
+    copy_worker_histories(shard, out);
     if (fs::is_directory(shard / "failures")) {
       fs::copy(shard / "failures", out / "failures",
                fs::copy_options::recursive | fs::copy_options::overwrite_existing |

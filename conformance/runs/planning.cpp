@@ -8,6 +8,7 @@
 #include <fnmatch.h>
 
 #include "conformance/cases/row_plan.h"
+#include "conformance/cases/usage/usage_cases.h"
 #include "conformance/runs/worker_pool.h"
 #include "conformance/verdicts/strengthening.h"
 
@@ -22,6 +23,8 @@ Plan plan_row(const Target& target, const Row& row, const Selection& selection) 
   add_mode_cases(row_plan);
   Plan plan = std::move(row_plan).finish();
   strengthen(target, selection, plan);
+  add_inferences(target, plan.cases);
+  add_sized_cases(target, selection.level, plan.cases);
   std::erase_if(plan.cases, [&](const CaseSpec& spec) {
     return !selection.filter.empty() && fnmatch(selection.filter.c_str(), spec.id.c_str(), 0) != 0;
   });
@@ -48,7 +51,9 @@ void plan_rows(const Target& target, const Selection& selection,
     });
   }
   for (std::future<Plan>& plan : plans) {
-    take(plan.get());
+    Plan part = plan.get();
+    add_inferences_to_graphs(part.cases);
+    take(std::move(part));
   }
 }
 

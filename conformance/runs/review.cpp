@@ -17,6 +17,7 @@ void Tally::add(const Result& result) {
   compared += result.comparison ? 1 : 0;
   skipped_by_device += result.is_skipped_by_device() ? 1 : 0;
   withheld += result.is_withheld() ? 1 : 0;
+  flaky += result.reason == Reason::flaky ? 1 : 0;
   weak += result.is_weak() ? 1 : 0;
   beyond_limits += result.reason == Reason::beyond_limits && !result.failed() ? 1 : 0;
   everyday += result.everyday ? 1 : 0;

@@ -43,6 +43,7 @@ struct Tally {
   int64_t skipped_by_device = 0;
   int64_t weak = 0;
   int64_t withheld = 0;
+  int64_t flaky = 0;
   /// Those that did better than documented, and did not fail for it.
   int64_t beyond_limits = 0;
   int64_t everyday = 0;

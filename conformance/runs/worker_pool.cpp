@@ -389,7 +389,7 @@ void WorkerPool::lose(std::unique_ptr<Worker>& worker, const TaskStream& tasks, 
     return;
   }
   tasks.on_loss(*lost->current, loss);
-  if (++losses_in_a_row_ >= most_losses_in_a_row) {
+  if (!lost->current->is_continuation && ++losses_in_a_row_ >= most_losses_in_a_row) {
     throw Error("the device was lost on {} cases in a row; the last: {}", most_losses_in_a_row,
                 loss.message);
   }

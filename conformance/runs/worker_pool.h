@@ -44,6 +44,8 @@ struct Task {
   std::string text;
   /// It needs so much memory that no two such tasks may run at once.
   bool huge = false;
+  /// It goes on with one that was lost, so its loss says nothing new about the device.
+  bool is_continuation = false;
 };
 
 /// A task failed outside its guard, which is a bug of ours and not the device's.

@@ -36,6 +36,9 @@ CaseLabel label_of(const Target& target, const CaseSpec& spec) {
                   .dtype = spec.type().name,
                   .documented = spec.documented,
                   .everyday = spec.everyday};
+  if (spec.usage.inferences > 1) {
+    label.inferences = spec.usage.inferences;
+  }
   const auto set = [&](const std::string& name, Parameter value) {
     const auto known = std::ranges::find(label.params, name, [](auto& one) { return one.first; });
     if (known == label.params.end()) {
@@ -61,8 +64,11 @@ CaseLabel label_of(const Target& target, const CaseSpec& spec) {
     }
   }
   const NodeView subject = draft.subject_view();
-  if (subject.has_input(0) && subject.has_output(0)) {
+  if (subject.has_input(0) && subject.has_output(0) && spec.usage.sizing == Sizing::fixed) {
     label.shapes = {subject.shape(0), subject.output().shape};
+  }
+  if (const auto sizing = spec.usage.parameter()) {
+    set(sizing->first, sizing->second);
   }
   set("opset", draft.opset());
   set("data", std::string(name_of(spec.data)));

@@ -67,6 +67,7 @@ SweepOptions options_from(const CaseChoice& cases, const py::kwargs& given) {
           .expected = Expectations::read(text("baseline"), text("waivers"),
                                          given["cycle_threshold"].cast<std::optional<double>>()),
           .budget = given["budget"].cast<std::optional<double>>(),
+          .repeat = given["repeat"].cast<int>(),
           .fork = fork_interpreter};
 }
 

@@ -55,6 +55,7 @@ class LiteRt(Device):
     """`delegate` is "reference", "xnnpack" or a delegate's library, whose options are the rest."""
 
     model_format = "tflite"
+    takes = ("empty_sizes", "graphs")
 
     def __init__(self, delegate: str = "", **options: str) -> None:
         try:

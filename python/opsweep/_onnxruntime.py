@@ -23,7 +23,15 @@ class OnnxRuntime(Device):
     """Settings other than the named ones are options of the provider."""
 
     domains = ("com.microsoft",)
-    takes = ("low_bit", "optionals", "sequences", "open_sizes", "new_opsets")
+    takes = (
+        "low_bit",
+        "optionals",
+        "sequences",
+        "open_sizes",
+        "empty_sizes",
+        "new_opsets",
+        "graphs",
+    )
 
     def __init__(self, provider: str = "CPU", optimisation: str = "none", **settings: str) -> None:
         try:

@@ -81,6 +81,8 @@ Case later_inference(const Target& target, const CaseSpec& spec, const Case& fir
 
 std::vector<Case> inferences_of(const Target& target, const CaseSpec& spec, uint64_t seed,
                                 const Case& first) {
+  // A shrunk graph keeps the inputs that the whole had.
+  const std::string id = is_cut(spec) ? without_cut(spec).id : spec.id;
   std::vector<Case> inferences{first};
   if (is_cut(spec) && spec.usage.inferences > 1) {
     // A shrunk graph keeps the values that its nodes had in each inference of the whole.
@@ -92,7 +94,7 @@ std::vector<Case> inferences_of(const Target& target, const CaseSpec& spec, uint
     return inferences;
   }
   for (int i = 1; i < spec.usage.inferences && !spec.placement_only; ++i) {
-    Random random(hash_of(fmt::format("{} inference {}", spec.id, i), seed));
+    Random random(hash_of(fmt::format("{} inference {}", id, i), seed));
     const bool is_like_first = spec.usage.returns_to_first(i) || first.sizing == Sizing::empty;
     inferences.push_back(is_like_first ? first : later_inference(target, spec, first, i, random));
   }
