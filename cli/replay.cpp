@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "conformance/runs/case_runner.h"
+#include "conformance/runs/graphs/cut_cases.h"
 #include "conformance/runs/result_format.h"
 #include "conformance/runs/review.h"
 #include "reports/table.h"
@@ -55,7 +56,8 @@ Given enter_working_folder(const RunDescription& run, Given given) {
 ExitStatus run_replay(const Given& typed) {
   const RunDescription description = read_run_description(typed.text("run"));
   const Given given = enter_working_folder(description, typed);
-  const auto stored = ResultIndex(given.text("run")).find(given.text("case"));
+  const std::string id = given.text("case");
+  const auto stored = ResultIndex(given.text("run")).find(id_before_shrinking(id));
   if (!stored) {
     throw InputError("{} has no result for the case '{}'", given.text("run"), given.text("case"));
   }
@@ -66,7 +68,11 @@ ExitStatus run_replay(const Given& typed) {
   if (records && !kind_of(options.device).built_in) {
     throw InputError("--trace and --vcd need a built-in model, not '{}'", options.device.name);
   }
-  const CaseSpec spec = case_of_result(target, options.selection, stored->result);
+  CaseSpec spec = case_of_result(target, options.selection, stored->result);
+  const bool is_stored = id == stored->result.id;
+  if (!is_stored) {
+    spec = shrunk_case_of(target, spec, id, options.selection.seed);
+  }
   const Result result = CaseRunner(target, options).run(spec);
   const Replay replay{given, description, target, options, spec, stored->result, result};
   const bool same_bytes = result.digest == stored->result.digest;
@@ -74,10 +80,10 @@ ExitStatus run_replay(const Given& typed) {
   answer["same_bytes"] = same_bytes;
   if (replay.prints_text()) {
     print_result(result);
-    fmt::print("{}", same_bytes ? "" : "The case's bytes differ from those in the run.\n");
+    fmt::print("{}", same_bytes || !is_stored ? "" : "The case's bytes differ from those in the run.\n");
     std::fflush(stdout);
   }
-  const bool fails_after_others = look_into_history(replay, answer);
+  const bool fails_after_others = is_stored && look_into_history(replay, answer);
   const CaseSpec smallest =
       given.has("--shrink") && result.failed() ? shrink_replayed(replay, answer) : spec;
   if (!replay.prints_text()) {

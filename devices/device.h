@@ -24,6 +24,8 @@ struct Outcome {
   std::optional<std::vector<Tensor>> expected;
   /// The names of the inputs whose buffers the inference changed.
   std::vector<std::string> written_inputs;
+  /// Its host runs the reference kernels, so what falls back has one right result too.
+  bool host_is_reference = false;
   /// Of a graph's nodes, by name. One that the device cannot trace through its compiler is left out.
   std::map<std::string, Placement> node_placements;
 

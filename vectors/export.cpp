@@ -7,6 +7,7 @@
 
 #include "conformance/cases/cutting/cut_case.h"
 #include "conformance/cases/novelties.h"
+#include "conformance/cases/usage/inferences.h"
 #include "conformance/runs/result_format.h"
 #include "core/digest.h"
 #include "core/files.h"
@@ -82,7 +83,7 @@ class CaseWriter {
     if (options_.model == "tflite") {
       add_file("model.tflite", tflite);
     } else {
-      add_onnx_and_caffe(given.graph);
+      add_onnx_and_caffe(given);
     }
     if (!spec_.placement_only) {
       add_operands(given);
@@ -114,10 +115,10 @@ class CaseWriter {
     json_["checksums"][name] = checksum_of_file(name, bytes);
   }
 
-  void add_onnx_and_caffe(const Graph& graph) {
-    add_file("model.onnx", write_onnx(graph));
-    if (is_float() && is_caffe_graph(graph)) {
-      const CaffeFiles files = write_caffe(graph);
+  void add_onnx_and_caffe(const Case& given) {
+    add_file("model.onnx", given.model());
+    if (is_float() && is_caffe_graph(given.graph)) {
+      const CaffeFiles files = write_caffe(given.graph);
       add_file("model.prototxt", files.prototxt);
       add_file("model.caffemodel", files.caffemodel);
     }
@@ -231,6 +232,26 @@ class CaseWriter {
   Json json_;
 };
 
+/// Each is a case of its own, with the same model. The ids of the later ones end in "#2", "#3"...
+void export_inferences(const Target& target, const ExportOptions& options, const CaseSpec& spec,
+                       const Case& first, Manifest& manifest) {
+  std::vector<Case> inferences = inferences_of(target, spec, options.selection.seed, first);
+  for (size_t i = 0; i < inferences.size(); ++i) {
+    Case& test = inferences[i];
+    if (options.model == "float") {
+      test = recalibrated(std::move(test), target.arithmetic);
+    }
+    const TfliteModel tflite = options.model == "tflite" ? write_tflite(test.graph) : TfliteModel();
+    if (!tflite.objection.empty()) {
+      manifest.left_out[spec.id] = tflite.objection;
+      return;
+    }
+    CaseSpec numbered = spec;
+    numbered.id += i == 0 ? "" : fmt::format("#{}", i + 1);
+    manifest.cases.push_back(CaseWriter(target, options, numbered, test).write(tflite.bytes));
+  }
+}
+
 }  // namespace
 
 std::string usual_model(const Target& target) {
@@ -257,28 +278,25 @@ Manifest export_vectors(const Target& target, const std::vector<CaseSpec>& cases
   options.check();
   Manifest manifest{target.origin, target.files, options.selection, options.model, options.layout};
   const Novelties requested = requested_novelties(target, options.selection);
-  for (const CaseSpec& spec : cases) {
+  size_t done = 0;
+  for (CaseSpec spec : cases) {
     if (spec.graph && spec.graph->model) {
       manifest.model_notes = spec.graph->model->notes;
     }
-    Case test = build_case(target, spec, options.selection.seed);
+    const Case test = build_case(target, spec, options.selection.seed);
     if (const auto unasked = withheld_from(requested, test);
         options.withholds && !unasked.empty()) {
       manifest.left_out[spec.id] =
           fmt::format("it is exported only with --ops {}", fmt::join(unasked, ","));
-      continue;
-    }
-    if (options.model == "float") {
-      test = recalibrated(std::move(test), target.arithmetic);
-    }
-    const TfliteModel tflite = options.model == "tflite" ? write_tflite(test.graph) : TfliteModel();
-    if (tflite.objection.empty()) {
-      manifest.cases.push_back(CaseWriter(target, options, spec, test).write(tflite.bytes));
     } else {
-      manifest.left_out[spec.id] = tflite.objection;
+      // Files cannot make a lab keep a model loaded, so only other sizes are worth their space.
+      if (options.withholds && spec.usage.sizing != Sizing::open) {
+        spec.usage.inferences = 1;
+      }
+      export_inferences(target, options, spec, test, manifest);
     }
     if (options.on_progress) {
-      options.on_progress({manifest.cases.size() + manifest.left_out.size(), cases.size()});
+      options.on_progress({++done, cases.size()});
     }
   }
   if (manifest.cases.empty()) {

@@ -37,6 +37,16 @@ Params params_of(const Target& target, const Row& row, const CaseLabel& label) {
   return params;
 }
 
+/// Each exported inference is a case of its own.
+Usage usage_of(const CaseLabel& label) {
+  for (const auto& [name, value] : label.params) {
+    if (const std::optional<Usage> usage = Usage::of_parameter(name, to_string(value))) {
+      return {.sizing = usage->sizing, .knobs = usage->knobs};
+    }
+  }
+  return {};
+}
+
 class VectorFolder {
  public:
   explicit VectorFolder(const fs::path& path)
@@ -129,7 +139,8 @@ class VectorFolder {
         .placement_only =
             described.at("placement_only").get<bool>() || described.at("outputs").empty(),
         .everyday = label.everyday,
-.graph = graph};
+        .graph = graph,
+        .usage = usage_of(label)};
   }
 
   fs::path path_;

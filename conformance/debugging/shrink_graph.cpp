@@ -35,6 +35,7 @@ class GraphShrinker {
   }
 
   Shrunk shrink() && {
+    trials_.drop_inferences();
     // Other sizes or fewer outputs may free a node that had to stay.
     for (std::string before; before != whole_->spell(cut_);) {
       before = whole_->spell(cut_);

@@ -54,6 +54,9 @@ void add_large_shares(const Review& review, Parts& parts) {
 }
 
 void add_circumstances(const Review& review, Parts& parts) {
+  if (const int64_t flaky = review.tally().flaky; flaky > 0) {
+    parts.push_back(fmt::format("{} flaky in {} runs each", flaky, review.run.summary.repeat));
+  }
   if (const Summary& summary = review.run.summary; !summary.tolerance_in_force().empty()) {
     parts.push_back(fmt::format("{} of {} cases needed the target's tolerance", summary.tolerated,
                                 review.tally().cases));

@@ -37,22 +37,27 @@ async function open(request) {
   const trial = await engine.infer({ backend, model });
   if (trial.placed !== "NATIVE") throw new Error(`${backend} cannot start: ${trial.message}`);
   const { version } = installed("onnxjs/package.json");
-  return { version: 1, description: Buffer.from(`ONNX.js ${version}, ${backend}, ${engine.host}`) };
+  const description = Buffer.from(`ONNX.js ${version}, ${backend}, ${engine.host}`);
+  // A session keeps the sizes of its first inference, and no tensor may be empty.
+  return { version: 1, description, takes: ["graphs"] };
 }
 
 async function run(test, withData) {
   const inputs = withData ? test.inputs.map(toOnnxJs) : undefined;
   const { node: nodes, output: declared } = ModelProto.decode(test.model).graph;
   const operators = nodes.filter(({ name }) => test.nodes.includes(name)).map((node) => node.opType);
+  const isLoaded = test.inference > 0;
   const {
     placed,
     outputs = [],
     message = "",
+    written = [],
   } = inputs?.includes(null)
     ? { placed: "SKIPPED", message: "ONNX.js cannot be given an int64 value above 32 bits" }
-    : await engine.infer({ backend, model: new Uint8Array(test.model), inputs, operators });
+    : await engine.infer({ backend, model: new Uint8Array(test.model), inputs, operators, isLoaded });
   return {
     id: test.id,
+    writtenInputs: written.map((i) => test.inputs[i].name),
     placed,
     message: Buffer.from(message),
     outputs: outputs.map((output, i) => fromOnnxJs(output, declared[i].type.tensorType?.elemType)),

@@ -20,7 +20,7 @@ const ARRAYS = {
 };
 
 // Runs in Node or in the browser's page, so it uses nothing from this file.
-async function infer({ backend, model, inputs, operators }) {
+async function infer({ backend, model, inputs, operators, isLoaded }) {
   const { onnx } = globalThis;
   const unresolved = (error) => /^cannot resolve operator '(.*?)'/.exec(error.message)?.[1];
   const isUnderTest = (operator) => operators?.includes(operator) ?? true;
@@ -30,7 +30,7 @@ async function infer({ backend, model, inputs, operators }) {
     await session.loadModel(model);
     return session;
   };
-  try {
+  const loadAndPlace = async () => {
     let placed = "NATIVE";
     // wasm hands nodes to cpu without a word, so it is first asked to do without.
     const session = await load(false).catch((error) => {
@@ -40,10 +40,19 @@ async function infer({ backend, model, inputs, operators }) {
       if (isUnderTest(missing)) placed = "FALLBACK";
       return load(true);
     });
+    return { session, placed };
+  };
+  try {
+    if (!isLoaded) globalThis.loadedModel = await loadAndPlace();
+    const { session, placed } = globalThis.loadedModel;
     if (!inputs) return { placed };
-    const tensors = inputs.map(({ data, type, dims }) => new onnx.Tensor(data, type, dims));
+    const tensors = inputs.map(({ data, type, dims }) => new onnx.Tensor(data.slice(), type, dims));
     const results = [...(await session.run(tensors)).values()];
-    return { placed, outputs: results.map(({ data, type, dims }) => ({ data, type, dims })) };
+    const outputs = results.map(({ data, type, dims }) => ({ data, type, dims }));
+    const written = [...inputs.keys()].filter((i) =>
+      inputs[i].data.some((value, at) => !Object.is(value, tensors[i].data[at])),
+    );
+    return { placed, outputs, written };
   } catch (error) {
     // A trap or an abort leaves the WebAssembly heap in no state to go on.
     if (!(error instanceof Error) || error instanceof WebAssembly.RuntimeError) throw error;
@@ -99,7 +108,7 @@ async function openBrowser(program) {
     host: `Chromium ${browser.version()} on SwiftShader`,
     async infer(request) {
       // ONNX.js never frees a session's textures and programs.
-      if (served++ % 200 === 0) await page.goto("about:blank");
+      if (!request.isLoaded && served++ % 200 === 0) await page.goto("about:blank");
       return page.evaluate(infer, request);
     },
     close: () => browser.close(),

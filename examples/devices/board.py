@@ -7,6 +7,8 @@ import numpy as np
 
 import opsweep
 
+KERNELS = {"Relu": lambda x: np.maximum(x, np.float32(0)), "Tanh": np.tanh}
+
 
 class Board(opsweep.Device):
     max_copies = 1
@@ -14,10 +16,12 @@ class Board(opsweep.Device):
     def __init__(self, firmware: str = "1.0") -> None:  # --set firmware=2.0
         self.description = f"example board, firmware {firmware}"
 
-    def run(self, case: opsweep.Case) -> opsweep.Outcome:
+    def load_case(self, case: opsweep.Case) -> None:
         # case.model is an ONNX file, which holds the attributes and the constants.
-        inputs = list(case.inputs.values())
-        if case.op not in ("Relu", "Tanh") or inputs[0].dtype != np.float32:
+        if case.op not in KERNELS or any(x.dtype != np.float32 for x in case.inputs.values()):
             raise opsweep.Refused("only Relu and Tanh, in float32")
-        output = np.maximum(inputs[0], np.float32(0)) if case.op == "Relu" else np.tanh(inputs[0])
-        return opsweep.Outcome(outputs=[output], placed="native")
+        self.kernel = KERNELS[case.op]
+
+    def run(self, case: opsweep.Case) -> opsweep.Outcome:
+        # Called for each inference of the loaded model.
+        return opsweep.Outcome(outputs=[self.kernel(*case.inputs.values())], placed="native")

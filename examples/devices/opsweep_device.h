@@ -43,6 +43,11 @@ struct Case {
   std::string model;
   std::vector<Tensor> inputs;
   std::vector<std::string> options;
+  /// Which inference of the model this is, from 0. A device should load the model for the first and
+  /// keep it for the others, which follow at once.
+  uint64_t inference = 0;
+  /// The nodes whose placement is asked for.
+  std::vector<std::string> nodes = {};
 };
 
 enum class Placed { unknown, native, folded, fallback, refused, skipped };
@@ -52,6 +57,10 @@ struct Result {
   std::vector<Tensor> outputs = {};
   std::string message = {};
   uint64_t cycles = 0;
+  /// For a graph: those of the case's nodes that it can tell of.
+  std::map<std::string, Placed> nodes = {};
+  /// The names of the inputs whose buffers the inference changed.
+  std::vector<std::string> written_inputs = {};
 };
 
 struct Device {
@@ -63,6 +72,8 @@ struct Device {
   std::function<void(const std::map<std::string, std::string>&)> open = [](auto&) {};
   /// Called after the previous copy crashed or hung.
   std::function<void()> reset = [] {};
+  /// What it may be sent that is withheld by default, such as "graphs" or "open_sizes".
+  std::vector<std::string> takes = {};
 };
 
 namespace wire {
@@ -100,6 +111,20 @@ inline std::string one(std::string_view message, uint64_t field) {
   return values.empty() ? "" : values.back();
 }
 
+inline uint64_t one_number(std::string_view message, uint64_t field) {
+  uint64_t value = 0;
+  while (!message.empty()) {
+    const uint64_t tag = take_varint(message);
+    const uint64_t number = take_varint(message);
+    if (tag == field * 8) {
+      value = number;
+    } else if (tag % 8 == 2) {
+      message = message.substr(number);
+    }
+  }
+  return value;
+}
+
 inline std::string varint(uint64_t value) {
   return value < 0x80 ? std::string(1, static_cast<char>(value))
                       : static_cast<char>(value | 0x80) + varint(value >> 7);
@@ -113,8 +138,18 @@ inline std::string text(uint64_t field, const std::string& value) {
   return varint(field * 8 + 2) + varint(value.size()) + value;
 }
 
+inline std::string texts(uint64_t field, const std::vector<std::string>& values) {
+  std::string message;
+  for (const std::string& value : values) {
+    message += text(field, value);
+  }
+  return message;
+}
+
 inline Case read_case(const std::string& message) {
   Case test{one(message, 1), one(message, 2), one(message, 3), {}, all(message, 5)};
+  test.inference = one_number(message, 8);
+  test.nodes = all(message, 6);
   for (const std::string& input : all(message, 4)) {
     test.inputs.push_back({one(input, 1), one(input, 2), {}, one(input, 4)});
     const std::string packed = one(input, 3);
@@ -135,7 +170,10 @@ inline std::string write_result(const std::string& id, const Result& result) {
     }
     message += text(2, text(2, output.dtype) + sizes + text(4, output.data));
   }
-  return text(2, message);
+  for (const auto& [name, placed] : result.nodes) {
+    message += text(6, text(1, name) + number(2, static_cast<uint64_t>(placed)));
+  }
+  return text(2, message + texts(7, result.written_inputs));
 }
 
 template <class Run>
@@ -147,7 +185,7 @@ std::string answer(const std::string& request, const Device& device, Run& run) {
     }
     device.open(settings);
     return text(1, number(1, 1) + text(2, device.description) + text(3, device.arithmetic) +
-                       number(4, device.max_copies));
+                       number(4, device.max_copies) + texts(7, device.takes));
   }
   for (const std::string& message : all(request, 2)) {
     const Case test = read_case(message);

@@ -11,7 +11,8 @@
 
 int main() {
   return opsweep::serve({"example board", /*max_copies=*/1}, [](const opsweep::Case& test) {
-    // test.model is an ONNX file, which holds the attributes and the constants.
+    // test.model is an ONNX file, which holds the attributes and the constants. Load it where
+    // test.inference is 0, and keep it for the inferences that follow.
     if ((test.op != "Relu" && test.op != "Tanh") || test.inputs.at(0).dtype != "float32") {
       return opsweep::Result{opsweep::Placed::refused, {}, "only Relu and Tanh, in float32"};
     }

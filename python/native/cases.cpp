@@ -3,9 +3,9 @@
 #include "bindings.h"
 #include "choice.h"
 #include "conformance/cases/plan.h"
+#include "conformance/cases/usage/inferences.h"
 #include "conformance/runs/case_runner.h"
 #include "conformance/runs/result_format.h"
-#include "core/formats/onnx_writer.h"
 #include "networks/cutting/model_files.h"
 #include "reference_ops/fixed/kernel.h"
 
@@ -24,15 +24,19 @@ class PlannedCases {
   std::string describe(size_t index) const {
     return to_text(opsweep::describe(label_of(target_, plan_.cases.at(index))));
   }
-  Case build(size_t index) const { return build_case(target_, plan_.cases.at(index), seed_); }
+  Case build(size_t index, size_t inference) const {
+    const CaseSpec& spec = plan_.cases.at(index);
+    const Case first = build_case(target_, spec, seed_);
+    return inference == 0 ? first : inferences_of(target_, spec, seed_, first).at(inference);
+  }
   std::string task(size_t index) const { return task_of(plan_.cases.at(index)).text; }
 
   double cost(size_t index) const { return plan_.cases.at(index).cost; }
 
   bool placement_only(size_t index) const { return plan_.cases.at(index).placement_only; }
 
-  std::vector<py::array> expected(size_t index) const {
-    const Case test = build(index);
+  std::vector<py::array> expected(size_t index, size_t inference) const {
+    const Case test = build(index, inference);
     const bool native = plan_.cases[index].documented == Placement::native;
     std::vector<py::array> arrays;
     for (const Tensor& output :
@@ -82,7 +86,7 @@ void bind_cases(py::module_& module) {
       .def(py::init<std::string, Texts, Texts, Texts, std::string, Texts, std::string>());
   py::class_<CaseChoice>(module, "Selection").def(py::init(&choose_cases));
   py::class_<Case>(module, "BuiltCase")
-      .def("model", [](const Case& test) { return py::bytes(write_onnx(test.graph)); })
+      .def("model", [](const Case& test) { return py::bytes(test.model()); })
       .def("mismatch", mismatch_in)
       .def("inputs", inputs_of)
       .def_readonly("options", &Case::options);

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class PlannedCase(Case):
     """A case with what is expected of it. Its tensors are built on request, and not kept."""
 
-    def __init__(self, plan: _native.Plan, index: int) -> None:
+    def __init__(self, plan: _native.Plan, index: int, inference: int = 0) -> None:
         self._plan = plan
         self._index = index
         fields = json.loads(plan.describe(index))
@@ -32,32 +32,38 @@ class PlannedCase(Case):
         self.documented: str = fields["documented"]
         self.everyday: bool = fields["everyday"]
         """Whether it is a layer of a real network."""
+        self.inference = inference
+        self.inferences: int = fields.get("inferences", 1)
         self.cost: float = plan.cost(index)
         """Roughly its work, in elements."""
         self.placement_only: bool = plan.placement_only(index)
 
     @property
     def model(self) -> bytes:
-        return self._plan.build(self._index).model()
+        return self._plan.build(self._index, self.inference).model()
 
     @property
     def inputs(self) -> dict[str, NDArray[Any]]:
-        return self._plan.build(self._index).inputs()
+        return self._plan.build(self._index, self.inference).inputs()
 
     @property
     def options(self) -> dict[str, bool]:
-        return dict.fromkeys(sorted(self._plan.build(self._index).options), True)
+        return dict.fromkeys(sorted(self._plan.build(self._index, self.inference).options), True)
 
     @property
     def expected(self) -> list[NDArray[Any]]:
         """The reference's outputs, in the target's arithmetic if the case is native."""
         if self.placement_only:
             raise _native.InputError(f"{self.id} has no values at this level")
-        return self._plan.expected(self._index)
+        return self._plan.expected(self._index, self.inference)
+
+    def each_inference(self) -> list[PlannedCase]:
+        """The case once for each inference of its model, with that one's inputs and outputs."""
+        return [PlannedCase(self._plan, self._index, each) for each in range(self.inferences)]
 
     def mismatch(self, outputs: Iterable[NDArray[Any]]) -> str | None:
         """How outputs miss the float reference's bounds, or None if they meet them."""
-        return self._plan.build(self._index).mismatch(list(outputs))
+        return self._plan.build(self._index, self.inference).mismatch(list(outputs))
 
 
 def cases(

@@ -14,6 +14,8 @@ from opsweep._executor import run_on
 from opsweep._from_model import Calibration, Inputs, as_model_source
 from opsweep._run import Run
 
+_MOST_REPEATS = 1_000_000
+
 
 class _DaskClient(Protocol):
     def get_executor(self, *, pure: bool) -> Executor: ...
@@ -33,11 +35,14 @@ def prepare(
     fault: str | None = None,
     timeout: float | None = None,
     require: str | Iterable[str] | None = None,
+    repeat: int = 1,
     **run_options: object,
 ) -> _native.Sweep:
     """`run_options` are as the native module takes them."""
     if timeout is not None and not timeout > 0:
         raise _native.InputError(f"timeout is {timeout}, not a positive number")
+    if not (isinstance(repeat, int) and 1 <= repeat <= _MOST_REPEATS):
+        raise _native.InputError(f"repeat is {repeat!r}, not an integer from 1 to {_MOST_REPEATS}")
     usual: dict[str, object] = {
         **dict.fromkeys(("out", "baseline", "waivers", "power_cycle"), ""),
         **dict.fromkeys(("resume", "allow_mixed", "progress", "in_place"), False),
@@ -53,6 +58,7 @@ def prepare(
         fault=fault or "",
         timeout=timeout,
         require=as_names(require),
+        repeat=repeat,
         **(usual | run_options),
     )
 
@@ -79,6 +85,7 @@ def sweep(
     fault: str | None = None,
     timeout: float | None = None,
     require: str | Iterable[str] | None = None,
+    repeat: int = 1,
     labels: Mapping[str, object] | None = None,
     out: StrPath | None = None,
     resume: bool = False,
@@ -114,6 +121,7 @@ def sweep(
         fault=fault,
         timeout=timeout,
         require=require,
+        repeat=repeat,
         labels=_as_texts(labels),
         out=os.fspath(out or ""),
         resume=resume,

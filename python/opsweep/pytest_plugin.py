@@ -24,7 +24,7 @@ _FIXTURE = "opsweep_result"
 _FAILURE = pytest.StashKey[str]()
 _SELECTION = ("ops", "filter", "level", "seed", "grid", "failed_in")
 _MODEL = ("from_model", "inputs", "input_shapes", "calibration", "method", "nodes", "hb_config")
-_DEVICE = ("device", "reference", "settings", "fault", "timeout", "require")
+_DEVICE = ("device", "reference", "settings", "fault", "timeout", "require", "repeat")
 
 
 class _MarkedSweep:
