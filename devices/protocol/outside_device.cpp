@@ -26,12 +26,12 @@ bool is_under_test(const Case& test, const Node& node) {
   return test.is_graph() || &node == &test.graph.nodes.at(test.subject);
 }
 
-void pack_tflite(const Case& test, Parcel& parcel) {
+void pack_tflite(const Case& test, TfliteUse use, Parcel& parcel) {
   if (test.sizing == Sizing::open) {
     parcel.objection = "a model with open sizes is exported only as ONNX";
     return;
   }
-  TfliteModel model = write_tflite(test.graph);
+  TfliteModel model = write_tflite(test.graph, use);
   if (model.bytes.empty()) {
     parcel.objection = model.objection;
     return;
@@ -156,7 +156,7 @@ class OutsideDevice : public Device {
                    .op = row != nullptr ? row->name : test.subject_view().node().op,
                    .options = {test.options.begin(), test.options.end()}}};
     if (model_format() == "tflite") {
-      pack_tflite(test, parcel);
+      pack_tflite(test, computes_values() ? TfliteUse::running : TfliteUse::compiling, parcel);
     } else {
       pack_onnx(test, identity_.domains, parcel);
     }

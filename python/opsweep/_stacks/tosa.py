@@ -1,0 +1,84 @@
+"""Converts a TFLite model to TOSA, and runs that on Arm's reference model."""
+
+import re
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from importlib.metadata import distribution, version
+from pathlib import Path
+from typing import Any
+
+import tosa_reference_model
+from tosa_converter_for_tflite import TosaConverterOutputFormat, tflite_flatbuffer_to_tosa_mlir
+
+TOSA_OPT = str(distribution("tosa-tools").locate_file("bin/tosa-opt"))
+
+
+class NotLowered(Exception):
+    """The converter has no TOSA for an operator of the model."""
+
+
+class Invalid(Exception):
+    """One of the tools rejects the model, or what the tool before it made of it."""
+
+
+@dataclass(frozen=True)
+class Program:
+    flatbuffer: bytes
+    unsigned_outputs: list[bool]
+    """TOSA's integers have no sign of their own."""
+
+
+def serialised(text: Path) -> bytes:
+    binary = text.with_suffix(".tosa")
+    passes = ["--tosa-convert-integer-type-to-signless", "--tosa-serialize"]
+    command = [TOSA_OPT, text.name, *passes, f"--tosa-flatbuffer-filename={binary.name}"]
+    done = subprocess.run(command, cwd=text.parent, capture_output=True, text=True, check=False)
+    if done.returncode < 0:
+        raise RuntimeError(f"tosa-opt ended with signal {-done.returncode}: {done.stderr[:500]}")
+    if done.returncode > 0 or not binary.exists():
+        cause = re.sub(r"^\S+: error: ", "", done.stderr.strip().partition("\n")[0])
+        raise Invalid(f"tosa-opt: {cause}")
+    return binary.read_bytes()
+
+
+class Stack:
+    """`level` is TOSA's limit on sizes: "NONE", or "EIGHTK"."""
+
+    def __init__(self, level: str = "NONE") -> None:
+        if level.upper() not in ("NONE", "EIGHTK"):
+            raise ValueError(f"'{level}' is not a level of TOSA: NONE or EIGHTK")
+        self.level = level.upper()
+        self.description = (
+            f"TOSA reference model {version('tosa-tools')}, "
+            f"converter {version('tosa-converter-for-tflite')}"
+        )
+
+    def load(self, model: bytes) -> Program:
+        with tempfile.TemporaryDirectory() as folder:
+            source, converted = Path(folder, "model.tflite"), Path(folder, "model.mlir")
+            source.write_bytes(model)
+            try:
+                tflite_flatbuffer_to_tosa_mlir(
+                    str(source), str(converted), TosaConverterOutputFormat.Text
+                )
+            except RuntimeError as error:
+                raise NotLowered(str(error)) from None
+            text = converted.read_text()
+            if left := re.search(r'= "?(tfl\.\w+)', text):
+                raise NotLowered(f"the converter leaves {left[1]} as it is")
+            results = re.findall(r"func\.func @main\(.*\) -> (.*?) attributes", text)[0]
+            types = re.findall(r"tensor<([^>]*)>", results)
+            return Program(serialised(converted), [each.endswith("ui8") for each in types])
+
+    def infer(self, program: Program, inputs: dict[str, Any]) -> list[Any]:
+        signed = [x.view("int8") if x.dtype == "uint8" else x for x in inputs.values()]
+        outputs, status = tosa_reference_model.run(
+            program.flatbuffer, signed, tosa_level=self.level
+        )
+        if status != tosa_reference_model.GraphStatus.TOSA_VALID:
+            raise Invalid(f"the reference model ends with {status.name}")
+        return [
+            output.view("uint8") if unsigned else output
+            for output, unsigned in zip(outputs, program.unsigned_outputs, strict=True)
+        ]
