@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "arguments.h"
+#include "conformance/cases/novelties.h"
 #include "conformance/cases/row_plan.h"
 #include "conformance/targets/listing.h"
 #include "conformance/targets/target_file.h"
@@ -28,6 +29,9 @@ void list_targets(bool as_json) {
 }
 
 void list_features(const Target& target, const std::string& op, bool as_json) {
+  if (names_novelties(op)) {
+    throw InputError("'{}' is a kind of case, and only an operator has features", op);
+  }
   const Json features = describe_features(target, *selected_rows(target, {op}).front());
   if (as_json) {
     return print_json(features);

@@ -34,13 +34,19 @@ void measure_work(const Draft& draft, Probe& probe) {
     return;
   }
   const Graph parts = parts_of(subject);
-  probe.cost = probe.elements = elements_in(parts);
-  for (const Node& part : parts.nodes) {
-    probe.cost += cost_of_terms({parts, part});
-  }
+  probe.elements = elements_in(parts);
+  probe.cost = cost_of_graph(parts);
 }
 
 }  // namespace
+
+double cost_of_graph(const Graph& graph) {
+  double cost = elements_in(graph);
+  for (const Node& node : graph.nodes) {
+    cost += cost_of_terms({graph, node});
+  }
+  return cost;
+}
 
 size_t CaseSpace::Hash::operator()(const Params& params) const {
   return std::hash<std::string_view>()(

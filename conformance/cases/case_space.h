@@ -7,6 +7,9 @@
 
 namespace opsweep {
 
+/// Roughly, the work of running a graph, in elements.
+double cost_of_graph(const Graph& graph);
+
 /// What one setting of the knobs gives, without the graph.
 struct Probe {
   /// As the builder left them: raised where it had to, and initial where it did not look.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "conformance/cases/case_space.h"
+#include "conformance/cases/graphs/graph_source.h"
 #include "conformance/cases/slabs.h"
 #include "conformance/verdicts/self_check.h"
 #include "core/ops/composite.h"
@@ -125,7 +126,40 @@ bool replace_if_weak(const Target& target, uint64_t seed, CaseSpec& spec,
   return true;
 }
 
+/// Whether errors may add up in its sums until they matter: those of a narrow type, or of many nodes.
+bool is_suspect_graph(const Target& target, const CaseSpec& spec) {
+  constexpr size_t many_nodes = 8;
+  const std::vector<std::string>& operators = spec.graph->operators;
+  const auto has_weights = [&](const std::string& name) {
+    const auto row = std::ranges::find(target.rows, name, &Row::name);
+    const Operator* op =
+        row != target.rows.end() ? &find_operator(row->op) : opsweep::operators().find(name);
+    return op != nullptr && op->weight_axis;
+  };
+  // The first node's inputs are exact.
+  return spec.cost <= moderate_cost &&
+         (size_of(spec.type().dtype) < 4 || operators.size() >= many_nodes) &&
+         std::any_of(operators.begin() + 1, operators.end(), has_weights);
+}
+
 }  // namespace
+
+void strengthen_graphs(const Target& target, const Selection& selection,
+                       std::vector<CaseSpec>& cases) {
+  std::set<std::string> ids;
+  std::ranges::transform(cases, std::inserter(ids, ids.end()), &CaseSpec::id);
+  for (CaseSpec& spec : cases) {
+    if (spec.data != DataSet::random || spec.placement_only || spec.id == selection.filter ||
+        ids.contains(with_contrast(spec).id) || !is_suspect_graph(target, spec) ||
+        !is_weak(target, spec, selection.seed)) {
+      continue;
+    }
+    if (const auto stronger = plan_graph(target, selection, *spec.graph, DataSet::contrast);
+        stronger && !is_weak(target, *stronger, selection.seed)) {
+      spec = *stronger;
+    }
+  }
+}
 
 void strengthen(const Target& target, const Selection& selection, Plan& plan) {
   if (plan.cases.empty()) {

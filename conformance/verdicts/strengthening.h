@@ -9,4 +9,8 @@ namespace opsweep {
 /// keeps that case.
 void strengthen(const Target& target, const Selection& selection, Plan& plan);
 
+/// The same for graph cases, where `contrast` data have few weights that are not zero.
+void strengthen_graphs(const Target& target, const Selection& selection,
+                       std::vector<CaseSpec>& cases);
+
 }  // namespace opsweep

@@ -17,8 +17,6 @@ struct GraphDraft {
   Encodings encodings;
   /// Turned on for every node whose row names them.
   Options options;
-  /// Its results have their final scales, as those of a model that came quantised do.
-  bool is_calibrated = false;
 
   /// Throws Error if there is none of that name.
   Source& source(const std::string& name);

@@ -3,6 +3,7 @@
 // Graph cases come from sources, which register themselves. A source says which graphs are worth
 // running and drafts each. The rest is shared: ids, documented placements, data and scales.
 
+#include "conformance/cases/case_space.h"
 #include "conformance/cases/graphs/graph_draft.h"
 #include "conformance/cases/plan.h"
 
@@ -34,9 +35,6 @@ std::optional<CaseSpec> plan_graph(const Target& target, const Selection& select
 /// invalid.
 CaseSpec spec_of_graph(const Target& target, const Selection& selection, GraphSpec graph,
                        DataSet data = DataSet::random);
-
-/// Roughly, the work of running a graph, in elements.
-double cost_of_graph(const Graph& graph);
 
 /// Draws a draft's data, chooses its scales, and judges its nodes. The case gets no id.
 Case finish_graph(const Target& target, GraphDraft draft, DataSet data, Random& random);

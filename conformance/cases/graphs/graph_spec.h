@@ -28,7 +28,7 @@ struct GraphSpec {
   /// The part of the whole graph that a shrunk case or one of a user's model is, as
   /// cutting/cut.h spells it. `id` leaves it out.
   std::string cut;
-  /// The list's names for the whole graph's operators, sorted and each once. The planner sets them.
+  /// The list's names for the whole graph's operators, one for each node. The planner sets them.
   std::vector<std::string> operators;
   /// The user's model that `cut` is a part of, if it is one. It is not among the parameters.
   std::shared_ptr<const CutModel> model;
