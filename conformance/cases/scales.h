@@ -9,11 +9,6 @@ namespace opsweep {
 Quantisation choose_scales(DataSet data, const Source& source, const Target& target,
                            const Encodings& encodings, const Graph& graph, Random& random);
 
-inline Quantisation choose_scales(DataSet data, const Source& source, const Draft& draft,
-                           const Graph& graph, Random& random) {
-  return choose_scales(data, source, draft.target(), draft.encodings(), graph, random);
-}
-
 /// The same for a source whose real values are given, so that its codes hold those.
 Quantisation scales_holding(const Tensor& values, const Source& source, const Target& target,
                             const Encodings& encodings, const Graph& graph);

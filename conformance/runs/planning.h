@@ -8,7 +8,8 @@ namespace opsweep {
 /// an operator that the target does not list.
 Plan make_plan(const Target& target, const Selection& selection);
 
-/// The same, but hands over each row's plan in the rows' order, and keeps none.
+/// The same, but hands over each row's plan in the rows' order, then that of each source of
+/// graphs, and keeps none.
 void plan_rows(const Target& target, const Selection& selection,
                const std::function<void(Plan)>& take);
 
