@@ -18,14 +18,6 @@ constexpr int64_t largest_scalars = 8;
 /// Nor is a larger tensor a list of sizes.
 constexpr int64_t largest_guess = 64;
 
-/// Whether the node gives the same results on every run, and a reference computes them.
-bool is_repeatable(const Node& node) {
-  const Operator& op = find_operator(node.op);
-  return !op.random && !op.declared_only && std::ranges::all_of(node.bodies(), [](auto* body) {
-    return std::ranges::all_of(body->nodes, is_repeatable);
-  });
-}
-
 /// Whether the node's results follow from sizes that are known. A bound or a stand-in is not.
 bool reads_only_known_shapes(const NodeView& node) {
   return node.op().reads_only_shapes && sizes_of_inputs(node) == Sizes::exact;
@@ -176,6 +168,13 @@ class Folder {
 };
 
 }  // namespace
+
+bool is_repeatable(const Node& node) {
+  const Operator& op = find_operator(node.op);
+  return !op.random && !op.declared_only && std::ranges::all_of(node.bodies(), [](auto* body) {
+    return std::ranges::all_of(body->nodes, is_repeatable);
+  });
+}
 
 bool is_folded(const NodeView& node) {
   return std::ranges::any_of(node.node().outputs, [&](const std::string& name) {

@@ -18,6 +18,9 @@ void infer_around_failures(Graph& graph,
 /// Computes a constant's data, and that of the constants it is made from.
 const Tensor& constant_data(Graph& graph, const std::string& name);
 
+/// Whether the node gives the same results on every run, and a reference computes them.
+bool is_repeatable(const Node& node);
+
 /// Whether the node's outputs are known before execution.
 bool is_folded(const NodeView& node);
 

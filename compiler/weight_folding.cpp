@@ -9,6 +9,14 @@
 namespace opsweep {
 namespace {
 
+const Fault fold_past_reader(
+    "npu", "folding_ignores_second_reader",
+    "The compiler folds a node into the weights before it, though another reads their result.",
+    {.op = "BatchNormalization", .reach = Reach::graph});
+const Fault unscaled_bias("npu", "folding_leaves_bias_unscaled",
+                          "The compiler folds a factor into the weights, and not into the bias.",
+                          {.op = "BatchNormalization", .reach = Reach::graph});
+
 /// factor × x + offset, for each channel.
 struct Affine {
   std::vector<double> factors;
@@ -88,7 +96,7 @@ Affine affine_of(const NodeView& node, int64_t channels) {
   return affine;
 }
 
-void fold(Graph& graph, Node& product, const NodeView& follower) {
+void fold(Graph& graph, Node& product, const NodeView& follower, const ActiveFault& fault) {
   const NodeView view(graph, product);
   const int64_t channels = view.output().shape[1];
   Value weights{view.input(1), true};
@@ -104,7 +112,7 @@ void fold(Graph& graph, Node& product, const NodeView& follower) {
     Tensor& sums = bias.data.emplace(bias.type);
     for (int64_t c = 0; c < channels; ++c) {
       const double before = view.has_input(2) ? view.data(2).real(c % view.data(2).size()) : 0;
-      sums.set_real(c, before * affine.factors[c] + affine.offsets[c]);
+      sums.set_real(c, before * fault.either(unscaled_bias, affine.factors[c], 1) + affine.offsets[c]);
     }
   }
   product.outputs[0] = follower.node().outputs[0];
@@ -116,23 +124,29 @@ void fold(Graph& graph, Node& product, const NodeView& follower) {
 
 }  // namespace
 
-Removals fold_into_weights(Graph& graph, const std::function<bool(const Node&)>& may_fold) {
+Removals fold_into_weights(Graph& graph, const std::function<bool(const Node&)>& may_fold, const ActiveFault& fault) {
   const Links links(graph);
   Removals removals;
+  Renaming replaced;
   for (Node& product : graph.nodes) {
     const NodeView view(graph, product);
     while (takes_affine(view) && !view.output().quantisation &&
            view.output().sizes != Sizes::unranked) {
       const Node* follower = links.sole_reader(product.outputs[0]);
+      fault.inject(fold_past_reader, [&] {
+        const std::vector<const Node*>& readers = links.readers(product.outputs[0]);
+        follower = readers.size() > 1 ? readers.front() : follower;
+      });
       if (follower == nullptr || !is_affine({graph, *follower}, view.output()) ||
           !may_fold(*follower)) {
         break;
       }
-      fold(graph, product, {graph, *follower});
+      fault.inject(fold_past_reader, [&] { replaced[product.outputs[0]] = follower->outputs[0]; });
+      fold(graph, product, {graph, *follower}, fault);
       removals[follower->name] = "folded into " + product.name;
     }
   }
-  erase_nodes(graph, removals);
+  erase_nodes(graph, removals, replaced);
   return removals;
 }
 

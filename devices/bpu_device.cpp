@@ -8,7 +8,7 @@ namespace {
 class BpuDevice : public HostedModel {
  public:
   BpuDevice(const DeviceChoice& choice, const Target& target, const bpu::Cores& cores = {})
-      : HostedModel(target), bpu_(bpu::Config::from(choice.settings, choice.fault), cores) {}
+      : HostedModel(target, {"bpu", choice.fault}), bpu_(bpu::Config::from(choice.settings, choice.fault), cores) {}
 
   std::string arithmetic() const override { return "bpu"; }
 
@@ -21,6 +21,12 @@ class BpuDevice : public HostedModel {
 
   sim::Activity accelerate(Graph& graph, std::span<const Node* const> nodes) override {
     return bpu_.run(graph, nodes);
+  }
+
+  LoadedJob load_job(Graph& graph, std::vector<const Node*> nodes) override {
+    const std::shared_ptr<sim::Program> program = bpu_.lower(graph, nodes);
+    program->stay_loaded();
+    return [this, program, &graph] { return program->run(bpu_.platform(), graph); };
   }
 
   sim::Ratings ratings() const override { return bpu_.ratings(); }

@@ -34,7 +34,7 @@ class NpuDevice : public HostedModel {
  public:
   NpuDevice(const DeviceChoice& choice, const Target& target,
             const npu::IntegerCoreFactory& make_core = npu::make_integer_core)
-      : HostedModel(target),
+      : HostedModel(target, {"npu", choice.fault}),
         npu_(npu::Config::from(choice.settings, numerics_for(target.arithmetic), choice.fault),
              make_core) {}
 
@@ -57,6 +57,12 @@ class NpuDevice : public HostedModel {
 
   sim::Activity accelerate(Graph& graph, std::span<const Node* const> nodes) override {
     return npu_.run(graph, nodes);
+  }
+
+  LoadedJob load_job(Graph& graph, std::vector<const Node*> nodes) override {
+    const std::shared_ptr<sim::Program> program = npu_.lower(graph, nodes);
+    program->stay_loaded();
+    return [this, program, &graph] { return program->run(npu_.platform(), graph); };
   }
 
   sim::Ratings ratings() const override { return npu_.ratings(); }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "compiler/folding.h"
-#include "core/ops/composite.h"
 #include "reference_ops/evaluator.h"
 #include "reference_ops/fixed/kernel.h"
 #include "reference_ops/float/summation.h"
@@ -26,32 +25,12 @@ bool sums_plain_floats(const NodeView& node) {
 
 Executable::Executable(Graph graph, std::map<std::string, NodeRole> roles, HostedModel& device)
     : graph_(std::move(graph)), roles_(std::move(roles)), device_(device) {
-  expand_for_driver();
-  stretches_ = partition(graph_, [&](const Node& node) { return role(node.name).accelerated; });
-}
-
-void Executable::expand_for_driver() {
-  std::vector<Node> pending(graph_.nodes.rbegin(), graph_.nodes.rend());
-  std::vector<Node> nodes;
-  while (!pending.empty()) {
-    Node node = std::move(pending.back());
-    pending.pop_back();
-    const NodeView view(graph_, node);
-    const NodeRole whole = role(node.name);
-    if (!whole.accelerated || !is_composite(view) || device_.lowers(view)) {
-      nodes.push_back(std::move(node));
-      continue;
-    }
-    Graph parts = parts_of(view);
-    for (auto part = parts.nodes.rbegin(); part != parts.nodes.rend(); ++part) {
-      while (!roles_.emplace(part->name, whole).second) {
-        part->name += '\'';
-      }
-      pending.push_back(*part);
-    }
-    graph_.values.merge(parts.values);
+  const auto is_accelerated = [&](const Node& node) { return role(node.name).accelerated; };
+  const auto lowers = [&](const NodeView& node) { return device_.lowers(node); };
+  for (const auto& [part, whole] : expand_for_driver(graph_, is_accelerated, lowers)) {
+    roles_.insert_or_assign(part, role(whole));
   }
-  graph_.nodes = std::move(nodes);
+  stretches_ = partition(graph_, is_accelerated);
 }
 
 std::vector<const Node*> Executable::nodes_of(const Graph& graph, size_t stretch) const {

@@ -31,7 +31,6 @@ class Executable {
                      const std::function<void(const std::string&, const Tensor&)>& observe) const;
 
  private:
-  void expand_for_driver();
   /// Runs one job, and charges the runtime's time to its first node.
   sim::Activity launch(Graph& graph, const std::vector<const Node*>& nodes);
   std::vector<const Node*> nodes_of(const Graph& graph, size_t stretch) const;

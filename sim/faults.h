@@ -1,78 +1,28 @@
 #pragma once
 
-#include <algorithm>
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include "core/registry.h"
+#include "core/faults.h"
 
 namespace opsweep::sim {
 
-/// What only some targets have, and a case needs if it is to reach a fault.
-struct FaultNeeds {
-  /// An operator, or empty for any.
-  std::string op;
-  bool block_weights = false;
-};
+using opsweep::ActiveFault;
+using opsweep::Fault;
+using opsweep::fault_catalogue;
+using opsweep::FaultNeeds;
+using opsweep::offer_fault;
 
-/// A planted bug, declared at namespace scope beside the code that it breaks.
-struct Fault {
-  Fault(const std::string& model, const std::string& name, std::string description,
-        FaultNeeds needs = {});
-  /// For one in a part that models share. A model takes it on with `offer_fault`.
-  explicit Fault(std::string description) : description(std::move(description)) {}
-
-  std::string description;
-  FaultNeeds needs;
-};
-
-struct OfferedFault {
-  std::string model;
-  const Fault* fault;
-};
-
-Registry<OfferedFault>& fault_catalogue();
-
-/// Returns true, so that a namespace-scope constant can hold the call.
-bool offer_fault(const std::string& model, const std::string& name, const Fault& fault);
-
-// The faults of the shared parts.
+// The faults of the hardware that the models share.
 extern const Fault short_dma_run;
 extern const Fault unsigned_dma_stride;
 extern const Fault lost_interrupt;
 extern const Fault stale_buffer;
 
-/// The bugs, if any, that are switched on in one instance of a model. They act through these hooks
-/// alone, so the code around them is the correct hardware.
-class ActiveFault {
- public:
-  ActiveFault() = default;
-  /// The names are separated by commas. Throws InputError for one that the model does not have.
-  ActiveFault(std::string_view model, const std::string& names);
-
-  /// Calls `spoil` if that fault is on.
-  void inject(const Fault& fault, const auto& spoil) const {
-    if (std::ranges::find(faults_, &fault) != faults_.end()) {
-      spoil();
-    }
-  }
-
-  /// Gives `variable` the wrong value if that fault is on.
-  template <class Value>
-  void corrupt(const Fault& fault, Value& variable, std::type_identity_t<Value> wrong) const {
-    inject(fault, [&] { variable = wrong; });
-  }
-
-  /// `correct`, or `wrong` if that fault is on.
-  template <class Value>
-  Value either(const Fault& fault, Value correct, std::type_identity_t<Value> wrong) const {
-    corrupt(fault, correct, wrong);
-    return correct;
-  }
-
- private:
-  std::vector<const Fault*> faults_;
-};
+// Those of the drivers' shared parts.
+extern const Fault fused_past_reader;
+extern const Fault fused_past_output;
+extern const Fault early_release;
+extern const Fault unwritten_result;
+extern const Fault unflushed_hand_over;
+extern const Fault cached_input;
+extern const Fault resident_constants;
 
 }  // namespace opsweep::sim

@@ -3,16 +3,26 @@
 #include "conformance/runs/case_runner.h"
 #include "conformance/runs/result_format.h"
 #include "core/json.h"
-#include "sim/faults.h"
+#include "core/faults.h"
 
 namespace opsweep {
 namespace {
 
-/// Cheap cases first, and last those that neither reach the accelerator nor aim at a limit.
-std::vector<CaseSpec> in_hunting_order(std::vector<CaseSpec> cases) {
-  std::ranges::stable_sort(cases, {}, [](const CaseSpec& spec) {
-    return std::pair(spec.documented != Placement::native && spec.rule.empty(),
-                     spec.placement_only ? 0 : spec.cost);
+/// Whether the case is of the simplest kind that can meet such a fault.
+bool suits(const CaseSpec& spec, Reach reach) {
+  if (reach == Reach::repetition) {
+    return spec.usage.inferences > 1;
+  }
+  return spec.graph.has_value() == (reach == Reach::graph);
+}
+
+/// Those that suit the fault first. Then cheap cases first, and last those of one operator that
+/// neither reach the accelerator nor aim at a limit.
+std::vector<CaseSpec> in_hunting_order(std::vector<CaseSpec> cases, Reach reach) {
+  std::ranges::stable_sort(cases, {}, [&](const CaseSpec& spec) {
+    return std::tuple(!suits(spec, reach),
+                      !spec.graph && spec.documented != Placement::native && spec.rule.empty(),
+                      spec.placement_only ? 0 : spec.cost);
   });
   return cases;
 }
@@ -42,7 +52,7 @@ std::optional<std::pair<size_t, Reason>> first_failure(const Target& target,
                           : std::optional<std::pair<size_t, Reason>>(*failures.begin());
 }
 
-bool can_reach(const Target& target, const sim::FaultNeeds& needs) {
+bool can_reach(const Target& target, const FaultNeeds& needs) {
   const auto runs_it = [&](const Row& row) { return row.op == needs.op && row.backend; };
   return (needs.op.empty() || std::ranges::any_of(target.rows, runs_it)) &&
          (!needs.block_weights || !target.blocks.types.empty());
@@ -54,7 +64,7 @@ void hunt_faults(const Target& target, const SweepOptions& options,
                  const std::function<void(const FaultFinding&)>& report) {
   SweepOptions faulty = with_defaults(target, options);
   std::vector<FaultFinding> faults;
-  for (const auto& [name, entry] : sim::fault_catalogue().entries()) {
+  for (const auto& [name, entry] : fault_catalogue().entries()) {
     const bool wanted = options.device.fault.empty() ? can_reach(target, entry.fault->needs)
                                                      : options.device.fault == name;
     if (entry.model == faulty.device.name && wanted) {
@@ -62,16 +72,17 @@ void hunt_faults(const Target& target, const SweepOptions& options,
     }
   }
   if (faults.empty()) {
-    const sim::ActiveFault checked(faulty.device.name, options.device.fault);
+    const ActiveFault checked(faulty.device.name, options.device.fault);
     throw InputError("target {} runs on '{}', which has no planted faults", target.name,
                      faulty.device.name);
   }
-  const std::vector<CaseSpec> cases =
-      in_hunting_order(options.source.plan(target, options.selection).cases);
+  const std::vector<CaseSpec> planned = options.source.plan(target, options.selection).cases;
   SweepOptions sound = faulty;
   sound.device.fault.clear();
   for (FaultFinding& fault : faults) {
     faulty.device.fault = fault.name;
+    const std::vector<CaseSpec> cases =
+        in_hunting_order(planned, fault_catalogue().find(fault.name)->fault->needs.reach);
     for (size_t next = 0; fault.caught_by.empty();) {
       const auto failure = first_failure(target, faulty, cases, next);
       if (!failure) {

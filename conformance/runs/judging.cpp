@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "conformance/runs/graph_placement.h"
 #include "conformance/verdicts/float_comparison.h"
+#include "conformance/verdicts/graphs/graph_weakness.h"
 #include "conformance/verdicts/pattern.h"
 #include "conformance/verdicts/self_check.h"
 #include "core/digest.h"
@@ -10,6 +12,7 @@
 #include "core/formats/onnx_writer.h"
 #include "reference_ops/fixed/kernel.h"
 #include "reference_ops/float/summation.h"
+#include "reference_ops/quantisation.h"
 #include "reference_ops/stepwise/kernel.h"
 
 namespace opsweep {
@@ -18,12 +21,11 @@ namespace {
 /// A broken device fails thousands of cases; its large ones can be built again from their ids.
 constexpr double largest_kept_cost = 1e6;
 
-/// Whether the device is held to the target's own arithmetic in this case.
-bool follows_target(const Judge& judge, const CaseSpec& spec, const Outcome& outcome) {
+/// Whether the device's native results are held to the target's own arithmetic.
+bool declares_arithmetic(const Judge& judge) {
   const std::string& profile = judge.target.arithmetic.profile;
-  return (judge.required.exact ||
-          judge.device_arithmetic == (profile.empty() ? ordered_arithmetic : profile)) &&
-         outcome.placed.value_or(spec.documented) == Placement::native;
+  return judge.required.exact ||
+         judge.device_arithmetic == (profile.empty() ? ordered_arithmetic : profile);
 }
 
 /// Whether the arithmetic states every bit of the case's results.
@@ -40,10 +42,9 @@ bool has_reference(const Case& test) {
 }
 
 /// Integers must equal those of the reference device. Floats may lie as far from its values as they
-/// may from ours.
-ComparisonResult compare_with_device(const Case& test, const Outcome& outcome, bool exact, const Leeway& leeway) {
+/// may from ours, by the envelopes if there are any.
+ComparisonResult compare_with_device(std::vector<Envelope> envelopes, const Outcome& outcome, const Leeway& leeway) {
   const std::vector<Tensor>& expected = outcome.expected.value();
-  std::vector<Envelope> envelopes = exact ? std::vector<Envelope>() : envelopes_of(test);
   const auto is_same_float = [](const Envelope& envelope, const Tensor& tensor) {
     return is_float(tensor.dtype()) && tensor.type() == envelope.expected.type();
   };
@@ -56,20 +57,82 @@ ComparisonResult compare_with_device(const Case& test, const Outcome& outcome, b
   return check_within(envelopes, outcome.outputs, leeway);
 }
 
-ComparisonResult compare(const Judge& judge, const CaseSpec& spec, const Case& test,
-                         const Outcome& outcome) {
+ComparisonResult compare_node(const Judge& judge, const CaseSpec& spec, const Case& test,
+                              const Outcome& outcome, const Leeway& leeway) {
   const Arithmetic& arithmetic = judge.target.arithmetic;
-  const bool follows = follows_target(judge, spec, outcome);
+  const bool follows =
+      declares_arithmetic(judge) && outcome.placed.value_or(spec.documented) == Placement::native;
   const bool exact = follows && has_exact_definition(test, arithmetic);
-  const Leeway leeway = judge.required.exact ? Leeway() : Leeway::of(judge.target, spec, test);
   if (outcome.expected) {
-    return compare_with_device(test, outcome, exact || judge.required.exact, leeway);
+    return compare_with_device(exact || judge.required.exact ? std::vector<Envelope>() : envelopes_of(test), outcome, leeway);
   }
   if (follows && !exact && arithmetic.accumulator && !has_quantised_values(test.graph)) {
     return check_within(envelopes_of(test, arithmetic.accumulator), outcome.outputs, leeway);
   }
   return exact ? check_exactly(evaluate_fixed(test.graph, test.inputs, arithmetic), outcome.outputs, leeway)
                : compare_with_float(test, outcome.outputs, arithmetic, slab_elements, leeway);
+}
+
+ComparisonResult compare_graph(const Judge& judge, const Case& test, const Outcome& outcome,
+                               const Leeway& leeway) {
+  if (outcome.expected && judge.required.exact) {
+    return compare_with_device({}, outcome, leeway);
+  }
+  std::vector<Envelope> envelopes =
+      declares_arithmetic(judge)
+          ? envelopes_as_computed(test, judge.target.arithmetic, computations_of(test, outcome))
+          : envelopes_of(test);
+  if (outcome.expected) {
+    return compare_with_device(std::move(envelopes), outcome, leeway);
+  }
+  std::vector<Tensor> actual = outcome.outputs;
+  for (size_t i = 0; i < std::min(envelopes.size(), actual.size()); ++i) {
+    if (envelopes[i].any_shape) {
+      actual[i] = quantise(envelopes[i].expected, envelopes[i].type);
+    }
+  }
+  return check_within(envelopes, actual, leeway);
+}
+
+ComparisonResult compare(const Judge& judge, const CaseSpec& spec, const Case& test,
+                         const Outcome& outcome) {
+  const Leeway leeway = judge.required.exact ? Leeway() : Leeway::of(judge.target, spec, test);
+  return test.is_graph() ? compare_graph(judge, test, outcome, leeway)
+                         : compare_node(judge, spec, test, outcome, leeway);
+}
+
+/// "output 1 (of MaxPool 'pool')", or only the number outside a graph.
+std::string describe_output(const Case& test, size_t output) {
+  const Node* node = test.is_graph() ? test.graph.producer(test.graph.outputs.at(output)) : nullptr;
+  return node == nullptr ? fmt::format("output {}", output)
+                         : fmt::format("output {} (of {} '{}')", output, public_name(node->op), node->name);
+}
+
+void record_mismatch(const Case& test, const Outcome& outcome, ComparisonResult& compared, Result& result) {
+  Mismatch& mismatch = compared.mismatch.value();
+  mismatch.pattern = describe_pattern(test, compared, outcome.outputs);
+  if (test.is_graph() && outcome.outputs.size() == test.graph.outputs.size()) {
+    mismatch.message = describe_output(test, mismatch.output) + ": " + mismatch.message;
+    if (const Node* node = test.graph.producer(test.graph.outputs.at(mismatch.output))) {
+      result.wrong_node = node->name;
+    }
+  }
+  result.record(mismatch);
+}
+
+/// Gives the result the device's placement, and returns what that is to be judged against.
+Placement record_placement(const Target& target, const CaseSpec& spec, const Case& test,
+                           const Outcome& outcome, Result& result) {
+  if (!test.is_graph()) {
+    return spec.documented;
+  }
+  const GraphPlacement placement = judge_graph_placement(target, test, outcome);
+  result.placed = placement.placed;
+  result.misplaced = placement.misplaced;
+  if (!placement.misplaced.empty()) {
+    result.message = placement.describe() + (outcome.message.empty() ? "" : ". ") + outcome.message;
+  }
+  return placement.expected;
 }
 
 /// In ONNX's test-data layout, with the device's outputs beside the expected ones.
@@ -101,17 +164,16 @@ Result Judge::operator()(const CaseSpec& spec, const Case& test, const Outcome& 
                                   : Decision{Verdict::fail, Reason::unreadable_output});
     return result;
   }
+  const Placement documented = record_placement(target, spec, test, outcome, result);
   const bool placement_only = spec.placement_only || !has_reference(test);
-  std::vector<BlindSpot> blind_spots;
-  if (!placement_only && outcome.placed != Placement::refused) {
-    ComparisonResult compared = compare(*this, spec, test, outcome);
+  ComparisonResult compared;
+  if (!placement_only && result.placed != Placement::refused) {
+    compared = compare(*this, spec, test, outcome);
     result.comparison = compared.kind;
     result.deviation = compared.deviation;
     result.tolerated = compared.tolerated && !compared.mismatch;
-    blind_spots = compared.blind_spots;
     if (compared.mismatch) {
-      compared.mismatch->pattern = describe_pattern(test, compared, outcome.outputs);
-      result.record(*compared.mismatch);
+      record_mismatch(test, outcome, compared, result);
     }
     if (compared.mismatch && !folder.empty() && spec.cost <= largest_kept_cost) {
       result.tensors = "failures/" + to_digest(hash_of(spec.id));
@@ -119,13 +181,14 @@ Result Judge::operator()(const CaseSpec& spec, const Case& test, const Outcome& 
     }
   }
   const bool mismatch = result.error.has_value();
-  result.decide(decide({spec.documented, outcome.placed, mismatch, placement_only}, required));
+  result.decide(decide({documented, result.placed, mismatch, placement_only}, required));
   if (result.verdict == Verdict::pass || result.verdict == Verdict::fallback) {
-    if (const auto weakness = find_weakness(target, spec, test, std::move(blind_spots))) {
+    if (const auto weakness = test.is_graph() ? find_graph_weakness(test, compared)
+                                              : find_weakness(target, spec, test, compared.blind_spots)) {
       result.decide({Verdict::skipped, Reason::weak});
       result.comparison.reset();
-      result.message = fmt::format("the case would also pass with output {} {}", weakness->output,
-                                   describe(weakness->spoiling));
+      result.message = fmt::format("the case would also pass with {} {}",
+                                   describe_output(test, weakness->output), describe(weakness->spoiling));
     }
   }
   return result;

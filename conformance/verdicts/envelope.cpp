@@ -3,29 +3,19 @@
 #include <algorithm>
 #include <cmath>
 
+#include "conformance/verdicts/graphs/graph_bounds.h"
+#include "conformance/verdicts/own_error.h"
 #include "conformance/verdicts/propagation/ranking.h"
 #include "conformance/verdicts/propagation/step.h"
-#include "core/float_format.h"
 #include "core/formats/standard_graph.h"
 #include "core/ops/composite.h"
 #include "reference_ops/float/summation.h"
-#include "reference_ops/float/tolerance.h"
-#include "reference_ops/quantisation.h"
 #include "reference_ops/unrolling.h"
 
 namespace opsweep {
 namespace {
 
 using Envelopes = std::map<std::string, Envelope>;
-
-/// A NaN counts as zero.
-void set_bounds(Envelope& envelope, std::vector<double> bounds) {
-  for (double& bound : bounds) {
-    bound = bound > 0 ? bound : 0;
-  }
-  const bool is_exact = std::ranges::none_of(bounds, [](double bound) { return bound > 0; });
-  envelope.bounds = is_exact ? std::vector<double>() : std::move(bounds);
-}
 
 /// A result with many right values stays so through a node that only casts or reshapes it.
 void inherit_objection(const NodeView& node, const Envelopes& earlier, Envelope& envelope) {
@@ -42,97 +32,12 @@ void inherit_objection(const NodeView& node, const Envelopes& earlier, Envelope&
   }
 }
 
-std::vector<double> tolerance_of(const NodeView& node, size_t output, const Tensor& expected) {
-  const FloatKernel& kernel = float_kernel(node);
-  if (kernel.output_tolerance) {
-    return kernel.output_tolerance(node, output, expected);
-  }
-  return kernel.tolerance && is_float(expected.dtype()) ? kernel.tolerance(node, expected)
-                                                        : std::vector<double>();
-}
-
-/// A node that computes in a wider type has that type's bounds, and one rounding to its own.
-void hold_to_precision(const NodeView& node, size_t output, const Tensor& expected, DType precision,
-                       std::vector<double>& bounds) {
-  if (bounds.empty() || !is_float(expected.dtype()) ||
-      size_of(expected.dtype()) >= size_of(precision) || float_kernel(node).stores_steps) {
-    return;
-  }
-  Graph wide = widened(node, precision);
-  const Tensor precise = evaluate_isolated(wide, output);
-  if (precise.dtype() != precision || precise.shape() != expected.shape()) {
-    return;
-  }
-  const std::vector<double> finer = tolerance_of({wide, wide.nodes[0]}, output, precise);
-  const FloatFormat format = format_of(expected.dtype());
-  for (size_t i = 0; i < finer.size(); ++i) {
-    if (const double value = expected.real(static_cast<int64_t>(i)); std::isfinite(value)) {
-      bounds[i] = std::min(bounds[i], finer[i] + format.ulp(value));
-    }
-  }
-}
-
-/// What a device is held to.
-struct Standard {
-  std::optional<DType> accumulator;
-  std::optional<DType> precision;
-  /// The bounds are the likely errors, where a kernel has those.
-  bool likely = false;
-};
-
-std::vector<double> own_error_of(const NodeView& node, size_t output, const Tensor& result,
-                                 const Standard& standard) {
-  const FloatKernel& kernel = float_kernel(node);
-  std::vector<double> bounds = standard.likely && kernel.likely_error && is_float(result.dtype())
-                                   ? kernel.likely_error(node, output, result)
-                                   : tolerance_of(node, output, result);
-  if (standard.precision) {
-    hold_to_precision(node, output, result, *standard.precision, bounds);
-  }
-  return bounds;
-}
-
-/// Whether the output's codes are the inputs' own, so that nothing is rounded.
-bool keeps_codes(const NodeView& node, const TensorType& output) {
-  for (size_t i = 0; i < node.input_count(); ++i) {
-    if (node.has_input(i) && node.input(i).quantisation &&
-        node.input(i).quantisation != output.quantisation) {
-      return false;
-    }
-  }
-  return node.op().effect != Effect::computes;
-}
-
 /// Whether a device is given a composite as one node, and so need not round between its parts.
 bool may_be_fused(const Graph& graph) {
   return std::ranges::any_of(graph.nodes, [&](const Node& node) {
     const NodeView view(graph, node);
     return is_made_of_parts(view) && is_exported_whole(view.op());
   });
-}
-
-bool has_structure(const Graph& graph) {
-  return std::ranges::any_of(expand_composites(graph, is_made_of_parts).nodes,
-                             [](const Node& node) { return find_operator(node.op).structural; });
-}
-
-/// The codes that a quantised intermediate may hold, as real numbers.
-Tensor stepped(const Tensor& values, const Envelope& envelope, int direction) {
-  Tensor codes = quantise(values, envelope.type);
-  for (int64_t i = 0; i < codes.size(); ++i) {
-    codes.set_real(i, codes.real(i) + direction * envelope.steps);
-  }
-  return dequantise(codes);
-}
-
-/// A function whose result overflows its type may have a finite one in a wider type.
-void allow_for_overflow(DType type, Span& span) {
-  const double beyond = format_of(type).largest() / 2;
-  for (int64_t i = 0; i < span.size(); ++i) {
-    if (std::isinf(span.low[i]) && span.low[i] == span.high[i]) {
-      span.cover(i, std::copysign(beyond, span.low[i]), std::copysign(beyond, span.low[i]));
-    }
-  }
 }
 
 /// Follows the errors of a case's nodes to its outputs.
@@ -265,7 +170,7 @@ class Follower {
     Range range =
         fused_ ? Range::enclosing(*span, expected.type()) : Range::nearest(*span, expected.type());
     if (envelope.type.quantisation && (!envelope.bounds.empty() || envelope.steps > 0)) {
-      range = {stepped(range.low, envelope, -1), stepped(range.high, envelope, 1)};
+      range = {stepped(range.low, envelope.type, -envelope.steps), stepped(range.high, envelope.type, envelope.steps)};
     }
     if (!range.is_only(expected)) {
       ranges_.emplace(step.node.node().outputs[step.output], std::move(range));
@@ -292,6 +197,11 @@ class Follower {
 }  // namespace
 
 std::vector<Envelope> envelopes_of(const Case& test, std::optional<DType> accumulator) {
+  if (test.is_graph()) {
+    Graph graph = test.graph;
+    graph.bind_inputs(test.inputs);
+    return bound_graph(graph, test.data, test.precision);
+  }
   std::vector<Envelope> envelopes = Follower({accumulator, test.precision}, test).envelopes();
   for (size_t i = 0; i < envelopes.size() && is_unpatterned(test.data); ++i) {
     if (is_float(envelopes[i].type.dtype) && !envelopes[i].bounds.empty()) {

@@ -29,11 +29,13 @@ struct Envelope {
   /// The errors that a correct float result stays within on average, if they are known. They are
   /// worked out when first asked for.
   std::shared_future<std::vector<double>> likely_errors;
+  /// A value that is in doubt decides its shape, so any tensor may be right.
+  bool any_shape = false;
 };
 
 /// One for each output. A node's error reaches the output as an interval for each element; see
 /// propagation/. With an accumulator, sums follow the stated order, and they and basic arithmetic
-/// get no bound.
+/// get no bound. A graph case is bounded as by graphs/graph_bounds.h, which takes no accumulator.
 std::vector<Envelope> envelopes_of(const Case& test, std::optional<DType> accumulator = {});
 
 }  // namespace opsweep

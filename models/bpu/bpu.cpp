@@ -34,14 +34,18 @@ bool Bpu::lowers(std::string_view op) {
   return lowering != nullptr && lowering->lower;
 }
 
-sim::Activity Bpu::run(Graph& graph, std::span<const Node* const> nodes) {
-  Job job(graph, nodes, config_);
-  while (const Node* node = job.next()) {
-    if (const NodeView view(graph, *node); !lower_as_view(view, job)) {
-      lowerings().find(node->op)->lower(view, job);
+std::unique_ptr<sim::Program> Bpu::lower(const Graph& graph, std::span<const Node* const> nodes) const {
+  auto job = std::make_unique<Job>(graph, nodes, config_);
+  while (const Node* node = job->next()) {
+    if (const NodeView view(graph, *node); !lower_as_view(view, *job)) {
+      lowerings().find(node->op)->lower(view, *job);
     }
   }
-  return job.run(*platform_, graph);
+  return job;
+}
+
+sim::Activity Bpu::run(Graph& graph, std::span<const Node* const> nodes) {
+  return lower(graph, nodes)->run(*platform_, graph);
 }
 
 sim::Ratings Bpu::ratings() const {

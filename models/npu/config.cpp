@@ -5,7 +5,11 @@ namespace {
 
 const bool registered =
     sim::offer_fault("npu", "dma_stride_is_unsigned", sim::unsigned_dma_stride) &&
-    sim::offer_fault("npu", "second_buffer_is_stale", sim::stale_buffer);
+    sim::offer_fault("npu", "second_buffer_is_stale", sim::stale_buffer) &&
+    sim::offer_fault("npu", "result_stays_in_sram", sim::unwritten_result) &&
+    sim::offer_fault("npu", "hand_over_is_not_flushed", sim::unflushed_hand_over) &&
+    sim::offer_fault("npu", "second_input_is_cached", sim::cached_input) &&
+    sim::offer_fault("npu", "constants_are_assumed_resident", sim::resident_constants);
 
 }  // namespace
 

@@ -72,12 +72,16 @@ std::optional<std::string> Npu::declines(const NodeView& node) {
 
 bool Npu::lowers(std::string_view op) { return lowerings().find(op) != nullptr; }
 
-sim::Activity Npu::run(Graph& graph, std::span<const Node* const> nodes) {
-  Job job(graph, nodes, config_);
-  while (const Node* node = job.next()) {
-    lowerings().find(node->op)->lower({graph, *node}, job);
+std::unique_ptr<sim::Program> Npu::lower(const Graph& graph, std::span<const Node* const> nodes) const {
+  auto job = std::make_unique<Job>(graph, nodes, config_);
+  while (const Node* node = job->next()) {
+    lowerings().find(node->op)->lower({graph, *node}, *job);
   }
-  return job.run(*platform_, graph);
+  return job;
+}
+
+sim::Activity Npu::run(Graph& graph, std::span<const Node* const> nodes) {
+  return lower(graph, nodes)->run(*platform_, graph);
 }
 
 sim::Ratings Npu::ratings() const {

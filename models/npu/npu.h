@@ -7,7 +7,7 @@
 #include "core/ops/node_view.h"
 #include "models/npu/config.h"
 #include "models/npu/hw/integer_core.h"
-#include "sim/platform.h"
+#include "sim/driver/program.h"
 
 namespace opsweep::npu {
 
@@ -32,6 +32,9 @@ class Npu {
   /// Runs accepted nodes as one job. Their inputs hold data; afterwards so do the outputs that the
   /// host or a later job reads. Without data the job is only timed.
   sim::Activity run(Graph& graph, std::span<const Node* const> nodes);
+  /// The same in two steps, for a job that runs many times. It must not outlive the graph or this.
+  std::unique_ptr<sim::Program> lower(const Graph& graph, std::span<const Node* const> nodes) const;
+  sim::Platform& platform() { return *platform_; }
 
   sim::Ratings ratings() const;
 

@@ -2,6 +2,7 @@
 
 #include "bindings.h"
 #include "choice.h"
+#include "conformance/cases/native_evaluation.h"
 #include "conformance/cases/plan.h"
 #include "conformance/cases/usage/inferences.h"
 #include "conformance/runs/case_runner.h"
@@ -40,7 +41,7 @@ class PlannedCases {
     const bool native = plan_.cases[index].documented == Placement::native;
     std::vector<py::array> arrays;
     for (const Tensor& output :
-         evaluate_fixed(test.graph, test.inputs, native ? target_.arithmetic : Arithmetic())) {
+         test.is_graph() ? evaluate_as_documented(test, target_.arithmetic) : evaluate_fixed(test.graph, test.inputs, native ? target_.arithmetic : Arithmetic())) {
       arrays.push_back(to_array(output));
     }
     return arrays;

@@ -4,14 +4,20 @@
 
 namespace opsweep::sim {
 
+const Fault fused_past_reader("A node is fused with its first reader, though another reads it too.",
+                              {.reach = Reach::graph});
+const Fault fused_past_output(
+    "A node is fused with its reader, though its result is an output of the graph.",
+    {.reach = Reach::graph});
+
 const Node* Job::next() {
   if (pending_.empty()) {
     return nullptr;
   }
-  const Node* node = pending_.back();
+  current_ = pending_.back();
   pending_.pop_back();
-  begin_node(*node);
-  return node;
+  begin_node(*current_);
+  return current_;
 }
 
 bool Job::is_pending(const Node* node) const { return std::ranges::count(pending_, node) > 0; }
@@ -20,7 +26,10 @@ std::optional<NodeView> Job::follower(const NodeView& node) const {
   const Graph& graph = node.graph();
   const std::string& name = node.node().outputs[0];
   const std::vector<const Node*> readers = graph.consumers(name);
-  if (graph.is_output(name) || readers.size() != 1 || !is_pending(readers[0]) ||
+  const bool is_output = fault().either(fused_past_output, graph.is_output(name), false);
+  const bool has_one_reader =
+      fault().either(fused_past_reader, readers.size() == 1, !readers.empty());
+  if (is_output || !has_one_reader || !is_pending(readers[0]) ||
       std::ranges::count(readers[0]->inputs, name) != 1) {
     return std::nullopt;
   }
@@ -33,7 +42,12 @@ std::optional<NodeView> Job::follower(const NodeView& node) const {
 }
 
 void Job::absorb(const NodeView& follower) {
-  std::erase(pending_, &follower.node());
+  // Those who still want the result that was fused away get an array that nothing writes.
+  const auto plan_result = [&] { Program::output({follower.graph(), *current_}); };
+  fault().inject(fused_past_reader, plan_result);
+  fault().inject(fused_past_output, plan_result);
+  current_ = &follower.node();
+  std::erase(pending_, current_);
   join_node(follower.node());
 }
 

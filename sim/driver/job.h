@@ -10,8 +10,8 @@ namespace opsweep::sim {
 class Job : public Program {
  public:
   Job(const Graph& graph, std::span<const Node* const> nodes, int64_t sram_bytes,
-      double constant_share = 0.25)
-      : Program(graph, sram_bytes, constant_share), pending_(nodes.rbegin(), nodes.rend()) {}
+      double constant_share = usual_constant_share, ActiveFault fault = {})
+      : Program(graph, sram_bytes, constant_share, std::move(fault)), pending_(nodes.rbegin(), nodes.rend()) {}
 
   /// Takes the next node to lower, and charges the commands that follow to it. Null at the end.
   const Node* next();
@@ -25,6 +25,8 @@ class Job : public Program {
 
  private:
   std::vector<const Node*> pending_;
+  /// The one that was last taken or absorbed.
+  const Node* current_ = nullptr;
 };
 
 }  // namespace opsweep::sim

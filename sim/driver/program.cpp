@@ -1,7 +1,8 @@
 // A program is built in two stages. While a driver lowers its nodes, each array gets a *region* of
 // DRAM, and each command becomes a *step* that notes the ranges of SRAM and DRAM that it reads and
-// writes. `run` then works from those ranges alone: it drops stores that nothing reads, keeps the
-// regions that may move in SRAM, derives each command's dependencies, and starts the platform.
+// writes. `link` then works from those ranges alone: it drops stores that nothing reads, keeps the
+// regions that may move in SRAM, and derives each command's dependencies. Each `run` fills DRAM and
+// starts the platform on that list.
 
 #include "sim/driver/program.h"
 
@@ -16,10 +17,33 @@ namespace {
 
 Range range_of(const Buffer& buffer) { return {buffer.address, buffer.address + buffer.bytes}; }
 
+void empty_prefetches(std::vector<Descriptor>& commands) {
+  for (Descriptor& command : commands) {
+    if (command.queue == prefetch_queue) {
+      const auto whole = command.as<Transfer>();
+      command.body = Descriptor::of(Transfer{whole.dram_address, whole.sram_address, 1}).body;
+    }
+  }
+}
+
 }  // namespace
 
-Program::Program(const Graph& graph, int64_t sram_bytes, double constant_share)
-    : graph_(graph), buffers_(std::make_unique<BufferPool>(sram_bytes, constant_share)) {}
+const Fault unwritten_result(
+    "A result that the job reads again stays in SRAM, though the host reads it too.",
+    {.reach = Reach::graph});
+const Fault unflushed_hand_over(
+    "The last cache line of a tensor that the host computed is not flushed before the next job.",
+    {.reach = Reach::graph});
+const Fault cached_input("A loaded program is given only its first input again.",
+                         {.reach = Reach::repetition});
+const Fault resident_constants(
+    "A loaded program takes its constants to be in SRAM still, and does not fetch them again.",
+    {.reach = Reach::repetition});
+
+Program::Program(const Graph& graph, int64_t sram_bytes, double constant_share, ActiveFault fault)
+    : graph_(graph),
+      fault_(std::move(fault)),
+      buffers_(std::make_unique<BufferPool>(sram_bytes, constant_share)) {}
 
 Program::~Program() = default;
 
@@ -188,17 +212,19 @@ void Program::emit_on_dram(Descriptor descriptor, const std::vector<View>& reads
 }
 
 void Program::settle_host_arrays() {
-  std::set<std::string_view> read_inside;
-  std::set<std::string_view> read_outside(graph_.outputs.begin(), graph_.outputs.end());
+  std::set<std::string> read_inside;
+  std::set<std::string> read_outside(graph_.outputs.begin(), graph_.outputs.end());
   for (const Node& node : graph_.nodes) {
-    (lowered_.contains(&node) ? read_inside : read_outside)
-        .insert(node.inputs.begin(), node.inputs.end());
+    const std::vector<std::string> reads = node.reads();
+    (lowered_.contains(&node) ? read_inside : read_outside).insert(reads.begin(), reads.end());
   }
   std::erase_if(outputs_, [&](const auto& output) {
     return read_inside.contains(output.first) && !read_outside.contains(output.first);
   });
   for (const auto& [name, view] : outputs_) {
-    region_of(view).movable = false;
+    if (fault_.either(unwritten_result, true, !read_inside.contains(name))) {
+      region_of(view).movable = false;
+    }
   }
 }
 
@@ -228,12 +254,49 @@ void Program::charge_nodes(Activity& activity) const {
   }
 }
 
-Activity Program::run(Platform& platform, Graph& graph) {
+void Program::link() {
   settle_host_arrays();
   drop_unread_stores(steps_, regions_);
-  keep_in_sram(steps_, regions_, buffers_->activation_space());
+  keep_in_sram(steps_, regions_, buffers_->activation_space(), fault_);
   derive_dependencies(steps_);
-  const std::vector<Descriptor> commands = list_with_early_prefetches(steps_);
+  commands_ = list_with_early_prefetches(steps_);
+}
+
+void Program::write_constants(const Graph& graph, std::span<std::byte> dram) const {
+  for (const auto& [name, view] : inputs_) {
+    if (const Value& value = graph.value(name); value.constant) {
+      scatter(value.data.value().bytes().data(), view, dram.data());
+    }
+  }
+  for (const auto& [address, bytes] : tables_) {
+    std::ranges::copy(bytes, dram.begin() + address);
+  }
+}
+
+void Program::write_inputs(const Graph& graph, std::span<std::byte> dram) const {
+  bool is_first = true;
+  for (const auto& [name, view] : inputs_) {
+    const Value& value = graph.value(name);
+    if (value.constant || fault_.either(cached_input, false, !is_first && !saved_dram_.empty())) {
+      continue;
+    }
+    is_first = false;
+    scatter(value.data.value().bytes().data(), view, dram.data());
+    fault_.inject(unflushed_hand_over, [&, &name = name, &view = view] {
+      if (graph.producer(name) != nullptr) {
+        const int64_t whole_lines = view.bytes() / alignment * alignment;
+        std::ranges::fill(dram.subspan(view.address + whole_lines, view.bytes() - whole_lines),
+                          std::byte{0});
+      }
+    });
+  }
+}
+
+Activity Program::run(Platform& platform, Graph& graph) {
+  if (!commands_) {
+    link();
+  }
+  std::vector<Descriptor>& commands = commands_.value();
   const auto list = std::as_bytes(std::span(commands));
 
   const bool has_data = std::ranges::all_of(
@@ -241,12 +304,13 @@ Activity Program::run(Platform& platform, Graph& graph) {
   const int64_t list_address = has_data ? dram_bytes_ : 0;
   const std::span<std::byte> dram = platform.reset(list_address + list.size());
   if (has_data) {
-    for (const auto& [name, view] : inputs_) {
-      scatter(graph.value(name).data.value().bytes().data(), view, dram.data());
+    if (saved_dram_.empty()) {
+      write_constants(graph, dram);
+    } else {
+      std::ranges::copy(saved_dram_, dram.begin());
+      fault_.inject(resident_constants, [&] { empty_prefetches(commands); });
     }
-    for (const auto& [address, bytes] : tables_) {
-      std::ranges::copy(bytes, dram.begin() + address);
-    }
+    write_inputs(graph, dram);
   }
   std::ranges::copy(list, dram.begin() + list_address);
   Activity activity = platform.run(list_address, commands.size(),
@@ -255,6 +319,9 @@ Activity Program::run(Platform& platform, Graph& graph) {
     for (const auto& [name, view] : outputs_) {
       Value& value = graph.value(name);
       gather(dram.data(), view, value.data.emplace(value.type).bytes().data());
+    }
+    if (stays_loaded_) {
+      saved_dram_.assign(dram.begin(), dram.begin() + dram_bytes_);
     }
   }
   if (constexpr size_t gigabyte = size_t{1} << 30U; dram.size() > gigabyte) {

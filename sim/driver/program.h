@@ -35,9 +35,11 @@ class Program {
  public:
   static constexpr int64_t buffer_count = 10;
   static constexpr int64_t alignment = 64;
+  static constexpr double usual_constant_share = 0.25;
 
   /// `constant_share` of SRAM is the ring that constants are loaded into.
-  Program(const Graph& graph, int64_t sram_bytes, double constant_share = 0.25);
+  Program(const Graph& graph, int64_t sram_bytes, double constant_share = usual_constant_share,
+          ActiveFault fault = {});
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
   virtual ~Program();
@@ -80,11 +82,16 @@ class Program {
   void emit_on_dram(Descriptor descriptor, const std::vector<View>& reads,
                     const std::vector<View>& writes);
 
-  /// Runs the job, once. It gives data to the values that it produced and that are outputs of
-  /// `graph` or read outside the job. If an input has no data, the job is only timed.
+  /// Runs the job, after which no command may be added. It gives data to the values that it
+  /// produced and that are outputs of `graph` or read outside the job. If an input has no data, the
+  /// job is only timed.
   Activity run(Platform& platform, Graph& graph);
+  /// From now on its part of DRAM outlives a run. The host then writes the constants once, and the
+  /// next run finds every other array as the last one left it.
+  void stay_loaded() { stays_loaded_ = true; }
 
  protected:
+  const ActiveFault& fault() const { return fault_; }
   /// Charges the commands that follow to a node.
   void begin_node(const Node& node);
   /// Notes that the current node's commands do another's work too.
@@ -98,9 +105,14 @@ class Program {
   Step& add_step(const Descriptor& descriptor);
   /// Forgets the outputs that the host has no use for, and fixes what it touches in DRAM.
   void settle_host_arrays();
+  /// Turns the steps into the list of commands.
+  void link();
+  void write_constants(const Graph& graph, std::span<std::byte> dram) const;
+  void write_inputs(const Graph& graph, std::span<std::byte> dram) const;
   void charge_nodes(Activity& activity) const;
 
   const Graph& graph_;
+  ActiveFault fault_;
   std::unique_ptr<BufferPool> buffers_;
   int64_t dram_bytes_ = 0;
   std::vector<Region> regions_;
@@ -110,6 +122,10 @@ class Program {
   std::vector<Step> steps_;
   std::vector<NodeActivity> nodes_;
   std::set<const Node*> lowered_;
+  std::optional<std::vector<Descriptor>> commands_;
+  bool stays_loaded_ = false;
+  /// Its arrays as the last run left them, since jobs take turns at the same addresses.
+  std::vector<std::byte> saved_dram_;
 };
 
 /// Keeps the last view that it loaded in SRAM, for operands that successive tiles share.

@@ -50,6 +50,23 @@ std::vector<Stay> stays_of(const std::vector<Step>& steps, const std::vector<Reg
   return stays;
 }
 
+void end_at_first_reader(const std::vector<Step>& steps, const std::vector<Region>& regions,
+                         std::vector<Stay>& stays) {
+  std::vector<std::optional<uint32_t>> first_readers(regions.size());
+  for (size_t i = 0; i < steps.size(); ++i) {
+    if (is_transfer(steps[i]) && !steps[i].dram_reads.empty()) {
+      const size_t region = region_at(regions, far_side(steps[i]).begin);
+      std::optional<uint32_t>& reader = first_readers[region];
+      if (!reader && steps[i].node != steps[stays[region].first_step].node) {
+        reader = steps[i].node;
+      }
+      if (reader == steps[i].node) {
+        stays[region].last_step = i;
+      }
+    }
+  }
+}
+
 /// The lowest address at which the stay meets none of those placed, which are in order of address.
 int64_t first_fit(const Stay& stay, const std::vector<const Stay*>& placed, int64_t address) {
   for (const Stay* other : placed) {
@@ -123,6 +140,9 @@ void redirect(Step& step, int64_t offset) {
 
 }  // namespace
 
+const Fault early_release("A tensor's place in SRAM is free again after the first node that reads it.",
+                          {.reach = Reach::graph});
+
 size_t region_at(const std::vector<Region>& regions, int64_t address) {
   const auto next = std::ranges::upper_bound(
       regions, address, {}, [](const Region& region) { return region.range.begin; });
@@ -145,8 +165,9 @@ void drop_unread_stores(std::vector<Step>& steps, const std::vector<Region>& reg
   });
 }
 
-void keep_in_sram(std::vector<Step>& steps, const std::vector<Region>& regions, Range space) {
+void keep_in_sram(std::vector<Step>& steps, const std::vector<Region>& regions, Range space, const ActiveFault& fault) {
   std::vector<Stay> stays = stays_of(steps, regions);
+  fault.inject(early_release, [&] { end_at_first_reader(steps, regions, stays); });
   place(stays, space);
   for (Step& step : steps) {
     if (is_transfer(step)) {

@@ -30,10 +30,13 @@ bool lane_is_within(std::vector<double> given, std::vector<std::pair<double, dou
 
 }  // namespace
 
+bool is_ranking(const Step& step) {
+  return step.op() == "TopK" || step.op() == "ArgMax" || step.op() == "ArgMin";
+}
+
 Objection within_inherited_bounds(const Step& step, std::vector<double> bounds, Objection exact) {
   const NodeView& node = step.node;
-  if (!exact || bounds.empty() ||
-      (step.op() != "TopK" && step.op() != "ArgMax" && step.op() != "ArgMin")) {
+  if (!exact || bounds.empty() || !is_ranking(step)) {
     return exact;
   }
   const Tensor& expected = step.expected();

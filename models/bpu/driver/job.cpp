@@ -6,6 +6,17 @@
 #include "models/bpu/driver/views.h"
 
 namespace opsweep::bpu {
+namespace {
+
+const sim::Fault outlet_scale("bpu", "concat_outlet_skips_rescaling",
+                              "A result that goes straight into a Concat keeps its own scale.",
+                              {.reach = Reach::graph});
+const sim::Fault outlet_offset(
+    "bpu", "concat_outlet_assumes_equal_parts",
+    "A result that goes straight into a Concat is placed as if the parts before it had its size.",
+    {.reach = Reach::graph});
+
+}  // namespace
 
 View Job::output(const NodeView& node, size_t index, const std::optional<AxisOrder>& order) {
   View array = sim::Job::output(node, index, order);
@@ -43,9 +54,14 @@ void Job::open_outlets(const Graph& graph, const std::vector<std::string>& parts
     for (size_t i = 0; i < first; ++i) {
       channel += concat.shape(i)[1];
     }
+    fault().inject(outlet_offset, [&] {
+      channel = std::min(static_cast<int64_t>(first) * concat.shape(first)[1],
+                         concat.output().shape[1] - array.shape[1]);
+    });
+    Scale scale = encode_rescale(concat.input(first), concat.output());
+    fault().inject(outlet_scale, [&] { scale = encode_rescale(concat.output(), concat.output()); });
     outlets_.push_back({array, reader, first, parts.size(),
-                        output(concat).sliced(1, channel, array.shape[1]),
-                        encode_rescale(concat.input(first), concat.output())});
+                        output(concat).sliced(1, channel, array.shape[1]), scale});
   }
 }
 

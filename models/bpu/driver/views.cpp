@@ -3,6 +3,11 @@
 namespace opsweep::bpu {
 namespace {
 
+const sim::Fault view_of_any_layout(
+    "bpu", "reshape_view_ignores_layout",
+    "A Reshape of a result is taken for a view, though that result has its channels last.",
+    {.reach = Reach::graph});
+
 bool reshapes(const std::string& op) {
   return op == "Reshape" || op == "Flatten" || op == "Squeeze" || op == "Unsqueeze";
 }
@@ -36,7 +41,10 @@ bool lower_as_view(const NodeView& node, Job& job) {
     return true;
   }
   const Shape& shape = node.output().shape;
-  const bool is_row_major = input.merged().strides == std::vector<int64_t>{input.width};
+  bool is_row_major = input.merged().strides == std::vector<int64_t>{input.width};
+  job.config().fault.inject(view_of_any_layout, [&] {
+    is_row_major = input.range().end - input.range().begin == input.bytes();
+  });
   if (is_row_major) {
     job.alias(node, 0,
               View::dense(input.address, input.width, shape, sim::row_major(shape.size())));

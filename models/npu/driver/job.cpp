@@ -7,7 +7,7 @@
 namespace opsweep::npu {
 
 Job::Job(const Graph& graph, std::span<const Node* const> nodes, const Config& config)
-    : sim::Job(graph, nodes, config.sram_kib * 1024), config_(config) {
+    : sim::Job(graph, nodes, config.sram_kib * 1024, usual_constant_share, config.fault), config_(config) {
   const std::set<const Node*> own(nodes.begin(), nodes.end());
   for (const Node* node : nodes) {
     private_values_.insert(node->inputs.begin(), node->inputs.end());
@@ -20,7 +20,7 @@ Job::Job(const Graph& graph, std::span<const Node* const> nodes, const Config& c
   publish(graph.outputs);
   for (const Node& node : graph.nodes) {
     if (!own.contains(&node)) {
-      publish(node.inputs);
+      publish(node.reads());
     }
   }
 }

@@ -20,6 +20,14 @@ const sim::Fault lost_padding(
 const sim::Fault kernel_limit("bpu", "kernel_limit_is_off_by_one",
                               "The driver takes kernels up to 30, not 31.");
 const sim::Fault stride_field("bpu", "stride_field_is_8_bits", "A stride of 256 is written as 0.");
+const sim::Fault residual_side(
+    "bpu", "residual_scale_is_second_operands",
+    "A fused Add scales its other operand as if that were always the second.",
+    {.reach = Reach::graph});
+const sim::Fault packed_once(
+    "bpu", "shared_weights_are_packed_once",
+    "A Conv gets the biases and scales that were packed for an earlier one with the same weights.",
+    {.reach = Reach::graph});
 
 bool is_residual_add(const NodeView& node) {
   return node.node().op == "Add" && node.shape(0) == node.shape(1) && !node.is_constant(0) &&
@@ -89,8 +97,9 @@ NodeView fuse_followers(const NodeView& node, Job& job, Convolution& conv) {
   if (const auto add = job.follower(last); add && is_residual_add(*add)) {
     const size_t other = add->node().inputs[0] == node.node().outputs[0] ? 1 : 0;
     const double step = add->output().scale();
-    conv.command.residual_blend =
-        encode_blend(node.output().scale() / step, add->input(other).scale() / step);
+    const double other_scale =
+        add->input(job.config().fault.either(residual_side, other, 1)).scale();
+    conv.command.residual_blend = encode_blend(node.output().scale() / step, other_scale / step);
     conv.residual = with_contiguous_rows(job, job.input(*add, other).permuted(channels_last))
                         .split(3, node.integer("group"));
     job.absorb(*add);
@@ -135,7 +144,14 @@ void lower_conv(const NodeView& node, Job& job) {
     }
   });
   const int64_t groups = node.integer("group");
-  const std::vector<ChannelParameters> channels = SumUnits(node, node.shape(1)[0]).parameters();
+  std::vector<ChannelParameters> channels = SumUnits(node, node.shape(1)[0]).parameters();
+  fault.inject(packed_once, [&] {
+    const std::string& weights = node.node().inputs[1];
+    if (const Node* first = node.graph().consumers(weights).front();
+        first->op == "Conv" && first->inputs[1] == weights) {
+      channels = SumUnits({node.graph(), *first}, node.shape(1)[0]).parameters();
+    }
+  });
   Convolution conv{
       .input =
           with_contiguous_rows(job, job.input(node, 0).permuted(channels_last)).split(3, groups),

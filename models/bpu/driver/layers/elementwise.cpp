@@ -11,6 +11,11 @@
 namespace opsweep::bpu {
 namespace {
 
+const sim::Fault clamp_in_place(
+    "bpu", "clamp_in_place_spoils_its_input",
+    "A Relu or Clip writes over its input, though a later node reads that.",
+    {.reach = Reach::graph});
+
 void admit_image(const Admission& admission) {
   admission.codes();
   admission.feature_maps();
@@ -28,6 +33,11 @@ void admit_clip(const Admission& admission) {
 
 void lower_clamp(const NodeView& node, Job& job, ClipBounds bounds) {
   const View input = job.input(node, 0);
+  job.config().fault.inject(clamp_in_place, [&] {
+    if (node.input(0).dtype == node.output().dtype) {
+      job.alias(node, 0, input);
+    }
+  });
   combine(job,
           {.blend = as_blend(encode_rescale(node.input(0), node.output())),
            .low = encode_value(bounds.low, node.output()),

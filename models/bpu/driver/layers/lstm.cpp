@@ -19,6 +19,11 @@ constexpr int fraction_bits = 16;
 constexpr double unit = 0x1p-16;
 constexpr double hidden_unit = 0x1p-15;
 
+const sim::Fault lasting_cell(
+    "bpu", "cell_state_survives_the_job",
+    "An LSTM's cell state is cleared when the program is loaded, and not at the start of each job.",
+    {.op = "LSTM", .reach = Reach::repetition});
+
 /// In the order of ONNX's weights.
 enum Gate : uint8_t { input_gate, output_gate, forget_gate, candidate };
 
@@ -57,6 +62,8 @@ class Direction {
       rescale(initial(at::initial_c), node_.input(at::initial_c).scale() / unit, cell_);
     } else {
       fill(job_, 0, cell_);
+      job_.config().fault.inject(lasting_cell,
+                                 [&] { cell_ = job_.table(std::vector<int32_t>(sizes_.hidden)); });
     }
     for (int64_t i = 0; i < sizes_.steps; ++i) {
       const int64_t step = sizes_.is_reversed(direction_) ? sizes_.steps - 1 - i : i;

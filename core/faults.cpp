@@ -1,10 +1,10 @@
-#include "sim/faults.h"
+#include "core/faults.h"
 
 #include <sstream>
 
 #include "core/error.h"
 
-namespace opsweep::sim {
+namespace opsweep {
 
 Registry<OfferedFault>& fault_catalogue() {
   static Registry<OfferedFault> registry;
@@ -33,4 +33,4 @@ ActiveFault::ActiveFault(std::string_view model, const std::string& names) {
   }
 }
 
-}  // namespace opsweep::sim
+}  // namespace opsweep
