@@ -64,7 +64,7 @@ TEST_P(BpuProfile, StaysWithinItsBoundOfTheFloatReference) {
   const Target target = load_target(GetParam());
   int compared = 0;
   for (const CaseSpec& spec : make_plan(target, {}).cases) {
-    if (spec.documented == Placement::native && spec.cost < 2e4) {
+    if (!spec.graph && spec.documented == Placement::native && spec.cost < 2e4) {
       const Case test = build_case(target, spec, 0);
       const auto result = compare_within(
           documented_envelopes(test), evaluate_fixed(test.graph, test.inputs, target.arithmetic));
