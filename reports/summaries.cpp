@@ -51,7 +51,7 @@ std::string list_causes(const Findings& findings, size_t most, Write write) {
     const Cause& cause = causes[i];
     text += write(
         fmt::format("{} {}: {}", cause.failures,
-                    spaced(std::string(findings.review.name_of(cause.standing))), cause.title()),
+                    spaced(std::string(findings.review.name_of(cause.standing))), cause.title),
         shortened(first_line(cause.message), 300),
         printable(replay_command(findings.review.run, cause.example)));
   }

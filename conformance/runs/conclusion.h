@@ -1,6 +1,6 @@
 #pragma once
 
-#include "conformance/runs/causes.h"
+#include "conformance/runs/causes/causes.h"
 #include "conformance/runs/expectations.h"
 
 namespace opsweep {

@@ -1,0 +1,193 @@
+#include "conformance/runs/causes/joining.h"
+
+#include <algorithm>
+#include <set>
+
+namespace opsweep::causes {
+namespace {
+
+using Likeness = Group::Likeness;
+
+bool is_most(int64_t part, int64_t whole) { return 10 * part >= 9 * whole; }
+
+/// Whether the condition says of a group about as much as its own does.
+bool describes(const Condition& condition, const Group& group) {
+  if (condition == group.condition) {
+    return true;
+  }
+  const Contrast& contrast = group.contrasts().front();
+  if (condition.empty() ||
+      !is_most(contrast.cases->among(contrast.failing, condition).count(), group.size())) {
+    return false;
+  }
+  const Fit fit = fit_of(condition, group.contrasts());
+  if (fit.bits_saved == 0 || fit.is_clean()) {
+    return fit.bits_saved > 0;
+  }
+  // A few failures fit a narrow condition of their own by chance, so theirs is no standard.
+  constexpr double least_telling = 4;
+  const double own = group.condition ? fit_of(*group.condition, group.contrasts()).bits_saved : 0;
+  return fit.bits_saved >= std::max(least_telling, 0.75 * own);
+}
+
+bool may_share_condition(const Vocabulary& vocabulary, const Condition& condition,
+                         const Group& one, const Group& other) {
+  const Harm harm = one.symptom().harm;
+  // A runtime words the lack of each kernel in its own way.
+  if (harm >= Harm::wrong_placement && (condition.empty() || vocabulary.names_a_gap(condition))) {
+    return true;
+  }
+  const Likeness likeness = one.likeness_to(other);
+  if (condition.empty()) {
+    return likeness == Likeness::alike;
+  }
+  const bool is_chance = one.symptom().has_size() && one.size() < 3;
+  return likeness >= (is_chance ? Likeness::different : Likeness::undecided);
+}
+
+/// Greedily: the condition that describes the most groups takes them first.
+std::vector<Group> join_by_conditions(const Vocabulary& vocabulary,
+                                      const std::vector<Group>& groups) {
+  std::map<Condition, std::vector<size_t>> described;
+  for (const Group& group : groups) {
+    if (group.condition) {
+      described[*group.condition];
+    }
+  }
+  for (auto& [condition, places] : described) {
+    for (size_t i = 0; i < groups.size(); ++i) {
+      // A missing type is not to be told as anything else.
+      const std::optional<Condition>& own = groups[i].condition;
+      const bool is_settled = own && groups[i].is_clean && vocabulary.names_a_gap(*own);
+      if (is_settled ? condition == own : describes(condition, groups[i])) {
+        places.push_back(i);
+      }
+    }
+  }
+  std::vector<Group> joined;
+  std::vector<bool> is_taken(groups.size());
+  while (!described.empty()) {
+    const auto best = std::ranges::max_element(described, {}, [&](const auto& entry) {
+      return std::pair(entry.second.size(), -vocabulary.cost_of(entry.first));
+    });
+    const auto& [condition, places] = *best;
+    if (places.size() < 2) {
+      break;
+    }
+    Group& whole = joined.emplace_back(groups[places[0]]);
+    is_taken[places[0]] = true;
+    for (const size_t i : places) {
+      if (!is_taken[i] && may_share_condition(vocabulary, condition, groups[i], whole)) {
+        whole.absorb(groups[i]);
+        is_taken[i] = true;
+      }
+    }
+    whole.condition = condition;
+    whole.is_clean = fit_of(condition, whole.contrasts()).is_clean();
+    for (auto& [other, its_places] : described) {
+      std::erase_if(its_places, [&](size_t i) { return is_taken[i]; });
+    }
+  }
+  for (size_t i = 0; i < groups.size(); ++i) {
+    if (!is_taken[i]) {
+      joined.push_back(groups[i]);
+    }
+  }
+  return joined;
+}
+
+/// How many of the group's failures are of the other's operators.
+int64_t failures_in_operators_of(const Group& group, const Group& other) {
+  int64_t count = 0;
+  for (const Contrast& contrast : group.contrasts()) {
+    count += other.has_operator(contrast.cases->name) ? contrast.failing.count() : 0;
+  }
+  return count;
+}
+
+/// Whether graphs fail because they hold an operator that fails alone too. A condition that asks
+/// for more than that operator is a fault of the graph.
+bool are_graphs_of(const Vocabulary& vocabulary, const Group& graphs, const Group& other) {
+  const auto asks_for_more = [&](const Test& test) {
+    const Trait& trait = vocabulary.trait(test.trait);
+    return trait.kind == Trait::nodes ? test.value > 1 || !other.has_operator(trait.name)
+                                      : trait.kind > Trait::common;
+  };
+  if (graphs.is_clean && std::ranges::any_of(*graphs.condition, asks_for_more)) {
+    return false;
+  }
+  const int64_t holding = std::ranges::count_if(graphs.failures(), [&](const Failure* failure) {
+    return std::ranges::any_of(failure->operators,
+                               [&](const std::string& op) { return other.has_operator(op); });
+  });
+  return is_most(holding, graphs.size());
+}
+
+/// How strongly the evidence says that a group is part of a larger one. 0 is not at all.
+int bond_between(const Vocabulary& vocabulary, const Group& group, const Group& larger) {
+  const Likeness likeness = group.likeness_to(larger);
+  const Symptom& symptom = group.symptom();
+  if (likeness == Likeness::apart) {
+    return 0;
+  }
+  const int weight = static_cast<int>(likeness);
+  if (group.has_only_graphs() && !larger.has_only_graphs() &&
+      are_graphs_of(vocabulary, group, larger)) {
+    const bool meets_its_condition =
+        !larger.condition || !vocabulary.names_a_gap(*larger.condition) ||
+        is_most(fit_of(*larger.condition, group.contrasts()).failing, group.size());
+    return meets_its_condition ? 10 + weight : 0;
+  }
+  const auto is_gap = [&](const Group& one) {
+    return one.is_clean && (one.condition->empty() || vocabulary.names_a_gap(*one.condition));
+  };
+  if (!symptom.has_size() && (is_gap(group) || is_gap(larger) || likeness != Likeness::alike)) {
+    return 0;
+  }
+  // A clean condition that several failures meet is a finding in its own right.
+  const bool stands_alone = group.is_clean && (group.size() >= 3 || !symptom.has_size());
+  const bool both_stand = stands_alone && larger.is_clean;
+  if (2 * failures_in_operators_of(group, larger) >= group.size()) {
+    const bool is_another_fault =
+        both_stand && (likeness == Likeness::different ||
+                       (group.has_only_graphs() && likeness != Likeness::alike));
+    return is_another_fault ? 0 : 10 + weight;
+  }
+  if (both_stand) {
+    return 0;
+  }
+  // Errors that are small and follow no rule are best read together.
+  const bool is_noise = symptom.harm == Harm::slight_error && !stands_alone;
+  return likeness == Likeness::alike || is_noise ? weight : 0;
+}
+
+std::vector<Group> absorb_smaller(const Vocabulary& vocabulary, std::vector<Group> groups) {
+  std::ranges::stable_sort(
+      groups, {}, [](const Group& group) { return std::pair(group.has_only_graphs(), -group.size()); });
+  std::vector<Group> kept;
+  for (Group& group : groups) {
+    Group* nearest = nullptr;
+    int strongest = 0;
+    for (Group& larger : kept) {
+      if (const int bond = bond_between(vocabulary, group, larger); bond > strongest) {
+        nearest = &larger;
+        strongest = bond;
+      }
+    }
+    if (nearest != nullptr) {
+      nearest->absorb(group);
+    } else {
+      kept.push_back(std::move(group));
+    }
+  }
+  return kept;
+}
+
+}  // namespace
+
+std::vector<Group> join_groups(const Vocabulary& vocabulary, std::vector<Group> groups) {
+  std::ranges::stable_sort(groups, std::greater(), &Group::size);
+  return absorb_smaller(vocabulary, join_by_conditions(vocabulary, groups));
+}
+
+}  // namespace opsweep::causes
