@@ -24,7 +24,29 @@ std::string spell_found(const FoundLimit& limit) {
                                       : " or less");
 }
 
-void print_report(const ProbeReport& report) {
+void print_support(const Target& target, const ProbeReport& report) {
+  Table table{{{"operator", "column", "lacks"}}};
+  std::string notes;
+  int lacking = 0;
+  for (const RowSupport& each : report.support) {
+    for (const auto& [column, gaps] :
+         {std::pair(target.backend, each.backend), std::pair(target.fallback, each.fallback)}) {
+      for (const Gap& gap : gaps) {
+        table.rows.push_back({each.row->key, column, gap.text()});
+      }
+    }
+    lacking += each.backend.empty() && each.fallback.empty() ? 0 : 1;
+    if (each.failures > 0) {
+      notes += printable(fmt::format("{}: {} of its cases gave wrong outputs or crashed, which makes "
+                                     "no gap; one is {}",
+                                     each.row->key, each.failures, each.failing_case)) + "\n";
+    }
+  }
+  fmt::print("{}{}The device lacks all or part of {} of {} rows.\n\n",
+             lacking > 0 ? table.plain() + "\n" : "", notes, lacking, report.support.size());
+}
+
+void print_limits(const ProbeReport& report) {
   Table table{{{"operator", "rule", "bound", "documented", "found"}}};
   int confirmed = 0;
   std::string notes;
@@ -57,13 +79,15 @@ ExitStatus probe_device(const Given& given) {
       probe_limits(target, {.selection = {.ops = given.all("--ops"),
                                           .level = parse_level(given.text("--level", "nightly"))},
                             .device = read_device(given),
+                            .jobs = given.integer("--jobs", 1, 1024),
                             .timeout = given.positive_number("--timeout"),
                             .required = {.exact = given.has("--exact")},
                             .on_progress = ProgressBar()});
   if (given.has("--json")) {
     print_json(report.describe(target));
   } else {
-    print_report(report);
+    print_support(target, report);
+    print_limits(report);
   }
   if (given.has("--write")) {
     const std::string base = target.files.empty()
@@ -76,13 +100,14 @@ ExitStatus probe_device(const Given& given) {
 
 const bool registered = commands().add({
     {"probe",
-     {"Find where a device's numeric limits really lie",
+     {"Find the operators, types and opsets that a device lacks, and its real limits",
       target_argument() +
           Arguments{{"--ops", "Only these operators, separated by commas", Argument::Takes::list},
                     {"--level", "How large a case may be and have values (default nightly)"},
                     {"--exact", "Results must match the target's arithmetic bit for bit",
                      Argument::Takes::nothing},
-                    {"--write", "Write a target file with the limits that were found"}} +
+                    {"--jobs", "Worker processes (default: one for each core)"},
+{"--write", "Write a target file with the gaps and limits that were found"}} +
           device_arguments() + json_argument(),
       probe_device}},
 });

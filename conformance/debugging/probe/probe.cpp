@@ -1,10 +1,13 @@
 #include "conformance/debugging/probe/probe.h"
 
+#include <algorithm>
 #include <cmath>
+#include <deque>
 
 #include <nlohmann/json.hpp>
 
 #include "conformance/runs/case_runner.h"
+#include "conformance/runs/result_format.h"
 
 namespace opsweep {
 namespace {
@@ -13,8 +16,118 @@ Json number(double value) {
   return value == std::floor(value) ? Json(static_cast<int64_t>(value)) : Json(value);
 }
 
-/// JSON's strings are TOML's too.
-std::string quote(const std::string& text) { return to_text(Json(text)); }
+/// Takes a case of each row in turn, so that an operator that always crashes does not look like a
+/// device that is gone.
+std::vector<std::pair<Task, RowSurvey*>> tasks_of_round(std::deque<RowSurvey>& surveys, int round) {
+  std::multimap<size_t, std::pair<Task, RowSurvey*>> by_turn;
+  for (RowSurvey& survey : surveys) {
+    size_t turn = 0;
+    for (const CaseSpec& spec : survey.cases_of_round(round)) {
+      by_turn.emplace(turn++, std::pair(task_of(spec), &survey));
+    }
+  }
+  std::vector<std::pair<Task, RowSurvey*>> tasks;
+  for (auto& [turn, task] : by_turn) {
+    tasks.push_back(std::move(task));
+  }
+  return tasks;
+}
+
+std::vector<RowSupport> survey(const Target& target, const SweepOptions& options, int64_t& cases) {
+  std::deque<RowSurvey> surveys;
+  for (const Row* row : selected_rows(target, options.selection.ops)) {
+    surveys.emplace_back(target, *row, options.selection);
+  }
+  Progress progress{.planning = true};
+  CaseRunner runner(target, options, {}, [&] {
+    if (options.on_progress) {
+      options.on_progress(progress);
+    }
+  });
+  for (int round = 0; round < RowSurvey::rounds; ++round) {
+    const auto tasks = tasks_of_round(surveys, round);
+    progress.total += tasks.size();
+    std::map<std::string, std::string> lines;
+    size_t next = 0;
+    runner.run(
+        [&] { return next < tasks.size() ? std::optional(tasks[next++].first) : std::nullopt; },
+        [&](const Task& task, const std::string& line) {
+          lines[task.text] = line;
+          ++progress.done;
+        });
+    // In the order of asking, so that the findings do not depend on --jobs.
+    for (const auto& [task, asker] : tasks) {
+      asker->record(parse_result(lines.at(task.text)).value());
+    }
+  }
+  runner.close();
+  cases += static_cast<int64_t>(progress.done);
+  std::vector<RowSupport> support;
+  std::ranges::transform(surveys, std::back_inserter(support), &RowSurvey::conclude);
+  return support;
+}
+
+std::shared_ptr<const Target> narrowed_by(const ProbeReport& report, const Target& target) {
+  const std::string file = "(the probe's findings)";
+  auto files = target.files;
+  files[file] = report.corrected_target(target, target.origin);
+  return std::make_shared<const Target>(load_target(file, files));
+}
+
+/// On the narrowed target, whose plainest cases are of types that the device has.
+std::vector<RowLimits> search_all_limits(ProbeReport& report, SweepOptions options) {
+  const Target& target = *report.narrowed;
+  options.jobs = 1;
+  CaseRunner runner(target, options);
+  const auto run = [&](const CaseSpec& spec) {
+    ++report.cases;
+    const Result result = runner.run(spec);
+    if (result.is_unanswered()) {
+      return Attempt::untried;
+    }
+    const bool works = result.verdict == Verdict::pass || result.verdict == Verdict::skipped;
+    return works ? Attempt::works : Attempt::fails;
+  };
+  std::vector<RowLimits> found;
+  size_t done = 0;
+  for (const RowSupport& each : report.support) {
+    const Row& row = *std::ranges::find(target.rows, each.row->key, &Row::key);
+    if (row.backend) {
+      found.push_back(search_limits(target, row, options.selection, run));
+    } else if (each.row->backend) {
+      found.push_back(search_limits(target, *each.row, options.selection,
+                                    [](const CaseSpec&) { return Attempt::fails; }));
+    }
+    if (options.on_progress) {
+      options.on_progress({++done, report.support.size()});
+    }
+  }
+  return found;
+}
+
+Json describe_gaps(const Target& target, const std::vector<RowSupport>& support) {
+  Json all = Json::array();
+  for (const RowSupport& each : support) {
+    for (const auto& [column, gaps] :
+         {std::pair(target.backend, each.backend), std::pair(target.fallback, each.fallback)}) {
+      for (const Gap& gap : gaps) {
+        all.push_back({{"op", each.row->name}, {"column", column}, {"lacks", gap.text()}});
+      }
+    }
+  }
+  return all;
+}
+
+Json describe_failures(const std::vector<RowSupport>& support) {
+  Json all = Json::array();
+  for (const RowSupport& each : support) {
+    if (each.failures > 0) {
+      all.push_back(
+          {{"op", each.row->name}, {"failures", each.failures}, {"example", each.failing_case}});
+    }
+  }
+  return all;
+}
 
 }  // namespace
 
@@ -44,57 +157,15 @@ Json ProbeReport::describe(const Target& target) const {
   }
   return {{"target", target.name},     {"device", device},       {"cases", cases},
           {"limits", limits},          {"confirmed", confirmed}, {"unreached", unreached},
-          {"not_running", not_running}};
-}
-
-std::string ProbeReport::corrected_target(const Target& target, const std::string& base) const {
-  std::string text =
-      fmt::format("format = 1\nextends = {}\ntitle = {}\n", quote(base),
-                  quote(fmt::format("{}, as probed on {}",
-                                    target.title.empty() ? target.name : target.title, device)));
-  for (const RowLimits& each : rows) {
-    for (const Rule& rule : each.corrected) {
-      std::vector<std::string> notes;
-      for (const FoundLimit& limit : each.limits) {
-        if (limit.rule == rule.name && limit.found) {
-          notes.push_back(fmt::format("The list has {} for {}{}.", limit.documented, limit.subject,
-                                      limit.exact ? "" : ", and the probe found no end"));
-        }
-      }
-      text += fmt::format("\n[op.{}.{}.{}]\nholds = {}\n", quote(each.row->key),
-                          quote(target.backend), quote(rule.name), quote(rule.holds.text));
-      if (rule.when) {
-        text += fmt::format("when = {}\n", quote(rule.when->text));
-      }
-      text += fmt::format("note = {}\n", quote(fmt::format("{}", fmt::join(notes, " "))));
-    }
-  }
-  return text;
+          {"not_running", not_running}, {"gaps", describe_gaps(target, support)}, {"failing", describe_failures(support)}};
 }
 
 ProbeReport probe_limits(const Target& target, SweepOptions options) {
   options = with_defaults(target, options);
-  options.jobs = 1;
-  const std::vector<const Row*> rows = selected_rows(target, options.selection.ops);
   ProbeReport report{options.device.name};
-  CaseRunner runner(target, options);
-  const auto run = [&](const CaseSpec& spec) {
-    ++report.cases;
-    const Result result = runner.run(spec);
-    if (result.is_unanswered()) {
-      return Attempt::untried;
-    }
-    const bool works = result.verdict == Verdict::pass || result.verdict == Verdict::skipped;
-    return works ? Attempt::works : Attempt::fails;
-  };
-  for (size_t i = 0; i < rows.size(); ++i) {
-    if (rows[i]->backend) {
-      report.rows.push_back(search_limits(target, *rows[i], options.selection, run));
-    }
-    if (options.on_progress) {
-      options.on_progress({i + 1, rows.size()});
-    }
-  }
+  report.support = survey(target, options, report.cases);
+  report.narrowed = narrowed_by(report, target);
+  report.rows = search_all_limits(report, options);
   return report;
 }
 
