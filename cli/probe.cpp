@@ -79,7 +79,7 @@ ExitStatus probe_device(const Given& given) {
       probe_limits(target, {.selection = {.ops = given.all("--ops"),
                                           .level = parse_level(given.text("--level", "nightly"))},
                             .device = read_device(given),
-                            .jobs = given.integer("--jobs", 1, 1024),
+                            .jobs = given.integer("--jobs", 1, 4096),
                             .timeout = given.positive_number("--timeout"),
                             .required = {.exact = given.has("--exact")},
                             .on_progress = ProgressBar()});

@@ -63,6 +63,16 @@ Json describe_findings(const Findings& findings, bool beside_run) {
           {"nights", std::move(nights)}};
 }
 
+/// Steps, ULPs, and the relative and absolute errors, in few digits, since most results have them.
+Json brief(const Deviation& deviation) {
+  Json figures = Json::array();
+  for (const double figure : {deviation.steps.value_or(0), deviation.ulps.value_or(0),
+                              deviation.relative, deviation.absolute}) {
+    figures.push_back(Figure::write(std::strtod(fmt::format("{:.5g}", figure).c_str(), nullptr)));
+  }
+  return figures;
+}
+
 /// A result as the list that run.js reads. The last item holds what only some have.
 class Rows {
  public:
@@ -78,6 +88,12 @@ class Rows {
     Json& more = row.emplace_back(Json::object());
     if (!result.message.empty()) {
       more["message"] = shortened(result.message, 200);
+    }
+    if (result.deviation && !result.deviation->is_zero()) {
+      more["deviation"] = brief(*result.deviation);
+    }
+    if (result.tolerated) {
+      more["tolerated"] = true;
     }
     if (result.failed()) {
       add_failure(result, fields, more);
@@ -114,7 +130,7 @@ void write_html(std::ostream& page, const Findings& findings, bool beside_run) {
   const auto files = report_page_files();
   std::string script;
   for (const char* name : {"elements.js", "run.js", "case_view.js", "failures.js", "trend.js",
-                           "matrix.js", "graphs.js", "limits.js", "case_list.js", "report.js"}) {
+                           "matrix.js", "errors.js", "graphs.js", "limits.js", "case_list.js", "report.js"}) {
     script += files.at(name);
   }
   const auto fill = [&](std::string_view part) {

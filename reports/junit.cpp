@@ -78,6 +78,10 @@ void add_properties(pugi::xml_node suite, const Findings& findings) {
   add("headline", findings.summary.headline);
   add("skipped_by_device", std::to_string(tally.skipped_by_device));
   add("weak", std::to_string(tally.weak));
+  if (const ToleranceTables tolerance = findings.summary.tolerance_in_force(); !tolerance.empty()) {
+    add("tolerance", spell(tolerance));
+    add("tolerated", std::to_string(findings.summary.tolerated));
+  }
   add("everyday_planned", std::to_string(tally.everyday));
   add("everyday_compared", std::to_string(tally.everyday_compared));
 }

@@ -6,6 +6,7 @@
 
 #include "conformance/runs/excerpt.h"
 #include "conformance/runs/headline.h"
+#include "reports/error_table.h"
 #include "reports/graphs/coverage_lines.h"
 #include "reports/graphs/model_lines.h"
 #include "reports/reports.h"
@@ -56,7 +57,7 @@ std::string list_causes(const Findings& findings, size_t most, Write write) {
         printable(replay_command(findings.review.run, cause.example)));
   }
   return causes.size() > most ? text + fmt::format("The report has {} more.\n\n",
-                                                   counted(causes.size() - most, "group"))
+                                                   counted(causes.size() - most, "cause"))
                               : text;
 }
 
@@ -99,15 +100,17 @@ Table waiver_table(const Waivers& waivers) {
   return table;
 }
 
-/// What changed and which waivers need a look, each table as `spell` gives it.
-std::string remarks(const Review& review, size_t most, std::string (Table::*spell)() const) {
+/// How large the errors are, what changed and which waivers need a look, each table as `spell`
+/// gives it.
+std::string remarks(const Findings& findings, size_t most, std::string (Table::*spell)() const) {
+  const Review& review = findings.review;
   const auto unless_empty = [&](const Table& table) {
     return table.rows.size() > 1 ? (table.*spell)() + "\n" : "";
   };
-  std::string text;
+  std::string text = unless_empty(error_table(findings.summary, 2 * most));
   if (review.baseline) {
     const Changes& changes = review.baseline->changes;
-    text = unless_empty(change_table(changes, most, Change::worsened)) + "Against the baseline, " +
+    text += unless_empty(change_table(changes, most, Change::worsened)) + "Against the baseline, " +
            change_counts(changes) + "\n";
   }
   return text + unless_empty(waiver_table(review.waivers));
@@ -168,6 +171,9 @@ std::vector<std::string> caveats_of(const Review& review) {
   if (!summary.device_caveat.empty()) {
     caveats.push_back(summary.device_caveat);
   }
+  if (!summary.tolerance.empty()) {
+    caveats.push_back(tolerance_line(summary));
+  }
   if (review.baseline) {
     for (const RunDifference& difference : review.baseline->differences) {
       caveats.push_back(fmt::format("The baseline differs: {}.", difference.text));
@@ -208,7 +214,7 @@ std::string terminal_summary(const Findings& findings) {
                        message.empty() ? "" : "  " + printable(message) + "\n", command);
   };
   return fmt::format("{}\n{}{}{}{}{}{}", verdict_table(summary).plain(),
-                     list_causes(findings, 10, write), remarks(findings.review, 5, &Table::plain),
+                     list_causes(findings, 10, write), remarks(findings, 5, &Table::plain),
                      terminal_graphs(summary), totals(findings.review), terminal_model(summary), terminal_status(findings.review));
 }
 
@@ -223,7 +229,7 @@ std::string markdown_summary(const Findings& findings) {
       "# {} {}\n\n{}{}\n{}{}{}{}\n{}Source: {} ({})\n\n", escape_markdown(summary.subject()),
       headline_of(findings.review), totals(findings.review),
       caveat_lines(findings.review, escape_markdown), markdown_model(summary), list_causes(findings, 25, write),
-      remarks(findings.review, 20, &Table::markdown), verdict_table(summary).markdown(), markdown_graphs(summary),
+      remarks(findings, 20, &Table::markdown), verdict_table(summary).markdown(), markdown_graphs(summary),
       escape_markdown(provenance.source), escape_markdown(provenance.version));
   for (const std::string& caveat : provenance.caveats) {
     text += fmt::format("- {}\n", escape_markdown(caveat));

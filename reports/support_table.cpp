@@ -74,6 +74,9 @@ std::string markdown_support_table(const Target& target) {
       fmt::format("# {}\n\n", escape_markdown(target.title.empty() ? target.name : target.title));
   Lines preface{target.source, target.version};
   preface.insert(preface.end(), target.caveats.begin(), target.caveats.end());
+  if (!target.tolerance.empty()) {
+    preface.push_back(fmt::format("Tolerance: {}.", spell(target.tolerance)));
+  }
   std::erase(preface, "");
   for (const std::string& line : preface) {
     page += fmt::format("- {}\n{}", escape_markdown(line), &line == &preface.back() ? "\n" : "");

@@ -11,8 +11,10 @@ function causeView(cause, failures, open) {
   const list = () => table(["case", "message"], failures,
                            (one) => [caseLink(one.id), one.message?.split("\n")[0]], 20);
   const waiver = summary.waivers?.list[example.waiver];
+  const operators = Object.entries(cause.operators).sort(([, a], [, b]) => b - a);
   const node = disclosure(title, () => [
     element("p", ["For example ", caseLink(example.id), waiver && `. Waiver: ${waiverText(waiver)}`]),
+    operators.length > 1 && note(operators.map(([op, count]) => `${op} ${grouped(count)}`).join(", ")),
     evidence(example, 4),
     failures.length > 1 && disclosure(`All ${grouped(failures.length)} cases`, list),
   ], open);
@@ -29,7 +31,7 @@ function failuresSection() {
   const rest = findings.causes.length - shown;
   return section("failures", "Failures", [
     views(0, shown),
-    rest > 0 && disclosure(`${counted(rest, "more group")}`, () => views(shown)),
+    rest > 0 && disclosure(`${counted(rest, "more cause")}`, () => views(shown)),
   ]);
 }
 

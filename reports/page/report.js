@@ -60,8 +60,9 @@ function provenanceSection() {
 document.title = `${summary.target} on ${summary.device} ${findings.headline}`;
 const [casesSection, showCases] = caseList();
 const sections = [
-  modelSection(showCases), failuresSection(), changesSection(), trendSection(), waiversSection(), matrixSection(showCases),
-  graphsSection(showCases),  limitsSection(), coverageSection(), casesSection, provenanceSection(),
+  modelSection(showCases), failuresSection(), changesSection(), trendSection(), waiversSection(),
+  errorsSection(), matrixSection(showCases), graphsSection(showCases), limitsSection(),
+  coverageSection(), casesSection, provenanceSection(),
 ].filter(Boolean);
 document.body.append(
   banner(showCases),

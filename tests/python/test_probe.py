@@ -5,7 +5,10 @@ from pathlib import Path
 
 import pytest
 
+import opsweep
+
 CHIP = f"python:{Path(__file__).parent}/devices/odd_chip.py:OddChip"
+FAULTY = f"python:{Path(__file__).parent}/devices/faulty.py:Faulty"
 LISTED = dict(kernel_h=11, kernel_w=11, stride_h=4, stride_w=4, channels=64, filters=32)
 TARGET = """
 columns = ["npu"]
@@ -70,3 +73,29 @@ def test_it_overwrites_no_file(cli, target_file):
     target = target_file(TARGET)
     assert "not a new file" in cli("probe", "--target", target, "--write", target, status=2).stderr
     assert target.read_text() == TARGET
+
+
+def test_a_device_with_no_list_gets_one_and_then_shows_only_news(cli, tmp_path):
+    ops = "Add,Cast,Exp,Neg,Tanh"
+    lacks = "no_float64+no_opset_6+no_exp+no_old_int32_add"
+    faults = {"faults": lacks + "+no_rank_4+tanh_crashes+tanh_is_zero"}
+    device = ["--ops", ops, "--device", FAULTY, "--set", f"faults={faults['faults']}", "--json"]
+    mine = tmp_path / "mine.toml"
+    report = json.loads(cli("probe", "--target", "onnx", *device, "--write", mine).stdout)
+    gaps = {
+        op: [gap["lacks"] for gap in report["gaps"] if gap["op"] == op] for op in ops.split(",")
+    }
+    assert gaps == {
+        "Add": ["float64", "opset 6", "int32 with opset 7"],
+        "Cast": ["float64", "opset 6", "output.type float64"],
+        "Exp": ["the operator"],
+        # Its plainest case is refused in every type, for its rank.
+        "Neg": ["float64", "opset 6"],
+        "Tanh": ["float64", "opset 6"],
+    }
+    assert [each["op"] for each in report["failing"]] == ["Tanh"]
+
+    run = opsweep.sweep(mine, ops=ops, device=FAULTY, settings=faults, out=tmp_path / "run")
+    news = {(each["op"], each["reason"]) for each in run.results if each["verdict"] == "fail"}
+    assert news == {("Neg", "refused"), ("Tanh", "mismatch"), ("Tanh", "crash")}
+    assert json.loads(cli("probe", "--target", mine, *device).stdout)["gaps"] == []

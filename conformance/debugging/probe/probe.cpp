@@ -38,9 +38,10 @@ std::vector<RowSupport> survey(const Target& target, const SweepOptions& options
   for (const Row* row : selected_rows(target, options.selection.ops)) {
     surveys.emplace_back(target, *row, options.selection);
   }
-  Progress progress{.planning = true};
+  Progress progress;
   CaseRunner runner(target, options, {}, [&] {
-    if (options.on_progress) {
+    // The end of a round is not the end of the work.
+    if (options.on_progress && progress.done < progress.total) {
       options.on_progress(progress);
     }
   });
