@@ -102,7 +102,7 @@ Arguments device_arguments() {
           {"--timeout", "Seconds that the device may take for one case"},
           {"--reconnect", "Seconds to wait for a device whose link drops (exec: waits 120)"},
           {"--power-cycle", "A shell command to run when the device does not come straight back"},
-          {"--fault", "Switch on a planted bug in a built-in model"}};
+          {"--fault", "Switch on planted bugs in a built-in model, separated by commas"}};
 }
 
 DeviceChoice read_device(const Given& given) {

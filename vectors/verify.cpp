@@ -49,10 +49,10 @@ Usage usage_of(const CaseLabel& label) {
 
 class VectorFolder {
  public:
-  explicit VectorFolder(const fs::path& path)
+  VectorFolder(const fs::path& path, const std::string& target)
       : path_(path),
         manifest_(Manifest::read(path)),
-        target_(load_target(manifest_.target_origin, manifest_.target_files)) {
+        target_(target.empty() ? load_target(manifest_.target_origin, manifest_.target_files) : load_target(target)) {
     for (const Manifest::Entry& entry : manifest_.cases) {
       entries_[entry.id] = &entry;
     }
@@ -165,8 +165,8 @@ class RecordedDevice : public Device {
 
 }  // namespace
 
-SweepOutcome verify_vectors(const fs::path& folder, SweepOptions options) {
-  const VectorFolder vectors(folder);
+SweepOutcome verify_vectors(const fs::path& folder, SweepOptions options, const std::string& target) {
+  const VectorFolder vectors(folder, target);
   options.selection = vectors.selection();
   options.device = {
       .name = "vectors:" + folder.string(),
