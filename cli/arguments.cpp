@@ -35,17 +35,21 @@ Arguments selection_arguments() {
 
 Selection read_selection(const Given& given) {
   const Selection usual = read_source(given).default_selection();
-  const std::optional<ModelSource> model = pinned_if_given({.file = given.text("--from-model"),
-      .input_shapes = given.all("--input-shape"), .inputs = given.all("--input"),
-      .calibration = given.all("--calibration"), .method = given.text("--method"),
-      .nodes = given.all("--node"), .hb_config = given.text("--hb-config")});
+  const std::optional<ModelSource> model =
+      pinned_if_given({.file = given.text("--from-model"),
+                       .input_shapes = given.all("--input-shape"),
+                       .inputs = given.all("--input"),
+                       .calibration = given.all("--calibration"),
+                       .method = given.text("--method"),
+                       .nodes = given.all("--node"),
+                       .hb_config = given.text("--hb-config")});
   if (given.has("--from-model") && !model) {
     throw InputError("--from-model needs the path of a model");
   }
   return {given.all("--ops"), given.text("--filter"),
           given.has("--level") ? parse_level(given.text("--level")) : usual.level,
           static_cast<uint64_t>(given.integer("--seed", 0, INT64_MAX).value_or(usual.seed)),
- model ? model : usual.model};
+          model ? model : usual.model};
 }
 
 CaseSource read_source(const Given& given) {
@@ -75,9 +79,8 @@ Arguments expectation_arguments() {
 }
 
 Expectations read_expectations(const Given& given) {
-  return Expectations::read(
-      given.text("--baseline"), given.text("--waivers"),
-      given.number_from_zero("--cycle-threshold"));
+  return Expectations::read(given.text("--baseline"), given.text("--waivers"),
+                            given.number_from_zero("--cycle-threshold"));
 }
 
 ExitStatus present(const std::filesystem::path& folder, bool failed) {

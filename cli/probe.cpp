@@ -37,9 +37,11 @@ void print_support(const Target& target, const ProbeReport& report) {
     }
     lacking += each.backend.empty() && each.fallback.empty() ? 0 : 1;
     if (each.failures > 0) {
-      notes += printable(fmt::format("{}: {} of its cases gave wrong outputs or crashed, which makes "
-                                     "no gap; one is {}",
-                                     each.row->key, each.failures, each.failing_case)) + "\n";
+      notes +=
+          printable(fmt::format("{}: {} of its cases gave wrong outputs or crashed, which makes "
+                                "no gap; one is {}",
+                                each.row->key, each.failures, each.failing_case)) +
+          "\n";
     }
   }
   fmt::print("{}{}The device lacks all or part of {} of {} rows.\n\n",
@@ -107,7 +109,7 @@ const bool registered = commands().add({
                     {"--exact", "Results must match the target's arithmetic bit for bit",
                      Argument::Takes::nothing},
                     {"--jobs", "Worker processes (default: one for each core)"},
-{"--write", "Write a target file with the gaps and limits that were found"}} +
+                    {"--write", "Write a target file with the gaps and limits that were found"}} +
           device_arguments() + json_argument(),
       probe_device}},
 });

@@ -30,7 +30,8 @@ SweepOptions with_device_given(SweepOptions options, const Given& given) {
     options.device.reconnection = asked.reconnection;
   }
   options.timeout = given.has("--timeout") ? given.positive_number("--timeout") : options.timeout;
-  options.repeat = static_cast<int>(given.integer("--repeat", 1, most_repeats).value_or(options.repeat));
+  options.repeat =
+      static_cast<int>(given.integer("--repeat", 1, most_repeats).value_or(options.repeat));
   options.jobs = 1;
   return options;
 }
@@ -80,7 +81,8 @@ ExitStatus run_replay(const Given& typed) {
   answer["same_bytes"] = same_bytes;
   if (replay.prints_text()) {
     print_result(result);
-    fmt::print("{}", same_bytes || !is_stored ? "" : "The case's bytes differ from those in the run.\n");
+    fmt::print("{}",
+               same_bytes || !is_stored ? "" : "The case's bytes differ from those in the run.\n");
     std::fflush(stdout);
   }
   const bool fails_after_others = is_stored && look_into_history(replay, answer);
@@ -92,7 +94,9 @@ ExitStatus run_replay(const Given& typed) {
   if (records) {
     record_replayed(replay, smallest);
   }
-  return fails_after_others || fails_run(standing_alone(result, options.required)) ? something_failed : nothing_failed;
+  return fails_after_others || fails_run(standing_alone(result, options.required))
+             ? something_failed
+             : nothing_failed;
 }
 
 const bool registered = commands().add({
@@ -103,7 +107,8 @@ const bool registered = commands().add({
                 {"--shrink", "Reduce it to a smallest case that still fails", Takes::nothing},
                 {"--out", "Where to export that (default: under the run's folder)"},
                 {"--repeat", "Run it this many times (default: as often as the run did)"},
-                {"--bisect", "If it passes alone, find the earlier cases that made it fail", Takes::nothing},
+                {"--bisect", "If it passes alone, find the earlier cases that made it fail",
+                 Takes::nothing},
                 {"--trace", "Write a Perfetto timeline to this file"},
                 {"--vcd", "Write waveforms to this file"}} +
           device_arguments() + json_argument(),

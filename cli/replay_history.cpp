@@ -80,7 +80,9 @@ bool look_into_history(const Replay& replay, Json& answer) {
   answer["failed_in_run"] = replay.stored.failed();
   if (!replay.stored.failed() || replay.result.failed() || replay.result.is_unanswered()) {
     if (bisects && replay.prints_text()) {
-      fmt::print("There is nothing to bisect: that is for a case that failed in the run and passes alone.\n");
+      fmt::print(
+          "There is nothing to bisect: that is for a case that failed in the run and passes "
+          "alone.\n");
     }
     return false;
   }

@@ -21,7 +21,8 @@ ExitStatus set_up(const Given& given) {
 const bool registered = commands().add({
     {"setup",
      {"Install what an optional device needs",
-      {{"device", fmt::format("One of {}", fmt::join(installers().names(), ", ")), Argument::Takes::one, true}},
+      {{"device", fmt::format("One of {}", fmt::join(installers().names(), ", ")),
+        Argument::Takes::one, true}},
       set_up}},
 });
 

@@ -52,7 +52,8 @@ ExitStatus verify_cases(const Given& given) {
                              .labels = parse_settings(given.all("--label"), "--label"),
                              .on_progress = ProgressBar(),
                              .expected = read_expectations(given)};
-  const SweepOutcome outcome = verify_vectors(given.text("folder"), options, given.text("--target"));
+  const SweepOutcome outcome =
+      verify_vectors(given.text("folder"), options, given.text("--target"));
   return present(outcome.folder, outcome.failed);
 }
 
@@ -74,7 +75,8 @@ const bool registered = commands().add({
     {"vectors verify",
      {"Judge the outputs that were written beside exported cases",
       Arguments{{"folder", "What `vectors export` wrote", Takes::one, true},
-                {"--target", "A target to judge by, such as one with a tolerance (default: the exported one)"},
+                {"--target",
+                 "A target to judge by, such as one with a tolerance (default: the exported one)"},
                 {"--out", "The run's folder (default: a new one under runs/)"},
                 {"--jobs", "Worker processes (default: one for each core)"},
                 {"--label", "A label to record with the run, as KEY=VALUE", Takes::many}} +

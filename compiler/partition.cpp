@@ -16,7 +16,8 @@ const Fault hasty_turn("bpu", "partition_follows_first_input",
 
 }  // namespace
 
-std::vector<Stretch> partition(Graph& graph, const std::function<bool(const Node&)>& accelerated, const ActiveFault& fault) {
+std::vector<Stretch> partition(Graph& graph, const std::function<bool(const Node&)>& accelerated,
+                               const ActiveFault& fault) {
   // The host has the even turns. A node takes its side's first turn that has all its inputs.
   std::map<std::string, size_t> turn_of_tensor;
   std::vector<size_t> turns;
@@ -25,7 +26,8 @@ std::vector<Stretch> partition(Graph& graph, const std::function<bool(const Node
     for (const std::string& name : node.reads()) {
       turn = std::max(turn, turn_of_tensor[name]);
     }
-    fault.inject(hasty_turn, [&] { turn = node.inputs.empty() ? 0 : turn_of_tensor[node.inputs[0]]; });
+    fault.inject(hasty_turn,
+                 [&] { turn = node.inputs.empty() ? 0 : turn_of_tensor[node.inputs[0]]; });
     turn += (turn % 2 == 1) == accelerated(node) ? 0 : 1;
     for (const std::string& name : node.outputs) {
       turn_of_tensor[name] = turn;

@@ -17,7 +17,7 @@ struct Stretch {
 
 /// Reorders the nodes so that each side runs all that it can before handing over to the other.
 std::vector<Stretch> partition(Graph& graph, const std::function<bool(const Node&)>& accelerated,
-    const ActiveFault& fault = {});
+                               const ActiveFault& fault = {});
 
 /// Whether a driver lowers a composite whole.
 using Lowers = std::function<bool(const NodeView&)>;

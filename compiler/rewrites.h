@@ -37,7 +37,7 @@ Removals remove_no_ops(Graph& graph);
 /// Folds BatchNormalization, and arithmetic with a constant for each channel, into the weights and
 /// bias of the Conv, ConvTranspose or Gemm before it.
 Removals fold_into_weights(Graph& graph, const std::function<bool(const Node&)>& may_fold,
- const ActiveFault& fault = {});
+                           const ActiveFault& fault = {});
 
 /// Gives a MatMul's constant matrix the rank of its other operand, as a convolution over it has.
 void align_constant_matrices(Graph& graph);

@@ -1,7 +1,7 @@
 #pragma once
 
-// The passes of compile_model that apply to a graph whose types and scales are settled already, as a
-// case's are. The caller places the nodes.
+// The passes of compile_model that apply to a graph whose types and scales are settled already, as
+// a case's are. The caller places the nodes.
 
 #include "compiler/partition.h"
 #include "compiler/rewrites.h"

@@ -112,7 +112,8 @@ void fold(Graph& graph, Node& product, const NodeView& follower, const ActiveFau
     Tensor& sums = bias.data.emplace(bias.type);
     for (int64_t c = 0; c < channels; ++c) {
       const double before = view.has_input(2) ? view.data(2).real(c % view.data(2).size()) : 0;
-      sums.set_real(c, before * fault.either(unscaled_bias, affine.factors[c], 1) + affine.offsets[c]);
+      sums.set_real(c,
+                    before * fault.either(unscaled_bias, affine.factors[c], 1) + affine.offsets[c]);
     }
   }
   product.outputs[0] = follower.node().outputs[0];
@@ -124,7 +125,8 @@ void fold(Graph& graph, Node& product, const NodeView& follower, const ActiveFau
 
 }  // namespace
 
-Removals fold_into_weights(Graph& graph, const std::function<bool(const Node&)>& may_fold, const ActiveFault& fault) {
+Removals fold_into_weights(Graph& graph, const std::function<bool(const Node&)>& may_fold,
+                           const ActiveFault& fault) {
   const Links links(graph);
   Removals removals;
   Renaming replaced;

@@ -25,7 +25,8 @@ struct Fault {
   Fault(const std::string& model, const std::string& name, std::string description,
         FaultNeeds needs = {});
   /// For one in a part that models share. A model takes it on with `offer_fault`.
-  explicit Fault(std::string description, FaultNeeds needs = {}) : description(std::move(description)), needs(std::move(needs)) {}
+  explicit Fault(std::string description, FaultNeeds needs = {})
+      : description(std::move(description)), needs(std::move(needs)) {}
 
   std::string description;
   FaultNeeds needs;

@@ -8,7 +8,8 @@ namespace {
 class BpuDevice : public HostedModel {
  public:
   BpuDevice(const DeviceChoice& choice, const Target& target, const bpu::Cores& cores = {})
-      : HostedModel(target, {"bpu", choice.fault}), bpu_(bpu::Config::from(choice.settings, choice.fault), cores) {}
+      : HostedModel(target, {"bpu", choice.fault}),
+        bpu_(bpu::Config::from(choice.settings, choice.fault), cores) {}
 
   std::string arithmetic() const override { return "bpu"; }
 

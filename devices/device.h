@@ -26,7 +26,8 @@ struct Outcome {
   std::vector<std::string> written_inputs;
   /// Its host runs the reference kernels, so what falls back has one right result too.
   bool host_is_reference = false;
-  /// Of a graph's nodes, by name. One that the device cannot trace through its compiler is left out.
+  /// Of a graph's nodes, by name. One that the device cannot trace through its compiler is left
+  /// out.
   std::map<std::string, Placement> node_placements;
 
   static Outcome skip(std::string why) { return {.message = std::move(why), .skipped = true}; }

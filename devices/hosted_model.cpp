@@ -79,7 +79,8 @@ Outcome HostedModel::place_nodes(const Case& test, Graph& graph) {
     }
     Outcome own = place_node(view, test.nodes.at(node.name).options);
     if (own.placed == Placement::native && sizes_of_inputs(view) != Sizes::exact) {
-      own = {.placed = Placement::fallback, .message = "the shape of its input depends on the data"};
+      own = {.placed = Placement::fallback,
+             .message = "the shape of its input depends on the data"};
     }
     whole.node_placements[node.name] = own.placed.value();
     if (standing(own.placed.value()) > standing(whole.placed.value())) {

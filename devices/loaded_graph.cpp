@@ -16,9 +16,10 @@ LoadedGraph::LoadedGraph(Graph graph, std::vector<Stretch> stretches, HostedMode
       stays_(stays) {}
 
 bool LoadedGraph::takes(std::span<const Tensor> inputs) const {
-  return std::ranges::equal(graph_.inputs, inputs, [&](const std::string& name, const Tensor& given) {
-    return values_.at(name).type == given.type();
-  });
+  return std::ranges::equal(graph_.inputs, inputs,
+                            [&](const std::string& name, const Tensor& given) {
+                              return values_.at(name).type == given.type();
+                            });
 }
 
 std::vector<const Node*> LoadedGraph::nodes_of(const Stretch& stretch) const {

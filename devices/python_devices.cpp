@@ -108,7 +108,10 @@ const bool adapters_registered = add_adapters({
     {"openvino", "opsweep._stack_devices:OpenVino", "device", {{"--no-deps", "openvino>=2026.5"}}},
     // Later tools reject this converter's output. They pin old versions of NumPy and others, which
     // other stacks cannot take and the reference model does not need.
-    {"tosa", "opsweep._tosa:Tosa", "level", {{"--no-deps", "tosa-tools==2026.2.1", "tosa-converter-for-tflite==2026.2.0"}}},
+    {"tosa",
+     "opsweep._tosa:Tosa",
+     "level",
+     {{"--no-deps", "tosa-tools==2026.2.1", "tosa-converter-for-tflite==2026.2.0"}}},
     {"tract", "opsweep._stack_devices:Tract", "runtime", {{"tract>=0.23.9"}}},
     {"tvm", "opsweep._stack_devices:Tvm", "target", {{"apache-tvm>=0.27", "onnx"}}},
     {"vela", "opsweep._vela:Vela", "accelerator", {{"ethos-u-vela==5.2.*"}}},

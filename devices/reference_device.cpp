@@ -32,13 +32,15 @@ class ReferenceDevice : public Device {
     if (outcome.placed == Placement::refused) {
       return outcome;
     }
-    if (std::ranges::any_of(test.graph.nodes,
-                            [](const Node& node) { return find_operator(node.op).declared_only; })) {
+    if (std::ranges::any_of(test.graph.nodes, [](const Node& node) {
+          return find_operator(node.op).declared_only;
+        })) {
       return Outcome::skip("no reference computes this operator");
     }
     const bool native = outcome.placed == Placement::native;
     outcome.outputs = test.is_graph() ? evaluate_as_documented(test, target_.arithmetic)
-        : evaluate_fixed(test.graph, test.inputs, native ? target_.arithmetic : Arithmetic());
+                                      : evaluate_fixed(test.graph, test.inputs,
+                                                       native ? target_.arithmetic : Arithmetic());
     outcome.host_is_reference = true;
     return outcome;
   }

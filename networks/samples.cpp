@@ -142,10 +142,10 @@ Samples::Samples(const Graph& graph, const SampleSources& sources, const ModelOp
   }
   if (files.empty() && sources.input_tensors.empty()) {
     is_random_ = files_.empty();
-    notes_.push_back(files_.empty()
-                         ? fmt::format("No input was given, so it is random, with seed {}.",
-                                       sources.seed)
-                         : "No input was given, so it is the first calibration sample.");
+    notes_.push_back(
+        files_.empty()
+            ? fmt::format("No input was given, so it is random, with seed {}.", sources.seed)
+            : "No input was given, so it is the first calibration sample.");
   }
 }
 

@@ -36,12 +36,14 @@ std::string tolerance_line(const Summary& summary) {
   if (summary.tolerance_in_force().empty()) {
     return fmt::format("--require exact sets aside the target's tolerance ({}).", amounts);
   }
-  return fmt::format("The target widens the bounds with a tolerance ({}). Cases that needed it: {}.",
-                     amounts, summary.tolerated);
+  return fmt::format(
+      "The target widens the bounds with a tolerance ({}). Cases that needed it: {}.", amounts,
+      summary.tolerated);
 }
 
 Table error_table(const Summary& summary, size_t most) {
-  Table table{{{"operator", "type", "cases", "tolerated", "largest error", "relative", "absolute"}}};
+  Table table{
+      {{"operator", "type", "cases", "tolerated", "largest error", "relative", "absolute"}}};
   const auto is_slight = [](const CauseRecord& cause) {
     return cause.harm == name_of(Harm::slight_error);
   };
@@ -61,7 +63,8 @@ Table error_table(const Summary& summary, size_t most) {
                           rounded_up(largest.relative), rounded_up(largest.absolute)});
   }
   if (records.size() > most) {
-    table.rows.push_back({fmt::format("and {} more", records.size() - most), "", "", "", "", "", ""});
+    table.rows.push_back(
+        {fmt::format("and {} more", records.size() - most), "", "", "", "", "", ""});
   }
   return table;
 }

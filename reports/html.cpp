@@ -129,8 +129,9 @@ class Rows {
 void write_html(std::ostream& page, const Findings& findings, bool beside_run) {
   const auto files = report_page_files();
   std::string script;
-  for (const char* name : {"elements.js", "run.js", "case_view.js", "failures.js", "trend.js",
-                           "matrix.js", "errors.js", "graphs.js", "limits.js", "case_list.js", "report.js"}) {
+  for (const char* name :
+       {"elements.js", "run.js", "case_view.js", "failures.js", "trend.js", "matrix.js",
+        "errors.js", "graphs.js", "limits.js", "case_list.js", "report.js"}) {
     script += files.at(name);
   }
   const auto fill = [&](std::string_view part) {

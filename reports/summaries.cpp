@@ -111,7 +111,7 @@ std::string remarks(const Findings& findings, size_t most, std::string (Table::*
   if (review.baseline) {
     const Changes& changes = review.baseline->changes;
     text += unless_empty(change_table(changes, most, Change::worsened)) + "Against the baseline, " +
-           change_counts(changes) + "\n";
+            change_counts(changes) + "\n";
   }
   return text + unless_empty(waiver_table(review.waivers));
 }
@@ -189,15 +189,17 @@ std::vector<std::string> caveats_of(const Review& review) {
   }
   if (!summary.interruptions.empty()) {
     const Interruption& first = summary.interruptions.front();
-    caveats.push_back(fmt::format(
-        "Cases that were answered only when run again: {}. summary.json lists them. The first, {}: {}",
-        summary.interruptions.size(), first.case_id, first.message));
+    caveats.push_back(
+        fmt::format("Cases that were answered only when run again: {}. summary.json lists them. "
+                    "The first, {}: {}",
+                    summary.interruptions.size(), first.case_id, first.message));
   }
   if (summary.left) {
     const std::vector<std::string>& untried = summary.left->operators;
     caveats.push_back(fmt::format(
         "The budget left {} cases{}{}. The same command with --resume goes on with them.",
-        summary.left->cases, untried.empty() ? "" : ", among them all of ", fmt::join(untried, ", ")));
+        summary.left->cases, untried.empty() ? "" : ", among them all of ",
+        fmt::join(untried, ", ")));
   }
   return caveats;
 }
@@ -215,7 +217,8 @@ std::string terminal_summary(const Findings& findings) {
   };
   return fmt::format("{}\n{}{}{}{}{}{}", verdict_table(summary).plain(),
                      list_causes(findings, 10, write), remarks(findings, 5, &Table::plain),
-                     terminal_graphs(summary), totals(findings.review), terminal_model(summary), terminal_status(findings.review));
+                     terminal_graphs(summary), totals(findings.review), terminal_model(summary),
+                     terminal_status(findings.review));
 }
 
 std::string markdown_summary(const Findings& findings) {
@@ -228,8 +231,9 @@ std::string markdown_summary(const Findings& findings) {
   std::string text = fmt::format(
       "# {} {}\n\n{}{}\n{}{}{}{}\n{}Source: {} ({})\n\n", escape_markdown(summary.subject()),
       headline_of(findings.review), totals(findings.review),
-      caveat_lines(findings.review, escape_markdown), markdown_model(summary), list_causes(findings, 25, write),
-      remarks(findings, 20, &Table::markdown), verdict_table(summary).markdown(), markdown_graphs(summary),
+      caveat_lines(findings.review, escape_markdown), markdown_model(summary),
+      list_causes(findings, 25, write), remarks(findings, 20, &Table::markdown),
+      verdict_table(summary).markdown(), markdown_graphs(summary),
       escape_markdown(provenance.source), escape_markdown(provenance.version));
   for (const std::string& caveat : provenance.caveats) {
     text += fmt::format("- {}\n", escape_markdown(caveat));

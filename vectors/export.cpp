@@ -180,7 +180,8 @@ class CaseWriter {
   void add_outputs(const Case& given) {
     // The test data holds what the model file means, which is not always the target's arithmetic.
     const std::vector<Tensor> meant = evaluate_fixed(given.graph, given.inputs, Arithmetic());
-    const bool in_fixed_point = (test_.is_graph() || spec_.documented == Placement::native) && !is_float();
+    const bool in_fixed_point =
+        (test_.is_graph() || spec_.documented == Placement::native) && !is_float();
     const std::vector<Tensor> outputs = in_fixed_point ? evaluate_and_add_set_up() : meant;
     for (size_t i = 0; i < outputs.size(); ++i) {
       const std::string& name = given.graph.outputs[i];

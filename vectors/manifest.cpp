@@ -49,20 +49,20 @@ void Manifest::write(const std::filesystem::path& folder) const {
     folders += entry.folder + "\n";
   }
   Json json{{"format", vectors_format},
-                  {"version", version()},
-                  {"target", {{"origin", target_origin}, {"files", target_files}}},
-                  {"selection",
-                   {{"ops", selection.ops},
-                    {"filter", selection.filter},
-                    {"level", name_of(selection.level)},
-                    {"seed", selection.seed}}},
-                  {"model", model},
-                  {"layout",
-                   {{"order", layout.nhwc ? "nhwc" : "nchw"},
-                    {"word_bits", layout.word_bits},
-                    {"alignment", layout.alignment}}},
-                  {"cases", entries},
-                  {"left_out", left_out}};
+            {"version", version()},
+            {"target", {{"origin", target_origin}, {"files", target_files}}},
+            {"selection",
+             {{"ops", selection.ops},
+              {"filter", selection.filter},
+              {"level", name_of(selection.level)},
+              {"seed", selection.seed}}},
+            {"model", model},
+            {"layout",
+             {{"order", layout.nhwc ? "nhwc" : "nchw"},
+              {"word_bits", layout.word_bits},
+              {"alignment", layout.alignment}}},
+            {"cases", entries},
+            {"left_out", left_out}};
   if (selection.model) {
     json["selection"]["from_model"] = write_record(*selection.model);
     json["model_notes"] = write_record(model_notes);

@@ -52,7 +52,8 @@ class VectorFolder {
   VectorFolder(const fs::path& path, const std::string& target)
       : path_(path),
         manifest_(Manifest::read(path)),
-        target_(target.empty() ? load_target(manifest_.target_origin, manifest_.target_files) : load_target(target)) {
+        target_(target.empty() ? load_target(manifest_.target_origin, manifest_.target_files)
+                               : load_target(target)) {
     for (const Manifest::Entry& entry : manifest_.cases) {
       entries_[entry.id] = &entry;
     }
@@ -165,7 +166,8 @@ class RecordedDevice : public Device {
 
 }  // namespace
 
-SweepOutcome verify_vectors(const fs::path& folder, SweepOptions options, const std::string& target) {
+SweepOutcome verify_vectors(const fs::path& folder, SweepOptions options,
+                            const std::string& target) {
   const VectorFolder vectors(folder, target);
   options.selection = vectors.selection();
   options.device = {

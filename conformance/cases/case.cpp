@@ -31,7 +31,8 @@ void draw_data(const Draft& draft, Case& test, Random& random) {
       ranged.domain = contrast_domain(source, subject);
     }
     if (value.type.quantisation && !source.fill) {
-      value.type.quantisation = choose_scales(test.data, ranged, draft.target(), draft.encodings(), test.graph, random);
+      value.type.quantisation =
+          choose_scales(test.data, ranged, draft.target(), draft.encodings(), test.graph, random);
     }
     value.data = source.fill ? source.fill(value.type, random)
                              : generate(test.data, ranged, value.type, subject, random);

@@ -7,8 +7,8 @@
 
 namespace opsweep {
 
-/// The elements [first, last) of one of a case's sources. In a graph case, `source` is a place among
-/// the graph's `values`.
+/// The elements [first, last) of one of a case's sources. In a graph case, `source` is a place
+/// among the graph's `values`.
 struct Blank {
   size_t source = 0;
   int64_t first = 0;

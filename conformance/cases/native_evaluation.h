@@ -12,7 +12,8 @@ bool has_only_plain_values(const NodeView& node);
 /// in another. What the arithmetic leaves open is as the float reference has it.
 void evaluate_node_natively(Graph& graph, const Node& node, const Arithmetic& arithmetic);
 
-/// The outputs of a graph case whose native nodes run in that way, and whose others run on the host.
+/// The outputs of a graph case whose native nodes run in that way, and whose others run on the
+/// host.
 std::vector<Tensor> evaluate_as_documented(const Case& test, const Arithmetic& arithmetic);
 
 }  // namespace opsweep

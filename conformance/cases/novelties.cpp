@@ -93,8 +93,8 @@ Novelties novelties_in(const Case& test) {
 }
 
 std::vector<std::string> all_novelties() {
-  std::vector<std::string> names{optionals, sequences, open_sizes, empty_sizes, new_opsets,
-                                 std::string(graphs_name)};
+  std::vector<std::string> names{optionals,   sequences,  open_sizes,
+                                 empty_sizes, new_opsets, std::string(graphs_name)};
   for (const DType type : types::low_bit.members()) {
     names.emplace_back(name_of(type));
   }
@@ -125,7 +125,8 @@ Novelties novelties_named(const std::vector<std::string>& words) {
 
 Novelties requested_novelties(const Target& target, const Selection& selection) {
   // Whoever names a model asks for all that is in it.
-  Novelties requested = selection.model ? novelties_named(all_novelties()) : named_by_ops(selection);
+  Novelties requested =
+      selection.model ? novelties_named(all_novelties()) : named_by_ops(selection);
   for (const Row& row : target.rows) {
     if (std::ranges::count(selection.ops, row.name) > 0) {
       CaseSpace space(target, row);

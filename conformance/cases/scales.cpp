@@ -102,8 +102,9 @@ Encoding encoding_of(const Target& target, const Encodings& encodings, const Sou
     return own->second;
   }
   const Value& value = reader.graph().value(source.name);
-  return usual_encoding(target, value.type.dtype,
-                        source.kind == OperandKind::weights && value.constant && reader.op().weight_axis);
+  return usual_encoding(
+      target, value.type.dtype,
+      source.kind == OperandKind::weights && value.constant && reader.op().weight_axis);
 }
 
 std::optional<Quantisation> prescribed(const Encoding& encoding, const Graph& graph) {
@@ -158,8 +159,8 @@ Quantisation choose_scales(DataSet data, const Source& source, const Target& tar
     return bias_scales(reader, shape);
   }
   if (!encoding.symmetric) {
-    return obeyed(asymmetric_codes(data, source.domain, value.type.dtype, target.arithmetic,
-                            random));
+    return obeyed(
+        asymmetric_codes(data, source.domain, value.type.dtype, target.arithmetic, random));
   }
   const int axis = encoding.per_channel ? reader.op().weight_axis(reader) : -1;
   Quantisation quantisation{std::vector<float>(axis < 0 ? 1 : shape[axis], 1.0F), 0,

@@ -152,7 +152,8 @@ double Side::gap(const Facts& facts) const {
   }
   double step = 1;
   if (atom->in_float32) {
-    const auto nearer = static_cast<float>(std::min(std::abs(*left.number()), std::abs(*right.number())));
+    const auto nearer =
+        static_cast<float>(std::min(std::abs(*left.number()), std::abs(*right.number())));
     step = std::nextafter(nearer, INFINITY) - nearer;
   }
   return (*left.number() - *right.number()) / step - edge.value_or(0);
@@ -197,8 +198,11 @@ std::vector<Side> sides_of(const Rule& rule) {
 
 std::optional<std::string> why_impossible(const Side& side, const Row& row) {
   const Expression& subject = side.subject();
-  const double least = least_of(
-      subject.kind == Kind::variable ? side.scopes.at(side.scopes.size() - 1 - subject.slot)->operands[1] : subject, row);
+  const double least =
+      least_of(subject.kind == Kind::variable
+                   ? side.scopes.at(side.scopes.size() - 1 - subject.slot)->operands[1]
+                   : subject,
+               row);
   if (const std::optional<double> value = side.edge_value(); value && *value < least) {
     return fmt::format("{} is never below {}", side.subject().text, least);
   }

@@ -2,8 +2,8 @@
 
 #include "conformance/runs/case_runner.h"
 #include "conformance/runs/result_format.h"
-#include "core/json.h"
 #include "core/faults.h"
+#include "core/json.h"
 
 namespace opsweep {
 namespace {

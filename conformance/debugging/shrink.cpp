@@ -63,7 +63,8 @@ class Shrinker {
   }
 
   bool try_case(const Probe& probe, DataSet data, const Usage& usage) {
-    const std::optional<CaseSpec> spec = with_usage(plan_.space(), plan_.spec_of(probe, data), usage);
+    const std::optional<CaseSpec> spec =
+        with_usage(plan_.space(), plan_.spec_of(probe, data), usage);
     return spec && trials_.adopt_if_failing(*spec);
   }
 
@@ -123,7 +124,8 @@ class Shrinker {
         stretches.push_back({i, 0, draft.graph().value(source.name).type.elements()});
       }
     }
-    const int64_t allowed = best().spec.cost <= cheap ? most_blanking_runs : most_blanking_runs / 10;
+    const int64_t allowed =
+        best().spec.cost <= cheap ? most_blanking_runs : most_blanking_runs / 10;
     for (int64_t run = 0; run < allowed && !stretches.empty(); ++run, stretches.pop_front()) {
       const auto [source, first, last] = stretches.front();
       CaseSpec candidate = best().spec;

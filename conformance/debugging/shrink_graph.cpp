@@ -18,7 +18,8 @@
 namespace opsweep {
 namespace {
 
-/// Lowering sizes only tidies the result, so it ends after so many runs, or this much of their cost.
+/// Lowering sizes only tidies the result, so it ends after so many runs, or this much of their
+/// cost.
 constexpr int64_t most_resizing_runs = 400;
 constexpr double most_resizing_cost = 1e9;
 
@@ -120,7 +121,8 @@ class GraphShrinker {
     }
     for (const auto& [size, place] : longest_first) {
       const auto& [holder, axis] = place;
-      lower_axis(graph, holder, axis, cut_.sizes.contains(holder) ? cut_.sizes.at(holder)[axis] : size);
+      lower_axis(graph, holder, axis,
+                 cut_.sizes.contains(holder) ? cut_.sizes.at(holder)[axis] : size);
     }
   }
 
@@ -131,7 +133,8 @@ class GraphShrinker {
       if (resizing_runs_ >= most_resizing_runs || resizing_cost_ >= most_resizing_cost) {
         return;
       }
-      const std::optional<GraphSizes> sizes = with_axis_lowered(graph, cut_.sizes, holder, axis, size);
+      const std::optional<GraphSizes> sizes =
+          with_axis_lowered(graph, cut_.sizes, holder, axis, size);
       if (sizes && attempt({cut_.nodes, cut_.exposed, *sizes})) {
         failing = size;
       } else {

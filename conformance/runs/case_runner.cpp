@@ -58,7 +58,7 @@ CaseRunner::CaseRunner(const Target& target, const SweepOptions& options,
              .fork = options.fork,
              .on_tick = std::move(on_tick),
              .on_ready = options.on_device,
- .outage = Outage(options_.device)}) {}
+             .outage = Outage(options_.device)}) {}
 
 Service CaseRunner::start_worker(bool after_loss) const {
   const std::shared_ptr<Device> device = open_device(options_.device, target_);
@@ -71,7 +71,8 @@ Service CaseRunner::start_worker(bool after_loss) const {
             const CaseSpec spec = case_of_task(target_, own_line(text));
             return result_line((*trial)(spec, runs_before(text), guard));
           },
-          device->max_copies(), device->description(), [device] { device->close(); }, device->model_format()};
+          device->max_copies(), device->description(), [device] { device->close(); },
+          device->model_format()};
 }
 
 Result CaseRunner::run(const CaseSpec& spec) {

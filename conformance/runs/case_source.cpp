@@ -72,7 +72,7 @@ std::optional<DataSet> data_set_named(const std::string& name, const Row& row,
 
 /// Adds the case with exactly these values, and the others from `params`. False if there is none.
 bool add_point(RowPlan& plan, Params params, const Point& point, const std::string& rule,
- std::optional<int> inferences = {}) {
+               std::optional<int> inferences = {}) {
   CaseSpace& space = plan.space();
   std::vector<size_t> given;
   Usage usage;

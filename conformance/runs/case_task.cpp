@@ -84,7 +84,7 @@ CaseSpec case_of_task(const Target& target, const std::string& text) {
           .placement_only = fields[7],
           .blanks = std::move(blanks),
           .everyday = fields[9],
-.graph = std::move(graph),
+          .graph = std::move(graph),
           .usage = {fields[11][0], fields[11][1], fields[11][2]}};
 }
 

@@ -91,7 +91,8 @@ bool Change::fails_anew() const {
 }
 
 bool Change::is_newly_skipped() const {
- return before && after && is_new_skip(*before, *after) && !after->is_left(); }
+  return before && after && is_new_skip(*before, *after) && !after->is_left();
+}
 
 Changes changes_between(const StoredRun& before, const StoredRun& after, double cycle_threshold) {
   Changes changes;

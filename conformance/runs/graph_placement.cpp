@@ -49,7 +49,8 @@ std::set<std::string> removable_nodes(const Graph& graph) {
   }
   std::set<std::string> used(graph.outputs.begin(), graph.outputs.end());
   for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (std::ranges::any_of(node->outputs, [&](const std::string& name) { return used.contains(name); })) {
+    if (std::ranges::any_of(node->outputs,
+                            [&](const std::string& name) { return used.contains(name); })) {
       std::ranges::copy(node->reads(), std::inserter(used, used.end()));
     } else {
       removable.insert(node->name);
@@ -99,9 +100,11 @@ std::map<std::string, Latitude> latitudes_of(const Target& target, const Case& t
       latitude.admit(Placement::fallback);
     }
     // It may be fused into the node before it, and then runs where that does.
-    const std::optional<std::string> input = is_clamp(node) ? node.inputs[0] : input_of_affine(view);
+    const std::optional<std::string> input =
+        is_clamp(node) ? node.inputs[0] : input_of_affine(view);
     if (const Node* before = input ? links.producer(*input) : nullptr;
-        before != nullptr && links.sole_reader(*input) == &node && !removable.contains(before->name)) {
+        before != nullptr && links.sole_reader(*input) == &node &&
+        !removable.contains(before->name)) {
       latitude.admit(latitudes.at(before->name).best);
       latitude.admit(std::min(latitudes.at(before->name).worst, Placement::fallback));
     }
@@ -110,13 +113,16 @@ std::map<std::string, Latitude> latitudes_of(const Target& target, const Case& t
   return latitudes;
 }
 
-bool is_worse(const MisplacedNode& node) { return standing(node.placed) > standing(node.documented); }
+bool is_worse(const MisplacedNode& node) {
+  return standing(node.placed) > standing(node.documented);
+}
 
 /// The float product that a compiler may fold the node into, if there is one.
 const Node* product_behind(const NodeView& node, const Links& links) {
   std::optional<std::string> input = input_of_affine(node);
   const Node* before = input ? links.producer(*input) : nullptr;
-  while (before != nullptr && (before->op == "Identity" || before->op == "Dropout" || before->op == "Reshape")) {
+  while (before != nullptr &&
+         (before->op == "Identity" || before->op == "Dropout" || before->op == "Reshape")) {
     before = links.producer(before->inputs[0]);
   }
   if (before == nullptr) {
@@ -131,9 +137,11 @@ const Node* product_behind(const NodeView& node, const Links& links) {
 std::string GraphPlacement::describe() const {
   constexpr size_t most_named = 3;
   std::vector<std::string> phrases;
-  for (const MisplacedNode& node : std::span(misplaced).first(std::min(misplaced.size(), most_named))) {
-    phrases.push_back(fmt::format("node '{}' ({}) is documented as {}, and was placed as {}", node.name,
-                                  node.op, documented_name(node.documented), placed_name(node.placed)));
+  for (const MisplacedNode& node :
+       std::span(misplaced).first(std::min(misplaced.size(), most_named))) {
+    phrases.push_back(fmt::format("node '{}' ({}) is documented as {}, and was placed as {}",
+                                  node.name, node.op, documented_name(node.documented),
+                                  placed_name(node.placed)));
   }
   if (misplaced.size() > most_named) {
     phrases.push_back(fmt::format("{} more are misplaced", misplaced.size() - most_named));
@@ -141,7 +149,8 @@ std::string GraphPlacement::describe() const {
   return fmt::format("{}", fmt::join(phrases, "; "));
 }
 
-GraphPlacement judge_graph_placement(const Target& target, const Case& test, const Outcome& outcome) {
+GraphPlacement judge_graph_placement(const Target& target, const Case& test,
+                                     const Outcome& outcome) {
   GraphPlacement found{outcome.placed, worst_documented(test)};
   if (outcome.placed == Placement::refused && found.expected == Placement::refused) {
     return found;

@@ -19,7 +19,8 @@ struct GraphPlacement {
   std::string describe() const;
 };
 
-GraphPlacement judge_graph_placement(const Target& target, const Case& test, const Outcome& outcome);
+GraphPlacement judge_graph_placement(const Target& target, const Case& test,
+                                     const Outcome& outcome);
 
 /// How each node was computed, by a device that follows the target's arithmetic.
 Computations computations_of(const Case& test, const Outcome& outcome);

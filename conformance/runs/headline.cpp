@@ -46,7 +46,7 @@ void add_large_shares(const Review& review, Parts& parts) {
   if (review.baseline) {
     const auto is_gone = [](const Change& change) {
       const bool is_left = change.after && change.after->is_left();
- return change.kind == Change::vanished && !change.is_newly_skipped() && !is_left;
+      return change.kind == Change::vanished && !change.is_newly_skipped() && !is_left;
     };
     add(std::ranges::count_if(review.baseline->changes, is_gone), review.baseline->cases.value(),
         "cases of the baseline vanished");

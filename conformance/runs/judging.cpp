@@ -43,7 +43,8 @@ bool has_reference(const Case& test) {
 
 /// Integers must equal those of the reference device. Floats may lie as far from its values as they
 /// may from ours, by the envelopes if there are any.
-ComparisonResult compare_with_device(std::vector<Envelope> envelopes, const Outcome& outcome, const Leeway& leeway) {
+ComparisonResult compare_with_device(std::vector<Envelope> envelopes, const Outcome& outcome,
+                                     const Leeway& leeway) {
   const std::vector<Tensor>& expected = outcome.expected.value();
   const auto is_same_float = [](const Envelope& envelope, const Tensor& tensor) {
     return is_float(tensor.dtype()) && tensor.type() == envelope.expected.type();
@@ -64,12 +65,15 @@ ComparisonResult compare_node(const Judge& judge, const CaseSpec& spec, const Ca
       declares_arithmetic(judge) && outcome.placed.value_or(spec.documented) == Placement::native;
   const bool exact = follows && has_exact_definition(test, arithmetic);
   if (outcome.expected) {
-    return compare_with_device(exact || judge.required.exact ? std::vector<Envelope>() : envelopes_of(test), outcome, leeway);
+    return compare_with_device(
+        exact || judge.required.exact ? std::vector<Envelope>() : envelopes_of(test), outcome,
+        leeway);
   }
   if (follows && !exact && arithmetic.accumulator && !has_quantised_values(test.graph)) {
     return check_within(envelopes_of(test, arithmetic.accumulator), outcome.outputs, leeway);
   }
-  return exact ? check_exactly(evaluate_fixed(test.graph, test.inputs, arithmetic), outcome.outputs, leeway)
+  return exact ? check_exactly(evaluate_fixed(test.graph, test.inputs, arithmetic), outcome.outputs,
+                               leeway)
                : compare_with_float(test, outcome.outputs, arithmetic, slab_elements, leeway);
 }
 
@@ -104,11 +108,13 @@ ComparisonResult compare(const Judge& judge, const CaseSpec& spec, const Case& t
 /// "output 1 (of MaxPool 'pool')", or only the number outside a graph.
 std::string describe_output(const Case& test, size_t output) {
   const Node* node = test.is_graph() ? test.graph.producer(test.graph.outputs.at(output)) : nullptr;
-  return node == nullptr ? fmt::format("output {}", output)
-                         : fmt::format("output {} (of {} '{}')", output, public_name(node->op), node->name);
+  return node == nullptr
+             ? fmt::format("output {}", output)
+             : fmt::format("output {} (of {} '{}')", output, public_name(node->op), node->name);
 }
 
-void record_mismatch(const Case& test, const Outcome& outcome, ComparisonResult& compared, Result& result) {
+void record_mismatch(const Case& test, const Outcome& outcome, ComparisonResult& compared,
+                     Result& result) {
   Mismatch& mismatch = compared.mismatch.value();
   mismatch.pattern = describe_pattern(test, compared, outcome.outputs);
   if (test.is_graph() && outcome.outputs.size() == test.graph.outputs.size()) {
@@ -183,12 +189,14 @@ Result Judge::operator()(const CaseSpec& spec, const Case& test, const Outcome& 
   const bool mismatch = result.error.has_value();
   result.decide(decide({documented, result.placed, mismatch, placement_only}, required));
   if (result.verdict == Verdict::pass || result.verdict == Verdict::fallback) {
-    if (const auto weakness = test.is_graph() ? find_graph_weakness(test, compared)
-                                              : find_weakness(target, spec, test, compared.blind_spots)) {
+    if (const auto weakness = test.is_graph()
+                                  ? find_graph_weakness(test, compared)
+                                  : find_weakness(target, spec, test, compared.blind_spots)) {
       result.decide({Verdict::skipped, Reason::weak});
       result.comparison.reset();
-      result.message = fmt::format("the case would also pass with {} {}",
-                                   describe_output(test, weakness->output), describe(weakness->spoiling));
+      result.message =
+          fmt::format("the case would also pass with {} {}",
+                      describe_output(test, weakness->output), describe(weakness->spoiling));
     }
   }
   return result;

@@ -18,11 +18,13 @@ Json traits_of_model(const std::optional<ModelSource>& model) {
   }
   std::vector<std::string> words;
   for (const auto& [path, digest] : model->digests) {
-    words.push_back(fmt::format("{} ({})", std::filesystem::path(path).filename().string(), digest));
+    words.push_back(
+        fmt::format("{} ({})", std::filesystem::path(path).filename().string(), digest));
   }
   for (const auto* entries : {&model->inputs, &model->calibration}) {
     for (const std::string& entry : *entries) {
-      const auto pin = std::ranges::find_if(model->digests, [&](auto& one) { return entry.ends_with(one.first); });
+      const auto pin = std::ranges::find_if(model->digests,
+                                            [&](auto& one) { return entry.ends_with(one.first); });
       if (pin != model->digests.end() && entry != pin->first) {
         words.push_back(entry.substr(0, entry.size() - pin->first.size()) + pin->second);
       }
@@ -62,7 +64,7 @@ Traits circumstances(const RunDescription& run) {
           {"--set", run.device.settings},
           {"fault", text_or_null(run.device.fault)},
           {"reference", text_or_null(run.device.reference)},
-{"tolerance", text_or_null(spell(run.tolerance_in_force()))}};
+          {"tolerance", text_or_null(spell(run.tolerance_in_force()))}};
 }
 
 std::vector<RunDifference> differences_in(const Traits& own, const Traits& other,
@@ -81,7 +83,10 @@ std::vector<RunDifference> differences_in(const Traits& own, const Traits& other
 }  // namespace
 
 SweepOptions RunDescription::options() const {
-  return {.selection = {.ops = selection.ops, .level = selection.level, .seed = selection.seed, .model = selection.model},
+  return {.selection = {.ops = selection.ops,
+                        .level = selection.level,
+                        .seed = selection.seed,
+                        .model = selection.model},
           .device = device,
           .timeout = timeout,
           .required = required,
@@ -105,8 +110,8 @@ RunDescription describe_run(const Target& target, const SweepOptions& options, P
           .target_origin = target.origin,
           .target_files = target.files,
           .provenance = provenance_of(target),
-.tolerance = target.tolerance,
- .budget = options.budget,
+          .tolerance = target.tolerance,
+          .budget = options.budget,
           .repeat = options.repeat};
 }
 

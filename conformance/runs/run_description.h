@@ -60,7 +60,9 @@ struct RunDescription {
   /// "x5 on bpu"
   std::string subject() const { return target + " on " + device.name; }
   /// --require exact sets the target's aside.
-  ToleranceTables tolerance_in_force() const { return required.exact ? ToleranceTables() : tolerance; }
+  ToleranceTables tolerance_in_force() const {
+    return required.exact ? ToleranceTables() : tolerance;
+  }
   Target load_its_target() const { return load_target(target_origin, target_files); }
   /// Those that decide a case's result.
   SweepOptions options() const;
@@ -79,7 +81,8 @@ struct RunDifference {
 /// How two runs differ in anything that decides their results, but for the shard's number. Empty if
 /// they do not.
 std::string difference_between(const RunDescription& run, const RunDescription& other);
-/// In the seed, the device or the tolerance, which a reader of the changes between the two must know of.
+/// In the seed, the device or the tolerance, which a reader of the changes between the two must
+/// know of.
 std::vector<RunDifference> differences_from_baseline(const RunDescription& earlier,
                                                      const RunDescription& run);
 

@@ -54,7 +54,8 @@ using ErrorRecords = std::map<std::pair<std::string, std::string>, ErrorRecord>;
 
 void add_deviation(const Result& result, ErrorRecords& records) {
   ErrorRecord& record =
-      records.try_emplace({result.op, result.dtype}, ErrorRecord{result.op, result.dtype}).first->second;
+      records.try_emplace({result.op, result.dtype}, ErrorRecord{result.op, result.dtype})
+          .first->second;
   ++record.cases;
   record.tolerated += result.tolerated ? 1 : 0;
   std::optional<Deviation>& largest =

@@ -83,8 +83,8 @@ void run_here(const Target& target, const SweepOptions& options, OpenRun& run) {
 
 OpenRun::OpenRun(const Target& target, const SweepOptions& options)
     : target_(target),
- folder_(folder_for(options), options.resume, target.name),
- tasks_(folder()),
+      folder_(folder_for(options), options.resume, target.name),
+      tasks_(folder()),
       allow_mixed_(options.allow_mixed),
       expected_(options.expected) {
   if (const std::optional<Summary> earlier = intact_summary(folder())) {
@@ -208,8 +208,9 @@ double OpenRun::seconds_to_spare() const {
     return INFINITY;
   }
   const double seconds = 60 * *description_.budget;
-  const double concluding = std::min(seconds_to_conclude_a_case * static_cast<double>(tasks_.size()),
-                                     largest_concluding_share * seconds);
+  const double concluding =
+      std::min(seconds_to_conclude_a_case * static_cast<double>(tasks_.size()),
+               largest_concluding_share * seconds);
   const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - began_;
   return seconds - concluding - spent.count();
 }

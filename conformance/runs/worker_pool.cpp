@@ -33,7 +33,18 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-enum Kind : char { ready, assigned, entered, left, done, closed, bad_input, failed, hung, link_lost };
+enum Kind : char {
+  ready,
+  assigned,
+  entered,
+  left,
+  done,
+  closed,
+  bad_input,
+  failed,
+  hung,
+  link_lost
+};
 
 constexpr int most_losses_in_a_row = 25;
 constexpr int seconds_to_close = 5;

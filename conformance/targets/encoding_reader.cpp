@@ -70,8 +70,9 @@ FixedEncoding read_tensor_encoding(const TomlNode& table, DType codes, const Ope
     fixed.dtype = read_dtype(*type);
     if (fixed.tensor == "output" ||
         !(holds_sums ? types::indices : types::narrow_integers).contains(*fixed.dtype)) {
-      type->fail("a type is fixed only for a constant: int32 or int64 for a bias, and otherwise an "
-                 "integer of 8 or 16 bits");
+      type->fail(
+          "a type is fixed only for a constant: int32 or int64 for a bias, and otherwise an "
+          "integer of 8 or 16 bits");
     }
   }
   read_scale_and_zero_point(table, fixed);
@@ -100,9 +101,8 @@ std::vector<FixedEncoding> read_encodings(const TomlNode& owner, const Target& t
   std::vector<FixedEncoding> named;
   for (const TomlNode& table : encodings->entries()) {
     std::vector<DType> types = target.quantised_types;
-    std::erase_if(types, [&](DType type) {
-      return table.key() != "all" && table.key() != name_of(type);
-    });
+    std::erase_if(types,
+                  [&](DType type) { return table.key() != "all" && table.key() != name_of(type); });
     // A file that extends another may drop one of its types, and keep the encodings.
     if (target.quantised_types.empty() || (types.empty() && !parse_dtype(table.key()))) {
       table.fail(fmt::format("'{}' names none of the types in [arithmetic]", table.key()));

@@ -79,11 +79,11 @@ void mark_comparisons_of_scales(Expression& condition, const Row& row, bool over
   const auto names_scale = [&](const Expression& whole) {
     bool found = false;
     walk(whole, [&](const Expression& part) {
-      found = found || (part.kind == Kind::feature &&
-                        std::ranges::any_of(row.contents, [&](const NamedContent& content) {
-                          return content.slot == part.slot &&
-                                 content.kind == NamedContent::Kind::scale;
-                        }));
+      found =
+          found || (part.kind == Kind::feature &&
+                    std::ranges::any_of(row.contents, [&](const NamedContent& content) {
+                      return content.slot == part.slot && content.kind == NamedContent::Kind::scale;
+                    }));
     });
     return found;
   };
@@ -113,7 +113,8 @@ class RowReader {
 
   Row read() && {
     std::vector<std::string> keys = file_.at("columns").texts();
-    keys.insert(keys.end(), {"row", "operator", "note", "opsets", "matches", "equivalents", "encodings"});
+    keys.insert(keys.end(),
+                {"row", "operator", "note", "opsets", "matches", "equivalents", "encodings"});
     std::ranges::copy(is_own_row(entry_)
                           ? own_row_keys()
                           : std::vector<std::string>{"builder", "function", "function_file"},
@@ -142,8 +143,9 @@ class RowReader {
     row_.backend = read_column(target_.backend, "");
     row_.fallback = read_column(target_.fallback, target_.fallback + ".");
     for (const std::string& name : entry_.texts_at("equivalents")) {
-      row_.equivalents.push_back(
-          entry_.at("equivalents").within([&] { return as_row_of(name, row_, by_layout_, target_); }));
+      row_.equivalents.push_back(entry_.at("equivalents").within([&] {
+        return as_row_of(name, row_, by_layout_, target_);
+      }));
     }
     return std::move(row_);
   }
@@ -263,11 +265,12 @@ class RowReader {
     };
     rule.format = format_for(*holds);
     // The CPU sees a quantised tensor as the floats that it stands for.
-    rule.holds =
-        parse(*holds, node.key() != "types"
-                          ? holds->text()
-                          : fmt::format("{} in ['{}']", prefix.empty() ? "type" : "real_type",
-                                        fmt::join(holds->texts(), "', '")), rule.format);
+    rule.holds = parse(*holds,
+                       node.key() != "types"
+                           ? holds->text()
+                           : fmt::format("{} in ['{}']", prefix.empty() ? "type" : "real_type",
+                                         fmt::join(holds->texts(), "', '")),
+                       rule.format);
     if (group_guard != nullptr) {
       rule.when = parse(*group_guard, group_guard->text(), format_of(*group_guard));
     }

@@ -34,8 +34,10 @@ int format_of_file(const TomlNode& file) {
   const TomlNode* stated = file.find("format");
   const int64_t format = stated != nullptr ? stated->integer(1, INT64_MAX) : 1;
   if (format > newest_target_format) {
-    stated->fail(fmt::format("this target needs a newer opsweep: its format is {}, and this one "
-                             "reads formats up to {}", format, newest_target_format));
+    stated->fail(
+        fmt::format("this target needs a newer opsweep: its format is {}, and this one "
+                    "reads formats up to {}",
+                    format, newest_target_format));
   }
   return static_cast<int>(format);
 }
@@ -210,9 +212,10 @@ Target load_target(const std::string& name_or_path) {
 Target load_target(const std::string& origin, const std::map<std::string, std::string>& files) {
   Reading reading{files};
   const TomlNode file = read_merged(origin, {}, 0, reading);
-  file.allow_only({"format", "extends", "name", "title", "source", "version", "caveats", "device",
-                   "columns", "backend", "fallback", "opsets", "options", "arithmetic", "passes",
-                   "rules", "tolerance", "encodings", "op", "sizes", "pattern", "shared_knobs"});
+  file.allow_only({"format",  "extends",    "name",    "title",       "source",    "version",
+                   "caveats", "device",     "columns", "backend",     "fallback",  "opsets",
+                   "options", "arithmetic", "passes",  "rules",       "tolerance", "encodings",
+                   "op",      "sizes",      "pattern", "shared_knobs"});
   const std::string name = file.text_or("name", "");
   const TargetHeading heading = heading_of(file);
   Target target{

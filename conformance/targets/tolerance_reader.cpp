@@ -13,8 +13,8 @@ class ToleranceReader {
  public:
   explicit ToleranceReader(const Target& target) {
     for (const Row& row : target.rows) {
-      for (const std::string& op : {row.name, row.key, std::string(ToleranceTable::graphs),
-                                    std::string()}) {
+      for (const std::string& op :
+           {row.name, row.key, std::string(ToleranceTable::graphs), std::string()}) {
         Types& types = types_of_[op];
         for (const CaseType& type : row.types) {
           types.insert(type.name);
@@ -50,9 +50,10 @@ class ToleranceReader {
   ToleranceTable narrowed(const ToleranceTable& scope, const TomlNode& entry) {
     const std::string& name = entry.key();
     if (!scope.type.empty()) {
-      entry.fail(fmt::format("the table '{}' lies inside that of the type {}; the order is "
-                             "[tolerance.OPERATOR.TYPE]",
-                             name, scope.type));
+      entry.fail(
+          fmt::format("the table '{}' lies inside that of the type {}; the order is "
+                      "[tolerance.OPERATOR.TYPE]",
+                      name, scope.type));
     }
     const Types& types = types_of_[scope.op];
     if (types.contains(name)) {
@@ -69,8 +70,8 @@ class ToleranceReader {
     for (const auto& [op, own_types] : types_of_) {
       known.push_back(op);
     }
-    entry.fail(fmt::format("the target has no operator or type '{}'{}", name,
-                           suggestion(name, known)));
+    entry.fail(
+        fmt::format("the target has no operator or type '{}'{}", name, suggestion(name, known)));
   }
 
   void read_amount(const TomlNode& entry, ToleranceTable& table) const {
@@ -86,8 +87,8 @@ class ToleranceReader {
     } else if (types_of_.contains(key) || types_of_.at("").contains(key)) {
       entry.fail(fmt::format("'{}' must be a table, such as {{ steps = 1 }}", key));
     } else {
-      entry.fail(fmt::format("unknown key '{}'; a tolerance has steps, ulps, absolute and relative",
-                             key));
+      entry.fail(
+          fmt::format("unknown key '{}'; a tolerance has steps, ulps, absolute and relative", key));
     }
   }
 

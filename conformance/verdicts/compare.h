@@ -66,9 +66,9 @@ struct ComparisonResult {
 
 /// Bit for bit, except that any NaN equals any other.
 ComparisonResult compare_exactly(std::vector<Tensor> expected, const std::vector<Tensor>& actual,
- const Leeway& leeway = {});
+                                 const Leeway& leeway = {});
 
 ComparisonResult compare_within(const std::vector<Envelope>& envelopes,
-const std::vector<Tensor>& actual, const Leeway& leeway = {});
+                                const std::vector<Tensor>& actual, const Leeway& leeway = {});
 
 }  // namespace opsweep

@@ -170,7 +170,8 @@ class Follower {
     Range range =
         fused_ ? Range::enclosing(*span, expected.type()) : Range::nearest(*span, expected.type());
     if (envelope.type.quantisation && (!envelope.bounds.empty() || envelope.steps > 0)) {
-      range = {stepped(range.low, envelope.type, -envelope.steps), stepped(range.high, envelope.type, envelope.steps)};
+      range = {stepped(range.low, envelope.type, -envelope.steps),
+               stepped(range.high, envelope.type, envelope.steps)};
     }
     if (!range.is_only(expected)) {
       ranges_.emplace(step.node.node().outputs[step.output], std::move(range));

@@ -26,7 +26,8 @@ void restate_for_whole(Mismatch& mismatch, int64_t first_sample, const Shape& wh
 }  // namespace
 
 ComparisonResult compare_with_float(const Case& test, const std::vector<Tensor>& actual,
-                                    const Arithmetic& arithmetic, int64_t most_elements, const Leeway& leeway) {
+                                    const Arithmetic& arithmetic, int64_t most_elements,
+                                    const Leeway& leeway) {
   if (is_huge(test.graph) && only_moves_codes(test.graph)) {
     return check_exactly(evaluate_fixed(test.graph, test.inputs, arithmetic), actual, leeway);
   }

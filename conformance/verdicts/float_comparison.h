@@ -10,6 +10,7 @@ namespace opsweep {
 /// expected tensors.
 ComparisonResult compare_with_float(const Case& test, const std::vector<Tensor>& actual,
                                     const Arithmetic& arithmetic,
-                                    int64_t most_elements = slab_elements, const Leeway& leeway = {});
+                                    int64_t most_elements = slab_elements,
+                                    const Leeway& leeway = {});
 
 }  // namespace opsweep

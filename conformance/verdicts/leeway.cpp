@@ -102,8 +102,8 @@ Tensor Leeway::forgiven(const Tensor& expected, const Tensor& actual) const {
   const Tables tables = tables_for(expected.type());
   Tensor result = Tensor::of_bytes(actual.type(), actual.chars());
   for_each_distance(expected, actual, [&](int64_t index, const Distance& distance) {
-    if (std::ranges::any_of(tables,
-                            [&](auto* table) { return allows(*table, expected.type(), distance); })) {
+    if (std::ranges::any_of(
+            tables, [&](auto* table) { return allows(*table, expected.type(), distance); })) {
       result.copy_element(index, expected, index);
     }
   });

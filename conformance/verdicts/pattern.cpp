@@ -22,7 +22,8 @@ std::string describe_pattern(const Case& test, const ComparisonResult& compared,
   }
   const Node* writer = test.is_graph() ? test.graph.producer(test.graph.outputs.at(mismatch.output))
                                        : &test.subject_view().node();
-  const Attribute* layout = writer == nullptr ? nullptr : NodeView(test.graph, *writer).find("layout");
+  const Attribute* layout =
+      writer == nullptr ? nullptr : NodeView(test.graph, *writer).find("layout");
   const auto* word = layout == nullptr ? nullptr : std::get_if<std::string>(layout);
   std::vector<std::string> phrases =
       describe_places(mismatch.shape, mismatch.wrong, word != nullptr && *word == "NHWC");

@@ -39,7 +39,8 @@ bool shows_in_a_sample(const Envelope& envelope, Spoiling spoiling, const Leeway
   return mismatch && mismatch->elements > 0;
 }
 
-bool notices(const Envelope& envelope, const Tensor& expected, Spoiling spoiling, const Leeway& leeway) {
+bool notices(const Envelope& envelope, const Tensor& expected, Spoiling spoiling,
+             const Leeway& leeway) {
   return changes(expected, spoiling) &&
          (shows_in_a_sample(envelope, spoiling, leeway) ||
           compare_within({envelope}, {spoiled(expected, spoiling)}, leeway).mismatch);
@@ -114,7 +115,8 @@ std::optional<BlindSpot> first_that_could_show(const Case& test,
 
 }  // namespace
 
-ComparisonResult check_exactly(std::vector<Tensor> expected, const std::vector<Tensor>& actual, const Leeway& leeway) {
+ComparisonResult check_exactly(std::vector<Tensor> expected, const std::vector<Tensor>& actual,
+                               const Leeway& leeway) {
   const auto is_blind = [&](size_t, const Tensor& right, Spoiling spoiling) {
     return !changes(right, spoiling) ||
            (leeway.applies_to(right.type()) &&
@@ -125,10 +127,11 @@ ComparisonResult check_exactly(std::vector<Tensor> expected, const std::vector<T
 
 ComparisonResult check_within(const std::vector<Envelope>& envelopes,
                               const std::vector<Tensor>& actual, const Leeway& leeway) {
-  return with_blind_spots(
-      compare_within(envelopes, actual, leeway), [&](size_t i, const Tensor& right, Spoiling spoiling) {
-        return !may_be_right(envelopes[i], spoiling) && !notices(envelopes[i], right, spoiling, leeway);
-      });
+  return with_blind_spots(compare_within(envelopes, actual, leeway),
+                          [&](size_t i, const Tensor& right, Spoiling spoiling) {
+                            return !may_be_right(envelopes[i], spoiling) &&
+                                   !notices(envelopes[i], right, spoiling, leeway);
+                          });
 }
 
 std::optional<BlindSpot> find_weakness(const Target& target, const CaseSpec& spec, const Case& test,

@@ -126,7 +126,8 @@ bool replace_if_weak(const Target& target, uint64_t seed, CaseSpec& spec,
   return true;
 }
 
-/// Whether errors may add up in its sums until they matter: those of a narrow type, or of many nodes.
+/// Whether errors may add up in its sums until they matter: those of a narrow type, or of many
+/// nodes.
 bool is_suspect_graph(const Target& target, const CaseSpec& spec) {
   constexpr size_t many_nodes = 8;
   const std::vector<std::string>& operators = spec.graph->operators;

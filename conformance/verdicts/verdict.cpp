@@ -29,7 +29,10 @@ constexpr std::array reason_names{"",
                                   "cannot_run",
                                   "cannot_place",
                                   "weak",
-                                  "withheld", "out_of_time", "flaky", "wrote_inputs"};
+                                  "withheld",
+                                  "out_of_time",
+                                  "flaky",
+                                  "wrote_inputs"};
 
 }  // namespace
 

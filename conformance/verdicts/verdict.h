@@ -52,7 +52,8 @@ inline constexpr std::array failure_reasons{Reason::mismatch,
                                             Reason::beyond_limits,
                                             Reason::placement_unknown,
                                             Reason::unreadable_output,
- Reason::flaky, Reason::wrote_inputs};
+                                            Reason::flaky,
+                                            Reason::wrote_inputs};
 
 /// Empty for `none`.
 std::string_view name_of(Reason reason);

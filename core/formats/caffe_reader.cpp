@@ -20,7 +20,8 @@ bool runs_at_inference(const TextField& layer) {
 
 class NetReader {
  public:
-  NetReader(const std::optional<CaffeWeights>& weights, const InputShapes& input_shapes, UnknownNodes unknown)
+  NetReader(const std::optional<CaffeWeights>& weights, const InputShapes& input_shapes,
+            UnknownNodes unknown)
       : weights_(weights), input_shapes_(input_shapes), unknown_(unknown) {}
 
   Graph read(const TextField& net) && {

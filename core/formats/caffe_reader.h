@@ -8,6 +8,7 @@ namespace opsweep {
 /// Reads a .prototxt as it stands in the TEST phase, into a typed graph of caffe.* nodes. Without
 /// weights, its constants have no data. Throws InputError with the line and the cause.
 Graph parse_caffe(std::string_view prototxt, const std::optional<CaffeWeights>& weights,
-                  const InputShapes& input_shapes = {}, UnknownNodes unknown = UnknownNodes::refused);
+                  const InputShapes& input_shapes = {},
+                  UnknownNodes unknown = UnknownNodes::refused);
 
 }  // namespace opsweep

@@ -52,7 +52,8 @@ Graph read_caffe(const fs::path& prototxt, const InputShapes& input_shapes, Unkn
 
 }  // namespace
 
-Graph read_model(const fs::path& path, const InputShapes& input_shapes, const OwnOperators& own, UnknownNodes unknown) {
+Graph read_model(const fs::path& path, const InputShapes& input_shapes, const OwnOperators& own,
+                 UnknownNodes unknown) {
   if (path.extension() == ".caffemodel") {
     throw InputError("{}: give the model's .prototxt; its weights are read from beside it",
                      path.string());

@@ -267,7 +267,7 @@ Graph read_onnx_graph(const onnx::GraphProto& proto) {
 }
 
 std::set<std::filesystem::path> external_data_of(std::string_view bytes,
- const std::filesystem::path& folder) {
+                                                 const std::filesystem::path& folder) {
   std::set<std::filesystem::path> files;
   onnx::ModelProto model;
   if (bytes.size() > INT_MAX || bytes.find("location") == std::string_view::npos ||

@@ -38,7 +38,7 @@ Tensor read_external(const TensorProto& proto, const std::filesystem::path& fold
   for (const auto& entry : proto.external_data()) {
     const std::string& text = entry.value();
     if (entry.key() == "offset" &&
-               std::from_chars(text.data(), text.data() + text.size(), offset).ec != std::errc()) {
+        std::from_chars(text.data(), text.data() + text.size(), offset).ec != std::errc()) {
       throw InputError("its external offset '{}' is not a number", text);
     }
   }

@@ -56,8 +56,8 @@ Tensor decode_tensor(const protocol::Tensor& message) {
 }
 
 protocol::Result::Placed encode_placement(std::optional<Placement> placement) {
-  const auto* found = std::ranges::find_if(
-      placements, [&](const auto& pair) { return pair.first == placement; });
+  const auto* found =
+      std::ranges::find_if(placements, [&](const auto& pair) { return pair.first == placement; });
   return found == placements.end() ? protocol::Result::UNKNOWN : found->second;
 }
 

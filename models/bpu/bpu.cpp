@@ -34,7 +34,8 @@ bool Bpu::lowers(std::string_view op) {
   return lowering != nullptr && lowering->lower;
 }
 
-std::unique_ptr<sim::Program> Bpu::lower(const Graph& graph, std::span<const Node* const> nodes) const {
+std::unique_ptr<sim::Program> Bpu::lower(const Graph& graph,
+                                         std::span<const Node* const> nodes) const {
   auto job = std::make_unique<Job>(graph, nodes, config_);
   while (const Node* node = job->next()) {
     if (const NodeView view(graph, *node); !lower_as_view(view, *job)) {

@@ -3,8 +3,9 @@
 namespace opsweep::bpu {
 namespace {
 
-const bool registered = sim::offer_fault("bpu", "dma_run_is_16_bits", sim::short_dma_run) &&
-                        sim::offer_fault("bpu", "interrupt_is_lost", sim::lost_interrupt) &&
+const bool registered =
+    sim::offer_fault("bpu", "dma_run_is_16_bits", sim::short_dma_run) &&
+    sim::offer_fault("bpu", "interrupt_is_lost", sim::lost_interrupt) &&
     sim::offer_fault("bpu", "fusion_ignores_second_reader", sim::fused_past_reader) &&
     sim::offer_fault("bpu", "fusion_ignores_graph_output", sim::fused_past_output) &&
     sim::offer_fault("bpu", "buffer_is_reused_too_early", sim::early_release);

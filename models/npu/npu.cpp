@@ -72,7 +72,8 @@ std::optional<std::string> Npu::declines(const NodeView& node) {
 
 bool Npu::lowers(std::string_view op) { return lowerings().find(op) != nullptr; }
 
-std::unique_ptr<sim::Program> Npu::lower(const Graph& graph, std::span<const Node* const> nodes) const {
+std::unique_ptr<sim::Program> Npu::lower(const Graph& graph,
+                                         std::span<const Node* const> nodes) const {
   auto job = std::make_unique<Job>(graph, nodes, config_);
   while (const Node* node = job->next()) {
     lowerings().find(node->op)->lower({graph, *node}, *job);

@@ -85,8 +85,9 @@ std::optional<ModelSource> pinned_if_given(ModelSource source) {
     return pinned(std::move(source));
   }
   if (source != ModelSource()) {
-    throw InputError("--input, --input-shape, --calibration, --method, --node and --hb-config "
-                     "describe a model, so they need --from-model");
+    throw InputError(
+        "--input, --input-shape, --calibration, --method, --node and --hb-config "
+        "describe a model, so they need --from-model");
   }
   return std::nullopt;
 }
@@ -101,7 +102,8 @@ void require_unchanged(const ModelSource& source) {
     }
   }
   if (pinned(source) != source) {
-    throw InputError("the files beside {} have changed since the cases were cut from it", source.file);
+    throw InputError("the files beside {} have changed since the cases were cut from it",
+                     source.file);
   }
 }
 

@@ -6,8 +6,8 @@
 
 namespace opsweep {
 
-/// The source with absolute paths, and the digest of everything that it reads. Throws InputError for
-/// what cannot be read.
+/// The source with absolute paths, and the digest of everything that it reads. Throws InputError
+/// for what cannot be read.
 ModelSource pinned(ModelSource source);
 
 /// The same, but nothing if no file is named. Throws InputError if only its options are given.

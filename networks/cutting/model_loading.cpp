@@ -37,7 +37,8 @@ std::string first_few(std::vector<std::string> names) {
   constexpr size_t most = 5;
   const size_t more = names.size() - std::min(names.size(), most);
   names.resize(names.size() - more);
-  return fmt::format("{}{}", fmt::join(names, ", "), more > 0 ? fmt::format(" and {} more", more) : "");
+  return fmt::format("{}{}", fmt::join(names, ", "),
+                     more > 0 ? fmt::format(" and {} more", more) : "");
 }
 
 /// A case states its sizes, so those that depend on data become what they are on this input. A
@@ -72,8 +73,8 @@ class ModelLoader {
       : target_(target), source_(source), seed_(seed), options_(options_of_source(source)) {}
 
   CutModel load() && {
-    Graph graph = read_model(source_.file, options_.input_shapes, own_operators(target_),
-                             UnknownNodes::kept);
+    Graph graph =
+        read_model(source_.file, options_.input_shapes, own_operators(target_), UnknownNodes::kept);
     const SetAside aside = set_aside_uncomputable(graph);
     notes_.untested = aside.nodes;
     model_ = compile_model(std::move(graph), target_, options_, Weights::kept);
@@ -87,24 +88,26 @@ class ModelLoader {
                           options_);
     notes_.notes.insert(notes_.notes.end(), samples.notes().begin(), samples.notes().end());
     if (!aside.stand_ins.empty()) {
-      notes_.notes.push_back(fmt::format("Random values stand in for the results of untested nodes: {}.",
-                                         first_few(aside.stand_ins)));
+      notes_.notes.push_back(
+          fmt::format("Random values stand in for the results of untested nodes: {}.",
+                      first_few(aside.stand_ins)));
     }
     Case whole{.graph = changes_formats() ? formatted(samples) : std::move(model_.source),
                .inputs = samples.input()};
     model_.source = model_.rewritten = {};
     settle_sizes_on(whole);
     judge(whole);
-    return {source_, seed_, TracedCase(std::move(whole), target_.arithmetic), std::move(conversions_),
-            std::move(notes_)};
+    return {source_, seed_, TracedCase(std::move(whole), target_.arithmetic),
+            std::move(conversions_), std::move(notes_)};
   }
 
  private:
   void require_work() const {
     require_tensors_at_ends(model_.source, "--from-model");
     if (model_.source.nodes.empty()) {
-      throw InputError("{} has no node to test: {}", source_.file,
-                       notes_.untested.empty() ? "none depends on an input" : notes_.untested[0].reason);
+      throw InputError(
+          "{} has no node to test: {}", source_.file,
+          notes_.untested.empty() ? "none depends on an input" : notes_.untested[0].reason);
     }
   }
 
@@ -147,7 +150,8 @@ class ModelLoader {
     if (!folded.empty()) {
       notes_.notes.push_back(fmt::format(
           "These nodes change nothing, or are folded into the weights before them, so they have no "
-          "cases of their own: {}.", first_few(folded)));
+          "cases of their own: {}.",
+          first_few(folded)));
     }
   }
 
@@ -167,7 +171,8 @@ class ModelLoader {
     if (!unsupported.empty()) {
       notes_.notes.push_back(fmt::format(
           "The list does not support {}. The blocks and the whole take such a node's results from "
-          "the reference.", first_few(unsupported)));
+          "the reference.",
+          first_few(unsupported)));
     }
   }
 

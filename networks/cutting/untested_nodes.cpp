@@ -47,7 +47,8 @@ std::map<size_t, std::string> find_uncomputable(Graph& typed) {
   std::map<size_t, std::string> reasons;
   std::set<std::string> after_a_guess;
   const auto follows_a_guess = [&](const Node& node) {
-    return std::ranges::any_of(node.reads(), [&](auto& name) { return after_a_guess.contains(name); });
+    return std::ranges::any_of(node.reads(),
+                               [&](auto& name) { return after_a_guess.contains(name); });
   };
   for (size_t place = 0; place < typed.nodes.size(); ++place) {
     const Node& node = typed.nodes[place];
@@ -67,7 +68,8 @@ std::map<size_t, std::string> find_uncomputable(Graph& typed) {
       throw error;
     }
     reasons.try_emplace(place, fmt::format("it does not fit the shape that was guessed after an "
-                                           "untested node: {}", error.what()));
+                                           "untested node: {}",
+                                           error.what()));
     guess_result_types(node, typed);
   });
   return reasons;
@@ -104,7 +106,8 @@ SetAside set_aside_uncomputable(Graph& graph) {
   const Links links(graph);
   for (const Node& node : gone) {
     for (const std::string& name : node.reads()) {
-      if (links.producer(name) != nullptr && !typed.value(name).constant && !graph.is_output(name)) {
+      if (links.producer(name) != nullptr && !typed.value(name).constant &&
+          !graph.is_output(name)) {
         graph.outputs.push_back(name);
       }
     }

@@ -40,8 +40,10 @@ class PlannedCases {
     const Case test = build(index, inference);
     const bool native = plan_.cases[index].documented == Placement::native;
     std::vector<py::array> arrays;
-    for (const Tensor& output :
-         test.is_graph() ? evaluate_as_documented(test, target_.arithmetic) : evaluate_fixed(test.graph, test.inputs, native ? target_.arithmetic : Arithmetic())) {
+    for (const Tensor& output : test.is_graph()
+                                    ? evaluate_as_documented(test, target_.arithmetic)
+                                    : evaluate_fixed(test.graph, test.inputs,
+                                                     native ? target_.arithmetic : Arithmetic())) {
       arrays.push_back(to_array(output));
     }
     return arrays;

@@ -72,9 +72,9 @@ class PythonEndpoint : public Endpoint {
       for (const auto& [name, tensor] : test.inputs) {
         inputs[py::str(name)] = arrays.emplace_back(to_array(tensor));
       }
-      const py::object answer =
-          session_.attr("run")(test.id, test.op, test.placement_only, py::bytes(test.model), inputs,
-                               test.options, test.nodes, test.constants, test.inference, test.inferences);
+      const py::object answer = session_.attr("run")(
+          test.id, test.op, test.placement_only, py::bytes(test.model), inputs, test.options,
+          test.nodes, test.constants, test.inference, test.inferences);
       if (answer.is_none()) {
         return Outcome::skip("the device's can_run() declined the case");
       }
@@ -110,7 +110,8 @@ class PythonEndpoint : public Endpoint {
                     .cycles = answer.attr("cycles").cast<std::optional<Cycles>>(),
                     .message = py::str(answer.attr("message"))};
     for (const auto& [node, placed] : py::dict(answer.attr("node_placements"))) {
-      outcome.node_placements[py::str(node)] = parse_placement(std::string(py::str(placed))).value();
+      outcome.node_placements[py::str(node)] =
+          parse_placement(std::string(py::str(placed))).value();
     }
     for (const py::handle name : answer.attr("written_inputs")) {
       outcome.written_inputs.push_back(py::str(name));

@@ -95,8 +95,8 @@ class Sweep {
 
   void describe_device(const std::string& text) { open_.value().describe_device(text); }
 
-  void add(const std::map<size_t, std::string>& lines,
-           const std::vector<std::string>& close_errors, const Settings& interruptions) {
+  void add(const std::map<size_t, std::string>& lines, const std::vector<std::string>& close_errors,
+           const Settings& interruptions) {
     for (const auto& [id, message] : interruptions) {
       open_.value().add_interruption({id, message});
     }
@@ -135,8 +135,8 @@ class Runner {
     options.fork = fork_interpreter;
     options.on_device = [this](const std::string& text) { descriptions_.push_back(text); };
     options.on_interruption = [this](const std::string& id, const std::string& message) {
- interruptions_[id] = message;
- };
+      interruptions_[id] = message;
+    };
     runner_.emplace(target_, options, folder, raise_pending_signal);
   }
 

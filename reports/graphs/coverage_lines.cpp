@@ -10,7 +10,9 @@ namespace {
 using GraphList = std::vector<GraphCounts>;
 
 /// A graph whose cases were all skipped or withheld is no evidence.
-bool gave_evidence(const VerdictCounts& counts) { return counts.total() > counts[Verdict::skipped]; }
+bool gave_evidence(const VerdictCounts& counts) {
+  return counts.total() > counts[Verdict::skipped];
+}
 
 /// "Pairs: 88 of 90 ran. Failing: Conv+Relu."
 std::string coverage_line(std::string_view title, const GraphList& graphs) {
@@ -79,7 +81,9 @@ Table pair_table(const GraphCoverage& graphs) {
   enum Column { failing, right, not_run };
   for (const auto& [producer, consumer, counts] : graphs.pairs) {
     const Column unless_failing = gave_evidence(counts) ? right : not_run;
-    by_producer[producer].at(counts[Verdict::fail] > 0 ? failing : unless_failing).push_back(consumer);
+    by_producer[producer]
+        .at(counts[Verdict::fail] > 0 ? failing : unless_failing)
+        .push_back(consumer);
   }
   Table table{{{"producer", "fails into", "ran into", "skipped into"}}};
   for (const auto& [producer, columns] : by_producer) {

@@ -55,7 +55,8 @@ std::vector<std::string> sentences_of(const ModelNotes& notes) {
   std::vector<std::string> lines;
   for (const auto& [name, op, reason] : notes.untested) {
     if (lines.size() == most_untested_lines) {
-      lines.push_back(fmt::format("{} more nodes are not tested.", notes.untested.size() - lines.size()));
+      lines.push_back(
+          fmt::format("{} more nodes are not tested.", notes.untested.size() - lines.size()));
       break;
     }
     lines.push_back(fmt::format("{} ({}) is not tested: {}.", name, op, reason));
@@ -77,10 +78,13 @@ std::string answer_of(const ModelVerdicts& model) {
     return "Only the whole model fails. Replay it with --shrink to find the nodes.";
   }
   if (model.layers[Verdict::fail] == 0) {
-    return fmt::format("No layer's case fails. The first failing block is {}. Replay it with --shrink "
-                       "to find the nodes.", nodes_of_suspect(first));
+    return fmt::format(
+        "No layer's case fails. The first failing block is {}. Replay it with --shrink "
+        "to find the nodes.",
+        nodes_of_suspect(first));
   }
-  return fmt::format("The {} failing layer is {} ({}).", model.layers[Verdict::fail] == 1 ? "only" : "first",
+  return fmt::format("The {} failing layer is {} ({}).",
+                     model.layers[Verdict::fail] == 1 ? "only" : "first",
                      fmt::join(first.nodes, ", "), fmt::join(first.operators, ", "));
 }
 

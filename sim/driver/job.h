@@ -11,7 +11,8 @@ class Job : public Program {
  public:
   Job(const Graph& graph, std::span<const Node* const> nodes, int64_t sram_bytes,
       double constant_share = usual_constant_share, ActiveFault fault = {})
-      : Program(graph, sram_bytes, constant_share, std::move(fault)), pending_(nodes.rbegin(), nodes.rend()) {}
+      : Program(graph, sram_bytes, constant_share, std::move(fault)),
+        pending_(nodes.rbegin(), nodes.rend()) {}
 
   /// Takes the next node to lower, and charges the commands that follow to it. Null at the end.
   const Node* next();

@@ -140,8 +140,9 @@ void redirect(Step& step, int64_t offset) {
 
 }  // namespace
 
-const Fault early_release("A tensor's place in SRAM is free again after the first node that reads it.",
-                          {.reach = Reach::graph});
+const Fault early_release(
+    "A tensor's place in SRAM is free again after the first node that reads it.",
+    {.reach = Reach::graph});
 
 size_t region_at(const std::vector<Region>& regions, int64_t address) {
   const auto next = std::ranges::upper_bound(
@@ -165,7 +166,8 @@ void drop_unread_stores(std::vector<Step>& steps, const std::vector<Region>& reg
   });
 }
 
-void keep_in_sram(std::vector<Step>& steps, const std::vector<Region>& regions, Range space, const ActiveFault& fault) {
+void keep_in_sram(std::vector<Step>& steps, const std::vector<Region>& regions, Range space,
+                  const ActiveFault& fault) {
   std::vector<Stay> stays = stays_of(steps, regions);
   fault.inject(early_release, [&] { end_at_first_reader(steps, regions, stays); });
   place(stays, space);

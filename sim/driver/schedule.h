@@ -35,7 +35,7 @@ void drop_unread_stores(std::vector<Step>& steps, const std::vector<Region>& reg
 /// Moves regions into `space` for as long as they are in use, and redirects their transfers. Those
 /// that save the most traffic for the room and time that they take go first.
 void keep_in_sram(std::vector<Step>& steps, const std::vector<Region>& regions, Range space,
- const ActiveFault& fault = {});
+                  const ActiveFault& fault = {});
 
 /// Gives each of the steps, which are in serial order, the dependencies that its memory implies.
 void derive_dependencies(std::vector<Step>& steps);

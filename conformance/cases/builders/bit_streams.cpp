@@ -69,7 +69,8 @@ const bool registered = builders().add({
     {"bit_pack",
      {[](auto&) { return bit_stream_knobs() + Knobs{Knob::choice("words", {"uint8", "uint32"})}; },
       build_bit_pack}},
-    {"bit_unpack", {[](auto&) { return bit_stream_knobs() + Knobs{parameter_knob()}; }, build_bit_unpack}},
+    {"bit_unpack",
+     {[](auto&) { return bit_stream_knobs() + Knobs{parameter_knob()}; }, build_bit_unpack}},
 });
 
 }  // namespace

@@ -83,7 +83,8 @@ void fix_encodings(const Target& target, std::span<const FixedEncoding> demands,
     for (const std::string& name :
          is_general ? all : quantised_among(tensors_called(view, demand.tensor), graph)) {
       Value& value = graph.value(name);
-      const DType held = value.constant ? demand.dtype.value_or(value.type.dtype) : value.type.dtype;
+      const DType held =
+          value.constant ? demand.dtype.value_or(value.type.dtype) : value.type.dtype;
       // A demand that retypes a constant goes by the type of the data, and any other by its own.
       const DType keyed = demand.dtype ? graph.value(all[0]).type.dtype : held;
       if (keyed != demand.codes || held != demand.dtype.value_or(held)) {
@@ -93,7 +94,8 @@ void fix_encodings(const Target& target, std::span<const FixedEncoding> demands,
       if (held != value.type.dtype) {
         // What was fixed for its old type says nothing of the new one.
         value.type.dtype = held;
-        encoding = {.dtype = held, .per_channel = encoding.per_channel, .symmetric = encoding.symmetric};
+        encoding = {
+            .dtype = held, .per_channel = encoding.per_channel, .symmetric = encoding.symmetric};
       }
       if (!demand.like.empty()) {
         share_encoding(view, name, demand.like, encoding);

@@ -32,7 +32,8 @@ Knob scale_knob(const Row& row, const NamedContent& content) {
   for (const double number : mentions_of(row, content).numbers) {
     if (number >= 0x1p-60) {
       const auto scale = static_cast<float>(number);
-      for (const float near : {scale, std::nextafter(scale, 0.0F), std::nextafter(scale, INFINITY)}) {
+      for (const float near :
+           {scale, std::nextafter(scale, 0.0F), std::nextafter(scale, INFINITY)}) {
         add_word(words, fmt::to_string(near));
       }
     }
@@ -163,7 +164,8 @@ double Settling::settle_code(Kind kind, const std::string& tensor, const std::st
   TensorType& type = draft_.graph_.value(tensor).type;
   Quantisation& codes = type.quantisation.value();
   const auto is_shared = [&](const FixedEncoding& demand) {
-    return !demand.like.empty() && std::ranges::count(tensors_called(node_, demand.tensor), tensor) > 0;
+    return !demand.like.empty() &&
+           std::ranges::count(tensors_called(node_, demand.tensor), tensor) > 0;
   };
   bool is_fixed = !encoding.like.empty() &&
                   std::ranges::any_of(demands_on(draft_.target(), draft_.row()), is_shared);
@@ -172,15 +174,17 @@ double Settling::settle_code(Kind kind, const std::string& tensor, const std::st
     encoding.scale = static_cast<float>(value);
     std::ranges::fill(codes.scales, *encoding.scale);
     value = *encoding.scale;
-    if (scale_factors.contains(word) && std::max(value / usual, usual / value) > farthest_ordinary_factor) {
+    if (scale_factors.contains(word) &&
+        std::max(value / usual, usual / value) > farthest_ordinary_factor) {
       draft_.mark_unusual();
     }
   } else {
     is_fixed = is_fixed || encoding.zero_point;
     // Symmetric arithmetic has no kernels for another, and channels cannot share another.
     const bool may_shift = draft_.target().arithmetic.asymmetric && !encoding.per_channel;
-    Draft::require(value == 0 || (may_shift && static_cast<double>(lowest_of(type.dtype)) <= value &&
-                                  value <= static_cast<double>(highest_of(type.dtype))));
+    Draft::require(value == 0 ||
+                   (may_shift && static_cast<double>(lowest_of(type.dtype)) <= value &&
+                    value <= static_cast<double>(highest_of(type.dtype))));
     encoding.zero_point = codes.zero_point = static_cast<int32_t>(value);
   }
   disobeys_ = disobeys_ || (is_fixed && value != usual);

@@ -17,7 +17,8 @@ constexpr int64_t farthest_value = int64_t{1} << (widest_values - 1);
 constexpr int usual_bits = 16;
 constexpr int64_t usual_high = (1 << (usual_bits - 1)) - 1;
 constexpr int64_t usual_low = -usual_high - 1;
-/// A sum is promised for codes half their range from the zero point. Drawn ones may lie twice as far.
+/// A sum is promised for codes half their range from the zero point. Drawn ones may lie twice as
+/// far.
 constexpr int64_t sum_margin = 3;
 
 std::optional<NamedContent> content_of(const Row& row, Content kind, const std::string& operand) {
@@ -45,7 +46,8 @@ std::pair<int64_t, int64_t> range_of_type(DType dtype) {
 
 std::string knob_name(const NamedContent& content) {
   // In the order of the enumerators.
-  constexpr std::array properties{"type", "scale", "zero_point", "min", "max", "bits", "sum", "values"};
+  constexpr std::array properties{"type", "scale", "zero_point", "min",
+                                  "max",  "bits",  "sum",        "values"};
   return fmt::format("{}.{}", content.tensor, properties.at(static_cast<size_t>(content.kind)));
 }
 
@@ -112,7 +114,8 @@ void ValueLimits::read_range(Draft& draft, const std::string& operand) {
   is_narrowed_ = low_ > lowest || high_ < highest;
   const auto low = static_cast<double>(low_);
   const auto high = static_cast<double>(high_);
-  Draft::require(!is_float(dtype_) || (round_to(dtype_, low) == low && round_to(dtype_, high) == high) ||
+  Draft::require(!is_float(dtype_) ||
+                 (round_to(dtype_, low) == low && round_to(dtype_, high) == high) ||
                  (std::pair(low_, high_) == usual));
   const auto could_tell = [&](const std::optional<NamedContent>& content, double from, double to) {
     return content && !mentions_of(row, *content).are_indifferent(from, to);
@@ -212,7 +215,8 @@ void ValueLimits::impose_sum(Tensor& values) const {
       // A little less than is allowed, since a float rounds.
       constexpr double short_of = 0.99;
       const double scaled = offset * short_of * allowed[channel] / drawn[channel];
-      values.set_real(i, static_cast<double>(zero) + (is_float(dtype_) ? scaled : std::trunc(scaled)));
+      values.set_real(i,
+                      static_cast<double>(zero) + (is_float(dtype_) ? scaled : std::trunc(scaled)));
     }
   }
 }

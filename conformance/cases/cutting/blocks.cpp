@@ -50,7 +50,8 @@ class Dealer {
     return model_.conversions.contains(graph_.nodes[place].name);
   }
   bool is_supported(size_t place) const {
-    return model_.traced.whole().nodes.at(graph_.nodes[place].name).documented != Placement::refused;
+    return model_.traced.whole().nodes.at(graph_.nodes[place].name).documented !=
+           Placement::refused;
   }
 
   /// In the order of their last nodes.
@@ -92,10 +93,12 @@ class Dealer {
 
   void add_to_stage(const NodePlaces& layer) {
     const std::set<size_t> feeders = feeders_of(layer);
-    const bool is_product = static_cast<bool>(find_operator(graph_.nodes[layer.front()].op).weight_axis);
+    const bool is_product =
+        static_cast<bool>(find_operator(graph_.nodes[layer.front()].op).weight_axis);
     // A conversion goes with its producer, so that it never stands between two stages.
-    const bool follows = !feeders.empty() && !is_product &&
-                         (stages_[*feeders.rbegin()].size() < longest_stage || is_conversion(layer.front()));
+    const bool follows =
+        !feeders.empty() && !is_product &&
+        (stages_[*feeders.rbegin()].size() < longest_stage || is_conversion(layer.front()));
     const size_t stage = follows ? *feeders.rbegin() : stages_.size();
     stages_.resize(std::max(stages_.size(), stage + 1));
     for (const size_t place : layer) {
@@ -112,8 +115,9 @@ class Dealer {
     };
     std::erase_if(nodes, [&](size_t place) {
       const Node& node = graph_.nodes[place];
-      return is_conversion(place) && !(is_member(links_.producer(node.inputs[0])) &&
-                                       std::ranges::any_of(links_.readers(node.outputs[0]), is_member));
+      return is_conversion(place) &&
+             !(is_member(links_.producer(node.inputs[0])) &&
+               std::ranges::any_of(links_.readers(node.outputs[0]), is_member));
     });
     std::ranges::sort(nodes);
     return nodes;

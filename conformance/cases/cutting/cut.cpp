@@ -25,7 +25,8 @@ void evaluate_as_documented(const Case& test, const Arithmetic& arithmetic, Grap
 void mark_derived_constants(Graph& graph) {
   for (const Node& node : graph.nodes) {
     const auto is_constant = [&](const std::string& name) { return graph.value(name).constant; };
-    if (find_operator(node.op).reads_only_shapes || std::ranges::all_of(node.reads(), is_constant)) {
+    if (find_operator(node.op).reads_only_shapes ||
+        std::ranges::all_of(node.reads(), is_constant)) {
       for (const std::string& name : node.outputs) {
         if (!name.empty()) {
           graph.value(name).constant = true;
@@ -83,7 +84,8 @@ Cut TracedCase::around(std::vector<size_t> nodes) const {
   }
   for (const size_t place : cut.nodes) {
     for (const std::string& name : whole_.graph.nodes[place].outputs) {
-      if (reads.contains(name) && reads.at(name) < uses_.at(name) && values_.at(name).type.is_tensor()) {
+      if (reads.contains(name) && reads.at(name) < uses_.at(name) &&
+          values_.at(name).type.is_tensor()) {
         cut.exposed.insert(name);
       }
     }
@@ -117,7 +119,9 @@ void TracedCase::list_outputs(const Cut& cut, Graph& graph) const {
       }
     }
   }
-  const auto is_tensor = [&](const std::string& name) { return graph.value(name).type.is_tensor(); };
+  const auto is_tensor = [&](const std::string& name) {
+    return graph.value(name).type.is_tensor();
+  };
   if (graph.outputs.empty() || !std::ranges::all_of(graph.outputs, is_tensor)) {
     throw InputError("those nodes give no tensors to compare");
   }

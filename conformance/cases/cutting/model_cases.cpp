@@ -55,7 +55,8 @@ class ModelPlanner {
 
   void add_layer(const NodePlaces& nodes) {
     const Node& node = graph_.nodes[nodes.back()];
-    const std::optional<uint64_t> likeness = nodes.size() == 1 ? likeness_of(graph_, node) : std::nullopt;
+    const std::optional<uint64_t> likeness =
+        nodes.size() == 1 ? likeness_of(graph_, node) : std::nullopt;
     if (likeness) {
       if (const auto [first, is_new] = layers_.emplace(*likeness, cases_.size()); !is_new) {
         GraphSpec& earlier = cases_[first->second].graph.value();
@@ -84,7 +85,7 @@ class ModelPlanner {
                   .name = name.empty() ? std::string(name_of(part)) : name,
                   .type = type_of_data(target_, {graph_, graph_.nodes[nodes.front()]}),
                   .knobs = {{"part", std::string(name_of(part))}},
-.model = model_};
+                  .model = model_};
     cases_.push_back(with_cut(target_, spec, model_->traced, model_->traced.around(nodes)));
   }
 

@@ -1,5 +1,5 @@
-// No operator says which of its sizes must agree. So the ties are found by trial: the sizes that are
-// multiples of the lowered one may follow it, and shape inference says which set of them must.
+// No operator says which of its sizes must agree. So the ties are found by trial: the sizes that
+// are multiples of the lowered one may follow it, and shape inference says which set of them must.
 
 #include "conformance/cases/cutting/resizing.h"
 
@@ -43,7 +43,9 @@ TensorType with_smaller_shape(TensorType type, const Shape& shape) {
 }
 
 void crop_value(Value& value, const Shape& shape, bool with_data) {
-  const auto fits = [](int64_t size, int64_t most) { return size == most || (size > 0 && size < most); };
+  const auto fits = [](int64_t size, int64_t most) {
+    return size == most || (size > 0 && size < most);
+  };
   if (!std::ranges::equal(shape, value.type.shape, fits)) {
     throw InputError("{} is no part of {}", to_string(shape), to_string(value.type.shape));
   }
@@ -58,7 +60,8 @@ void crop_value(Value& value, const Shape& shape, bool with_data) {
 void set_size_attribute(Graph& graph, const SizeHolder& holder, const Integers& sizes) {
   const auto node = std::ranges::find(graph.nodes, holder.name, &Node::name);
   if (node == graph.nodes.end() || !node->attributes.contains(holder.attribute) || sizes.empty()) {
-    throw InputError("there is no node '{}' with the attribute '{}'", holder.name, holder.attribute);
+    throw InputError("there is no node '{}' with the attribute '{}'", holder.name,
+                     holder.attribute);
   }
   Attribute& attribute = node->attributes.at(holder.attribute);
   attribute = std::holds_alternative<int64_t>(attribute) ? Attribute(sizes[0]) : Attribute(sizes);
@@ -119,7 +122,8 @@ std::vector<TiedSize> followers_of(const GraphSizes& sizes, const TiedSize& lead
   std::vector<TiedSize> followers;
   for (const auto& [holder, numbers] : sizes) {
     for (size_t i = 0; i < numbers.size(); ++i) {
-      if (numbers[i] > 0 && numbers[i] % size == 0 && (holder != leader.holder || i != leader.index)) {
+      if (numbers[i] > 0 && numbers[i] % size == 0 &&
+          (holder != leader.holder || i != leader.index)) {
         followers.push_back({holder, i});
       }
     }
@@ -173,7 +177,8 @@ std::optional<GraphSizes> with_axis_lowered(const Graph& graph, const GraphSizes
   const auto attempt = [&](const std::function<bool(size_t)>& follows) {
     GraphSizes lowered = sizes;
     const auto lower = [&](const TiedSize& one) {
-      int64_t& number = lowered.emplace(one.holder, present.at(one.holder)).first->second[one.index];
+      int64_t& number =
+          lowered.emplace(one.holder, present.at(one.holder)).first->second[one.index];
       number = number / former * size;
     };
     lower({holder, axis});
@@ -188,12 +193,14 @@ std::optional<GraphSizes> with_axis_lowered(const Graph& graph, const GraphSizes
   std::iota(subsets.begin(), subsets.end(), 0U);
   std::ranges::stable_sort(subsets, {}, [](unsigned subset) { return std::popcount(subset); });
   for (const unsigned subset : subsets) {
-    if (auto found = attempt([&](size_t i) { return i < most_followers && (subset >> i) % 2 == 1; })) {
+    if (auto found =
+            attempt([&](size_t i) { return i < most_followers && (subset >> i) % 2 == 1; })) {
       return found;
     }
   }
   // A large graph has too many followers for that, and may take the change of all its equal sizes.
-  return attempt([&](size_t i) { return present.at(followers[i].holder)[followers[i].index] == former; });
+  return attempt(
+      [&](size_t i) { return present.at(followers[i].holder)[followers[i].index] == former; });
 }
 
 Tensor cropped(const Tensor& tensor, const Shape& shape) {

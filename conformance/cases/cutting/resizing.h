@@ -33,8 +33,8 @@ GraphSizes sizes_in(const Graph& graph);
 /// Throws InputError if the graph is not valid with these sizes.
 Graph resized(Graph graph, const GraphSizes& sizes);
 
-/// `sizes`, with one axis of a shape lowered to `size`, and with as few others lowered in proportion
-/// as keep the graph valid. Nothing if none are found. It touches no large data.
+/// `sizes`, with one axis of a shape lowered to `size`, and with as few others lowered in
+/// proportion as keep the graph valid. Nothing if none are found. It touches no large data.
 std::optional<GraphSizes> with_axis_lowered(const Graph& graph, const GraphSizes& sizes,
                                             const SizeHolder& holder, size_t axis, int64_t size);
 

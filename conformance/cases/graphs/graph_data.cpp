@@ -262,8 +262,8 @@ Case finish_graph(const Target& target, GraphDraft draft, DataSet data, Random& 
   return test;
 }
 
-std::vector<Tensor> other_graph_inputs(const Target& target, const CaseSpec& spec, const Case& built,
-                                       Random& random) {
+std::vector<Tensor> other_graph_inputs(const Target& target, const CaseSpec& spec,
+                                       const Case& built, Random& random) {
   const GraphDraft draft = source_of(*spec.graph).draft(target, *spec.graph, 0);
   std::vector<Tensor> inputs = redrawn_inputs(draft, built, random);
   for (int draw = 1; draw < draws_for(built.data, built.graph) &&

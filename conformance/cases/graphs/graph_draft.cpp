@@ -145,7 +145,9 @@ void give_codes_to(const Target& target, DType codes, const std::string& name, G
   Value& value = graph.value(name);
   const bool is_weights = value.constant && !is_result &&
                           count_of_kind(readings, OperandKind::weights) == readings.size();
-  value.type.dtype = is_bias ? DType::int32 : is_weights ? target.weight_type.value_or(codes) : codes;
+  value.type.dtype = is_bias      ? DType::int32
+                     : is_weights ? target.weight_type.value_or(codes)
+                                  : codes;
   value.type.quantisation.emplace();
   value.data.reset();
   if (!is_result && !has_one_weight_axis(graph, readings)) {
@@ -156,8 +158,8 @@ void give_codes_to(const Target& target, DType codes, const std::string& name, G
 /// The plainest case of the node's row, if the row's builder makes nodes of that very operator.
 std::optional<Graph> model_case(const Target& target, const CaseType& type, const NodeView& node,
                                 Encodings& encodings) {
-  const auto row = std::ranges::find(target.rows, target.row_for(node),
-                                     [](const Row& each) { return &each; });
+  const auto row =
+      std::ranges::find(target.rows, target.row_for(node), [](const Row& each) { return &each; });
   if (row == target.rows.end()) {
     return std::nullopt;
   }

@@ -25,10 +25,11 @@ struct GraphDraft {
 /// Makes a draft of a typed graph in real numbers.
 ///
 /// Its float32 values take the case's type. In a quantised type, weights and biases get the
-/// target's types for those, and parameters stay real. Inputs and constants become sources, with the
-/// kind and domain of the operand that reads them, and any data of theirs is `given`. A parameter
-/// that holds data stays as it is. Nodes without a name, or with another's, get one. Options are
-/// turned on where that makes a node native. Throws InputError if a node cannot have that type.
+/// target's types for those, and parameters stay real. Inputs and constants become sources, with
+/// the kind and domain of the operand that reads them, and any data of theirs is `given`. A
+/// parameter that holds data stays as it is. Nodes without a name, or with another's, get one.
+/// Options are turned on where that makes a node native. Throws InputError if a node cannot have
+/// that type.
 GraphDraft draft_in_type(const Target& target, const CaseType& type, Graph real);
 
 }  // namespace opsweep

@@ -14,9 +14,9 @@ int native_rows(std::vector<CaseSpace>& spaces, const CaseType& type) {
   for (CaseSpace& space : spaces) {
     const std::vector<CaseType>& types = space.row().types;
     const auto own = std::ranges::find(types, type.name, &CaseType::name);
-    const ProbePtr probe =
-        own == types.end() ? nullptr
-                           : space.probe(space.initial(), CaseSpace::type_knob, own - types.begin());
+    const ProbePtr probe = own == types.end() ? nullptr
+                                              : space.probe(space.initial(), CaseSpace::type_knob,
+                                                            own - types.begin());
     count += probe != nullptr && probe->documented == Placement::native ? 1 : 0;
   }
   return count;
@@ -30,7 +30,8 @@ std::vector<CaseType> commonly_native(std::vector<CaseSpace>& spaces, std::vecto
   for (const CaseType& type : types) {
     most = std::max(most, counts[type.name] = native_rows(spaces, type));
   }
-  std::erase_if(types, [&](const CaseType& type) { return counts[type.name] * least_share < most; });
+  std::erase_if(types,
+                [&](const CaseType& type) { return counts[type.name] * least_share < most; });
   return types;
 }
 
@@ -113,7 +114,8 @@ CaseSpec spec_of_graph(const Target& target, const Selection& selection, GraphSp
                 .data = data,
                 .id = graph.id(name_of(data)),
                 .documented = test.nodes.at(test.subject_view().node().name).documented,
-                .cost = cost, .placement_only = placement_only};
+                .cost = cost,
+                .placement_only = placement_only};
   spec.graph = std::move(graph);
   return spec;
 }

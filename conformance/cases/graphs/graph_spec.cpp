@@ -77,7 +77,8 @@ GraphSpec GraphSpec::of(const Target& target,
 }
 
 bool is_reserved_knob(std::string_view name) {
-  constexpr std::array<std::string_view, 6> reserved{"source", "graph", "type", "cut", "operators", "data"};
+  constexpr std::array<std::string_view, 6> reserved{"source", "graph",     "type",
+                                                     "cut",    "operators", "data"};
   return std::ranges::count(reserved, name) > 0;
 }
 

@@ -43,9 +43,9 @@ std::optional<CaseSpec> with_usage(CaseSpace& space, CaseSpec spec, Usage usage)
     Params plainest = space.initial();
     plainest[CaseSpace::type_knob] = spec.params[CaseSpace::type_knob];
     const bool is_base = spec.params == plainest;
-    spec.id = fmt::format("{}/{}/{}{}={}/{}", spec.row->key, spec.type().name,
-                          is_base ? "" : knobs + ",", parameter->first, parameter->second,
-                          name_of(spec.data));
+    spec.id =
+        fmt::format("{}/{}/{}{}={}/{}", spec.row->key, spec.type().name, is_base ? "" : knobs + ",",
+                    parameter->first, parameter->second, name_of(spec.data));
     spec.rule.clear();
     spec.everyday = false;
   }

@@ -25,7 +25,9 @@ struct Usage {
   std::vector<std::string> knobs;
 
   /// Whether this inference, counting from 0, has the inputs of the first again.
-  bool returns_to_first(int inference) const { return inference > 1 && inference == inferences - 1; }
+  bool returns_to_first(int inference) const {
+    return inference > 1 && inference == inferences - 1;
+  }
 
   /// The sizing as a parameter of the case: {"open_sizes", "batch+height"}. Nothing if it is fixed.
   std::optional<std::pair<std::string, std::string>> parameter() const;

@@ -12,7 +12,8 @@ std::vector<Bound> Bound::all_in(Rule& rule) {
   std::vector<Bound> bounds;
   for (const Side& inside : sides) {
     const std::optional<double> edge = inside.edge_value();
-    if (!inside.inside || !inside.scopes.empty() || !inside.atom->is_ordering() || !edge || *edge != std::floor(*edge)) {
+    if (!inside.inside || !inside.scopes.empty() || !inside.atom->is_ordering() || !edge ||
+        *edge != std::floor(*edge)) {
       continue;
     }
     for (const Side& outside : sides) {

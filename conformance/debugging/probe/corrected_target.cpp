@@ -28,7 +28,8 @@ std::string gap_tables(const Row& row, const std::string& name, const Column& co
     do {
       rule = fmt::format("probed_{}", ++number);
     } while (std::ranges::count(column.rules, prefix + rule, &Rule::name) > 0);
-    text += rule_table(row, name, rule, gap.holds(), gap.when(), "The device lacks " + gap.text() + ".");
+    text += rule_table(row, name, rule, gap.holds(), gap.when(),
+                       "The device lacks " + gap.text() + ".");
   }
   return text;
 }

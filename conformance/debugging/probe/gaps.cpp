@@ -26,7 +26,8 @@ std::string Gap::text() const {
   std::string which = fmt::format("{} {}", feature, fmt::join(values, ", "));
   std::erase(which, '\'');
   return fmt::format("{}{}{}", fmt::join(types, ", "),
-                     types.empty() || feature.empty() ? "" : " with ", feature.empty() ? "" : which);
+                     types.empty() || feature.empty() ? "" : " with ",
+                     feature.empty() ? "" : which);
 }
 
 std::string Gap::holds() const {
@@ -39,7 +40,8 @@ std::string Gap::when() const {
                                           : fmt::format("type in ['{}']", fmt::join(types, "', '"));
 }
 
-std::vector<Gap> gaps_in(const SupportGrid& grid, const std::string& feature, bool has_whole_types) {
+std::vector<Gap> gaps_in(const SupportGrid& grid, const std::string& feature,
+                         bool has_whole_types) {
   std::set<std::string> had_values;
   for (const auto& [type, row] : grid) {
     for (const auto& [value, has] : row) {

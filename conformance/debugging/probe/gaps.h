@@ -6,7 +6,8 @@
 
 namespace opsweep {
 
-/// Cases of an operator that a backend lacks: those of some types in which a feature has some values.
+/// Cases of an operator that a backend lacks: those of some types in which a feature has some
+/// values.
 struct Gap {
   /// Empty for every type.
   std::vector<std::string> types;

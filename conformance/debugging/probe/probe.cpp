@@ -156,9 +156,15 @@ Json ProbeReport::describe(const Target& target) const {
     }
     confirmed += each.confirmed;
   }
-  return {{"target", target.name},     {"device", device},       {"cases", cases},
-          {"limits", limits},          {"confirmed", confirmed}, {"unreached", unreached},
-          {"not_running", not_running}, {"gaps", describe_gaps(target, support)}, {"failing", describe_failures(support)}};
+  return {{"target", target.name},
+          {"device", device},
+          {"cases", cases},
+          {"limits", limits},
+          {"confirmed", confirmed},
+          {"unreached", unreached},
+          {"not_running", not_running},
+          {"gaps", describe_gaps(target, support)},
+          {"failing", describe_failures(support)}};
 }
 
 ProbeReport probe_limits(const Target& target, SweepOptions options) {

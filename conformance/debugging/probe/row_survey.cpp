@@ -81,7 +81,8 @@ void RowSurvey::ask(const CellKey& key, const ProbePtr& probe) {
   }
   const Cell& cell = cells_.try_emplace(key, Cell{probe->params, probe->documented}).first->second;
   CaseSpec spec = plan_.spec_of(*probe, DataSet::random);
-  if (probe->documented == cell.documented && asked_.try_emplace(spec.id, key, probe->params).second) {
+  if (probe->documented == cell.documented &&
+      asked_.try_emplace(spec.id, key, probe->params).second) {
     round_.push_back(std::move(spec));
   }
 }
@@ -94,7 +95,8 @@ std::vector<ProbePtr> RowSurvey::single_changes(const Params& params, size_t mos
     for (size_t knob = CaseSpace::opset_knob + 1; knob < params.size(); ++knob) {
       std::vector<int64_t> values = space.knobs()[knob].listed();
       std::erase(values, params[knob]);
-      const ProbePtr probe = depth < values.size() ? space.probe(params, knob, values[depth]) : nullptr;
+      const ProbePtr probe =
+          depth < values.size() ? space.probe(params, knob, values[depth]) : nullptr;
       if (probe && probe->matches && !probe->unusual && probe->params != params) {
         probes.push_back(probe);
       }
@@ -118,7 +120,8 @@ ProbePtr RowSurvey::smallest(const Params& params) {
   CaseSpace& space = plan_.space();
   ProbePtr probe = space.probe(params);
   for (size_t knob = 0; knob < params.size(); ++knob) {
-    const ProbePtr less = space.knobs()[knob].is_extent ? space.probe(probe->params, knob, 1) : nullptr;
+    const ProbePtr less =
+        space.knobs()[knob].is_extent ? space.probe(probe->params, knob, 1) : nullptr;
     if (less && less->matches && !less->unusual && less->documented == probe->documented) {
       probe = less;
     }
@@ -169,9 +172,8 @@ void RowSurvey::ask_variants() {
 }
 
 void RowSurvey::ask_with_working_variant() {
-  const auto working = std::ranges::find_if(cells_, [](const auto& entry) {
-    return entry.second.answer == Answer::taken;
-  });
+  const auto working = std::ranges::find_if(
+      cells_, [](const auto& entry) { return entry.second.answer == Answer::taken; });
   if (!has_tried_variants_ || working == cells_.end()) {
     return;
   }

@@ -1,7 +1,7 @@
 #pragma once
 
-// From a run's failures to a few likely causes. Each operator's failures are split by symptom and by
-// learned conditions (splitting.h), the pieces are joined across operators (joining.h), and each
+// From a run's failures to a few likely causes. Each operator's failures are split by symptom and
+// by learned conditions (splitting.h), the pieces are joined across operators (joining.h), and each
 // whole gets a condition of its own for its title (title.h).
 
 #include <unordered_map>

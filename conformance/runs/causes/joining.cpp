@@ -30,8 +30,8 @@ bool describes(const Condition& condition, const Group& group) {
   return fit.bits_saved >= std::max(least_telling, 0.75 * own);
 }
 
-bool may_share_condition(const Vocabulary& vocabulary, const Condition& condition,
-                         const Group& one, const Group& other) {
+bool may_share_condition(const Vocabulary& vocabulary, const Condition& condition, const Group& one,
+                         const Group& other) {
   const Harm harm = one.symptom().harm;
   // A runtime words the lack of each kernel in its own way.
   if (harm >= Harm::wrong_placement && (condition.empty() || vocabulary.names_a_gap(condition))) {
@@ -162,8 +162,9 @@ int bond_between(const Vocabulary& vocabulary, const Group& group, const Group& 
 }
 
 std::vector<Group> absorb_smaller(const Vocabulary& vocabulary, std::vector<Group> groups) {
-  std::ranges::stable_sort(
-      groups, {}, [](const Group& group) { return std::pair(group.has_only_graphs(), -group.size()); });
+  std::ranges::stable_sort(groups, {}, [](const Group& group) {
+    return std::pair(group.has_only_graphs(), -group.size());
+  });
   std::vector<Group> kept;
   for (Group& group : groups) {
     Group* nearest = nullptr;

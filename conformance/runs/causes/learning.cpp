@@ -125,7 +125,8 @@ class Search {
     for (const auto& [value, count] : of_failures) {
       // A value that few of many failures have could not be the first thing to say of them.
       if (count * 50 >= failures_ || trait.kind <= Trait::opset) {
-        tests_.push_back({number, trait.kind == Trait::nodes ? Test::at_least : Test::equal, value});
+        tests_.push_back(
+            {number, trait.kind == Trait::nodes ? Test::at_least : Test::equal, value});
       }
     }
     if (trait.kind == Trait::nodes) {
@@ -155,14 +156,16 @@ class Search {
       for (size_t i = 0; i < met.size(); ++i) {
         if (met[i].cases->columns().contains(test.trait)) {
           const CaseSet& passing = met[i].cases->passing(test);
-          add_to_fit(fit, all_[i], {met[i].failing.count_in(passing), met[i].free.count_in(passing)});
+          add_to_fit(fit, all_[i],
+                     {met[i].failing.count_in(passing), met[i].free.count_in(passing)});
         }
       }
       if (fit.bits_saved <= shorter.fit.bits_saved) {
         continue;
       }
       const bool is_perfect = fit.free == 0 && fit.failing == failures_;
-      Candidate& candidate = longer.emplace_back(Candidate{shorter.condition, fit,
+      Candidate& candidate = longer.emplace_back(Candidate{
+          shorter.condition, fit,
           fit.bits_saved - cost - vocabulary_.cost_of(test) + (is_perfect ? perfection_bits : 0)});
       candidate.condition.insert(std::ranges::upper_bound(candidate.condition, test), test);
       consider(candidate);

@@ -132,7 +132,8 @@ bool Witness::speaks_against(const Symptom& symptom, double typical_size) const 
     case Harm::gross_error:
     case Harm::slight_error:
       return compared &&
-             (reason != symptom.reason || error_size * clear_factor < std::min(typical_size, 1.0)) &&
+             (reason != symptom.reason ||
+              error_size * clear_factor < std::min(typical_size, 1.0)) &&
              !std::isinf(error_size);
     case Harm::wrong_shape:
       return compared && !std::isinf(error_size);

@@ -69,7 +69,8 @@ std::string operators_of(const Group& group) {
   constexpr size_t most_named = 4;
   std::vector<std::tuple<bool, int64_t, std::string>> sorted;
   for (const Contrast& contrast : group.contrasts()) {
-    sorted.emplace_back(contrast.cases->are_graphs, -contrast.failing.count(), contrast.cases->name);
+    sorted.emplace_back(contrast.cases->are_graphs, -contrast.failing.count(),
+                        contrast.cases->name);
   }
   std::ranges::sort(sorted);
   std::vector<std::string> names;
@@ -141,15 +142,16 @@ std::string title_of(const Evidence& evidence, const Group& group) {
       "{}{}", symptom_text(group),
       precision < 0.9 ? fmt::format(", in {:.0f}% of cases", std::ceil(100 * precision)) : "");
   if (alternatives.empty()) {
-    return is_refusal && precision == 1
-               ? fmt::format("{} {} refused", operators, group.contrasts().size() > 1 ? "are" : "is")
-               : fmt::format("{}: {}", operators, what);
+    return is_refusal && precision == 1 ? fmt::format("{} {} refused", operators,
+                                                      group.contrasts().size() > 1 ? "are" : "is")
+                                        : fmt::format("{}: {}", operators, what);
   }
   std::vector<std::string> texts;
   for (const Condition& condition : alternatives) {
     texts.push_back(vocabulary.spell(condition));
   }
-  const bool has_commas = std::ranges::any_of(alternatives, [](auto& one) { return one.size() > 1; });
+  const bool has_commas =
+      std::ranges::any_of(alternatives, [](auto& one) { return one.size() > 1; });
   const std::string when = fmt::format("{}{}", coverage < 0.9 ? "mostly " : "",
                                        fmt::join(texts, has_commas ? "; or " : " or "));
   const bool is_whole = alternatives.size() == 1 && coverage == 1;

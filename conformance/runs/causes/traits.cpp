@@ -201,9 +201,8 @@ std::string Vocabulary::spell(const Test& test) const {
 }
 
 std::string Vocabulary::spell(Condition condition) const {
-  std::ranges::sort(condition, {}, [&](const Test& test) {
-    return std::pair(trait(test.trait), test.relation);
-  });
+  std::ranges::sort(condition, {},
+                    [&](const Test& test) { return std::pair(trait(test.trait), test.relation); });
   std::vector<std::string> parts;
   for (const Test& test : condition) {
     parts.push_back(spell(test));

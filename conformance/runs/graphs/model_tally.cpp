@@ -44,7 +44,8 @@ void ModelTally::add(const Result& result) {
   if (result.op != graphs_name || parameter_text(result, "source") != model_source_name) {
     return;
   }
-  const ModelPart part = parse_model_part(parameter_text(result, "part")).value_or(ModelPart::whole);
+  const ModelPart part =
+      parse_model_part(parameter_text(result, "part")).value_or(ModelPart::whole);
   const std::array counts{&verdicts_.layers, &verdicts_.blocks, &verdicts_.whole};
   ++(*counts.at(static_cast<size_t>(part)))[result.verdict];
   if (result.failed()) {

@@ -56,7 +56,8 @@ void keep_earlier_inferences(const fs::path& folder, std::span<const Case> infer
 }
 
 /// A case that fails already keeps its reason.
-void report_written_inputs(const CaseSpec& spec, std::span<const Outcome> outcomes, Result& result) {
+void report_written_inputs(const CaseSpec& spec, std::span<const Outcome> outcomes,
+                           Result& result) {
   const auto writer = std::ranges::find_if(
       outcomes, [](const Outcome& outcome) { return !outcome.written_inputs.empty(); });
   if (writer == outcomes.end()) {
@@ -106,8 +107,9 @@ Result judge_inferences(const Judge& judge, const CaseSpec& spec, std::span<cons
       result = std::move(later);
       telling = i;
     } else if (later.is_skipped_by_device() && !result.failed()) {
-      result.message = fmt::format("the device skipped inference {} of {}, so only those before it count: {}",
-                                   i + 1, inferences.size(), later.message);
+      result.message =
+          fmt::format("the device skipped inference {} of {}, so only those before it count: {}",
+                      i + 1, inferences.size(), later.message);
     }
   }
   if (result.error && telling > 0 && have_same_outputs(outcomes[telling - 1], outcomes[telling])) {

@@ -70,14 +70,16 @@ Result Trial::operator()(const CaseSpec& spec, Runs earlier, const Guard& guard)
   const Case first = options_.build ? options_.build(spec) : build_case(target, spec, seed);
   TrialProgress progress{first.digest(), std::move(earlier)};
   if (const std::vector<std::string> lacking = withheld_from(taken_, first); !lacking.empty()) {
-    Result result = unanswered(target, spec, Reason::withheld,
-                               fmt::format("the device's `takes` lacks {}", fmt::join(lacking, ", ")));
+    Result result =
+        unanswered(target, spec, Reason::withheld,
+                   fmt::format("the device's `takes` lacks {}", fmt::join(lacking, ", ")));
     result.digest = progress.digest;
     return result;
   }
   const std::vector<Case> inferences =
       device_->computes_values() ? inferences_of(target, spec, seed, first) : std::vector{first};
-  const double timeout = options_.timeout.value_or(60 + (spec.placement_only ? 0 : spec.cost / 1e6));
+  const double timeout =
+      options_.timeout.value_or(60 + (spec.placement_only ? 0 : spec.cost / 1e6));
   const auto announce = [&](int inference) {
     progress.inference = inference;
     guard.enter(timeout, progress.note());

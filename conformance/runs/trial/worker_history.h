@@ -24,7 +24,8 @@ class HistoryWriter {
   std::ofstream file_;
 };
 
-/// The cases that the same copy of the device had before this one. Nothing if the run has no record.
+/// The cases that the same copy of the device had before this one. Nothing if the run has no
+/// record.
 std::optional<std::vector<std::string>> cases_before(const std::filesystem::path& run,
                                                      const std::string& id);
 

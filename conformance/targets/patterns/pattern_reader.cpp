@@ -77,8 +77,9 @@ PatternKnob::Choice read_choice(const TomlNode& item) {
     choice.label = item.entries().front().key();
   }
   if (!is_word_with(choice.label, ".:+-")) {
-    item.fail(fmt::format("'{}' cannot stand in a case's id; give it a name, as in {{ name = ... }}",
-                          choice.label.substr(0, longest_word)));
+    item.fail(
+        fmt::format("'{}' cannot stand in a case's id; give it a name, as in {{ name = ... }}",
+                    choice.label.substr(0, longest_word)));
   }
   return choice;
 }
@@ -117,7 +118,9 @@ std::vector<PatternKnob> read_knobs(const TomlNode* table) {
 
 Domain read_drawn_range(const TomlNode& entry) {
   const std::vector<TomlNode> ends = entry.items();
-  const auto is_end = [](auto& end) { return end.number() && std::abs(*end.number()) <= widest_range; };
+  const auto is_end = [](auto& end) {
+    return end.number() && std::abs(*end.number()) <= widest_range;
+  };
   if (ends.size() != 2 || !std::ranges::all_of(ends, is_end) ||
       *ends[0].number() >= *ends[1].number()) {
     entry.fail("a range is two numbers within 1e9 of 0, the lower first");

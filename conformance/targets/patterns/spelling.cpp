@@ -106,7 +106,8 @@ void count_axes_from_the_front(const Graph& graph, Node& node) {
   }
 }
 
-/// Opset 10 has the scales second. Opsets 11 and 12 want every input before the last, even if empty.
+/// Opset 10 has the scales second. Opsets 11 and 12 want every input before the last, even if
+/// empty.
 void spell_resize(Graph& graph, Node& node) {
   if (graph.opset == 10 && node.attributes.contains("scales")) {
     move_to_input(graph, node, 1, find_operator(node.op).operand(2));

@@ -180,9 +180,9 @@ FeatureValue has_same_encodings(const NodeView& node) {
 }  // namespace
 
 std::vector<Feature> content_features(const Operator& op) {
-  std::vector<Feature> features{{std::string(same_encodings),
-                                 "the data inputs and the outputs have one scale and one zero point",
-                                 has_same_encodings}};
+  std::vector<Feature> features{
+      {std::string(same_encodings),
+       "the data inputs and the outputs have one scale and one zero point", has_same_encodings}};
   for (const NamedTensor& tensor : named_tensors(op)) {
     features.push_back({tensor.written + ".quantised", "whether it holds codes with a scale",
                         reader_of(tensor.own_name(), [](auto&, const Value& value) {

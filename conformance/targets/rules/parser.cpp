@@ -16,8 +16,8 @@ using Symbols = std::initializer_list<std::pair<std::string_view, Kind>>;
 
 /// Each function's number of arguments; 0 for any but none.
 const std::map<std::string, size_t> functions{
-    {"abs", 1}, {"align_up", 2}, {"ceil", 1}, {"count", 0}, {"floor", 1}, {"max", 0}, {"min", 0},
-    {"power_of_two", 1}, {"product", 0}, {"sorted", 0}, {"sum", 0}};
+    {"abs", 1}, {"align_up", 2},     {"ceil", 1},    {"count", 0},  {"floor", 1}, {"max", 0},
+    {"min", 0}, {"power_of_two", 1}, {"product", 0}, {"sorted", 0}, {"sum", 0}};
 
 /// A chained comparison holds its middle operand twice, so nesting them doubles a rule each time.
 constexpr size_t most_terms = 4000;

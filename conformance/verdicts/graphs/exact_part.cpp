@@ -34,7 +34,8 @@ bool is_same_everywhere(const NodeView& node) {
     const Tensor& result = real.value(node.node().outputs[i]).data.value();
     if ((node.output(i).quantisation && !keeps_codes(node, node.output(i))) ||
         (objection && objection(evaluated, i)) ||
-        std::ranges::any_of(own_error_of(evaluated, i, result, {}), [](double bound) { return bound > 0; })) {
+        std::ranges::any_of(own_error_of(evaluated, i, result, {}),
+                            [](double bound) { return bound > 0; })) {
       return false;
     }
   }
@@ -100,8 +101,8 @@ class ExactPart {
 
   /// Marks the node's results if it reads a marked value, and says whether it does.
   static bool pass_on(const Node& node, std::set<std::string>& marked) {
-    const bool reads_one =
-        std::ranges::any_of(node.reads(), [&](const std::string& name) { return marked.contains(name); });
+    const bool reads_one = std::ranges::any_of(
+        node.reads(), [&](const std::string& name) { return marked.contains(name); });
     if (reads_one) {
       marked.insert(node.outputs.begin(), node.outputs.end());
     }

@@ -3,8 +3,8 @@
 // correct device may have there, whether it rounds the value or keeps it wide.
 //
 // The first walk carries the ranges by interval arithmetic alone, which is a proof. If they grow
-// loose, and the data lie in no pattern, a second walk runs Trials too, and cuts each range down to a
-// multiple of their spread.
+// loose, and the data lie in no pattern, a second walk runs Trials too, and cuts each range down to
+// a multiple of their spread.
 
 #include "conformance/verdicts/graphs/graph_bounds.h"
 
@@ -39,15 +39,17 @@ double root_mean_square(const std::vector<double>& values) {
 
 double work_of(const NodeView& node) {
   const int64_t terms = sums_terms(node.op()) ? node.op().terms(node) : 1;
-  return node.has_output(0) ? static_cast<double>(node.output().elements()) * static_cast<double>(terms) : 0;
+  return node.has_output(0)
+             ? static_cast<double>(node.output().elements()) * static_cast<double>(terms)
+             : 0;
 }
 
 bool is_narrow_float(DType type) { return is_float(type) && size_of(type) < 4; }
 
 /// Whether the least error of an input may change the result by much, which a trial could miss.
 bool jumps(const Step& step) {
-  static const std::set<std::string> stepping{"Ceil", "Floor", "Hardmax", "Mod", "Round",
-                                              "Shrink", "Sign", "ThresholdedRelu"};
+  static const std::set<std::string> stepping{"Ceil",  "Floor",  "Hardmax", "Mod",
+                                              "Round", "Shrink", "Sign",    "ThresholdedRelu"};
   const DType result = step.expected().dtype();
   const bool is_coarse = !is_float(result) || size_of(result) == 1;
   const auto is_cause = [&](size_t i) {
@@ -62,8 +64,8 @@ bool jumps(const Step& step) {
 /// The interval of a large node costs several evaluations and is then cut down anyway. It is still
 /// needed to find a pole or the edge of a domain, and to keep a clamp's result within its bounds.
 bool needs_interval(const Step& step) {
-  static const std::set<std::string> with_poles{"Acos", "Acosh", "Asin", "Atanh", "Div",
-                                                "Log",  "Pow",   "Reciprocal", "Sqrt", "Tan"};
+  static const std::set<std::string> with_poles{"Acos", "Acosh", "Asin",       "Atanh", "Div",
+                                                "Log",  "Pow",   "Reciprocal", "Sqrt",  "Tan"};
   const bool is_small = step.expected().size() <= 1 << 16 && work_of(step.node) <= 1 << 20;
   return is_small || with_poles.contains(step.op()) || step.node.op().effect == Effect::selects ||
          jumps(step);
@@ -92,8 +94,10 @@ Range range_of_codes(const Range& unrounded, const TensorType& type, int steps) 
   const double least = zero == lowest_of(type.dtype) ? 0 : -HUGE_VAL;
   const double most = zero == highest_of(type.dtype) ? 0 : HUGE_VAL;
   for (int64_t i = 0; i < range.low.size(); ++i) {
-    range.low.set_real(i, std::fmin(range.low.real(i), std::clamp(unrounded.low.real(i), least, most)));
-    range.high.set_real(i, std::fmax(range.high.real(i), std::clamp(unrounded.high.real(i), least, most)));
+    range.low.set_real(
+        i, std::fmin(range.low.real(i), std::clamp(unrounded.low.real(i), least, most)));
+    range.high.set_real(
+        i, std::fmax(range.high.real(i), std::clamp(unrounded.high.real(i), least, most)));
   }
   return range;
 }
@@ -112,7 +116,11 @@ class GraphFollower {
   /// `graph` has only nodes with float kernels.
   GraphFollower(const Graph& graph, std::optional<DType> precision, bool may_branch,
                 std::optional<Trials> trials)
-      : graph_(graph), real_(graph), links_(graph), precision_(precision), may_branch_(may_branch),
+      : graph_(graph),
+        real_(graph),
+        links_(graph),
+        precision_(precision),
+        may_branch_(may_branch),
         trials_(std::move(trials)),
         own_error_([precision](const NodeView& node, size_t output, const Tensor& result) {
           return own_error_of(node, output, result, {.precision = precision});
@@ -137,10 +145,13 @@ class GraphFollower {
     std::vector<Envelope> outputs;
     for (const std::string& name : graph_.outputs) {
       Envelope& output = outputs.emplace_back(
-          envelopes_.contains(name) ? envelopes_.at(name) : exact_envelope(graph_.value(name).data.value()));
+          envelopes_.contains(name) ? envelopes_.at(name)
+                                    : exact_envelope(graph_.value(name).data.value()));
       if (path_in_doubt_ || ancestries_.at(name).shape_in_doubt) {
-        output = {.type = output.type, .expected = output.expected,
-                  .bounds = std::vector(output.expected.size(), HUGE_VAL), .any_shape = true};
+        output = {.type = output.type,
+                  .expected = output.expected,
+                  .bounds = std::vector(output.expected.size(), HUGE_VAL),
+                  .any_shape = true};
       }
     }
     return outputs;
@@ -237,7 +248,8 @@ class GraphFollower {
     ancestries_[name] = ancestry_of(step, finding.type);
     finding.type.shape = expected.shape();  // it may depend on the data
     finding.type.sizes = Sizes::exact;
-    finding.steps = finding.type.quantisation && !keeps_codes({graph_, step.node.node()}, finding.type) ? 1 : 0;
+    finding.steps =
+        finding.type.quantisation && !keeps_codes({graph_, step.node.node()}, finding.type) ? 1 : 0;
     if (ancestries_.at(name).shape_in_doubt) {
       finding.span = Span::all_open(expected.size());
       return finding;
@@ -281,12 +293,14 @@ class GraphFollower {
       return errors;
     }
     has_narrow_floats_ = true;
-    Span likely = float_kernel(step.node).likely_error
-                      ? Span::around(expected, own_error_of(step.node, step.output, expected,
-                                                            {.precision = precision_, .likely = true}))
-                      : step.span_at({});
+    Span likely =
+        float_kernel(step.node).likely_error
+            ? Span::around(expected, own_error_of(step.node, step.output, expected,
+                                                  {.precision = precision_, .likely = true}))
+            : step.span_at({});
     likely.widen(rewriting_error(finding, true));
-    std::ranges::transform(errors, Range::enclosing(likely, expected.type()).span().reach_from(expected),
+    std::ranges::transform(errors,
+                           Range::enclosing(likely, expected.type()).span().reach_from(expected),
                            errors.begin(), [](double a, double b) { return std::min(a, b); });
     return errors;
   }
@@ -317,7 +331,8 @@ class GraphFollower {
     if (!is_float(expected.dtype()) || !(inherits || is_narrow_float(expected.dtype()))) {
       return false;
     }
-    const double several_steps = finding.type.quantisation ? element_margin * finding.type.scale() : 0;
+    const double several_steps =
+        finding.type.quantisation ? element_margin * finding.type.scale() : 0;
     return root_mean_square(finding.span.reach_from(expected)) >
            std::max(root_mean_square(expected.reals()) / 256, several_steps);
   }
@@ -331,8 +346,9 @@ class GraphFollower {
     if (inherits) {
       open_nans(span);
     }
-    set_bounds(envelope, (step.skips_rounding() ? Range::nearest(span, expected.type()).span() : span)
-                             .reach_from(expected));
+    set_bounds(envelope,
+               (step.skips_rounding() ? Range::nearest(span, expected.type()).span() : span)
+                   .reach_from(expected));
     envelope.copies_bits = !ancestries_.at(finding.name).is_computed && envelope.bounds.empty();
     envelope.holds_sums = is_float(expected.dtype()) && sums_terms(step.node.op()) && !inherits;
     if (finding.objection && inherits && !is_ranking(step)) {
@@ -379,7 +395,8 @@ class GraphFollower {
     // Large integers are not all doubles, so a span cannot say that they are exact.
     const bool is_exact = range.is_only(held) || (!is_float(type) && span.low == span.high);
     // The unrolled graph shows only the reference's path, and not which values chose it.
-    path_in_doubt_ = path_in_doubt_ || (may_branch_ && !is_exact && held.size() == 1 && !is_float(type));
+    path_in_doubt_ =
+        path_in_doubt_ || (may_branch_ && !is_exact && held.size() == 1 && !is_float(type));
     if (is_exact || links_.readers(finding.name).empty()) {
       forget(finding.name);
       return;
@@ -440,13 +457,15 @@ Envelope exact_envelope(const Tensor& result) {
     values = Tensor({DType::float64, type.shape});
     const ChannelOf channel_of(type);
     for (int64_t i = 0; i < result.size(); ++i) {
-      values.set_real(i, (result.real(i) - type.quantisation->zero_point) * type.scale(channel_of(i)));
+      values.set_real(i,
+                      (result.real(i) - type.quantisation->zero_point) * type.scale(channel_of(i)));
     }
   }
   return {.type = result.type(), .expected = std::move(values), .copies_bits = true};
 }
 
-std::vector<Envelope> bound_graph(const Graph& graph, DataSet data, std::optional<DType> precision) {
+std::vector<Envelope> bound_graph(const Graph& graph, DataSet data,
+                                  std::optional<DType> precision) {
   Graph bound = graph;
   bound.inputs.clear();
   const Graph plain = unrolled(bound, {});
@@ -454,7 +473,9 @@ std::vector<Envelope> bound_graph(const Graph& graph, DataSet data, std::optiona
   std::optional<std::vector<Envelope>> proved =
       GraphFollower(plain, precision, may_branch, std::nullopt).envelopes(is_unpatterned(data));
   return proved ? std::move(*proved)
-                : GraphFollower(plain, precision, may_branch, Trials(random_trials_for(plain))).envelopes(false).value();
+                : GraphFollower(plain, precision, may_branch, Trials(random_trials_for(plain)))
+                      .envelopes(false)
+                      .value();
 }
 
 }  // namespace opsweep

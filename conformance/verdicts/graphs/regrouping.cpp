@@ -22,12 +22,13 @@ double error_among(DType type, int64_t terms, bool likely) {
 
 /// Such as a mask. They add exactly in any order.
 bool has_only_small_integers(const Step& step) {
-  const double largest = 1 / format_of(step.expected().dtype()).ulp(1) /
-                         static_cast<double>(step.node.input_count());
+  const double largest =
+      1 / format_of(step.expected().dtype()).ulp(1) / static_cast<double>(step.node.input_count());
   for (size_t i = 0; i < step.node.input_count(); ++i) {
     const Tensor& values = step.node.data(i);
     for (int64_t j = 0; j < values.size(); ++j) {
-      if (const double value = values.real(j); value != std::floor(value) || std::abs(value) > largest) {
+      if (const double value = values.real(j);
+          value != std::floor(value) || std::abs(value) > largest) {
         return false;
       }
     }
@@ -143,7 +144,7 @@ std::vector<double> Regrouping::error_of(const Step& step, bool likely) const {
     return of_batch_norm(step, likely);
   }
   return is_product(step.node) && is_float(step.node.input(0).dtype) ? of_whole_products(step)
-                                                                      : std::vector<double>();
+                                                                     : std::vector<double>();
 }
 
 void Regrouping::note(const NodeView& node) {

@@ -6,12 +6,13 @@
 
 namespace opsweep {
 
-/// What a compiler may add to a float result by regrouping the sums and products of several nodes: a
-/// factor or an offset folded into weights, constants combined, a variance taken as E[x²] − E[x]².
+/// What a compiler may add to a float result by regrouping the sums and products of several nodes:
+/// a factor or an offset folded into weights, constants combined, a variance taken as E[x²] −
+/// E[x]².
 ///
-/// Any grouping of the same terms is off by a few roundings of the terms' magnitudes, where one node
-/// is off by a rounding of its result. So each node is charged on the magnitudes of its operands, and
-/// the charge reaches the outputs as any other error does.
+/// Any grouping of the same terms is off by a few roundings of the terms' magnitudes, where one
+/// node is off by a rounding of its result. So each node is charged on the magnitudes of its
+/// operands, and the charge reaches the outputs as any other error does.
 class Regrouping {
  public:
   /// For each element, or empty. With `likely`, a sum's roundings count as they add up on average.

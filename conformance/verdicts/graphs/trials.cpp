@@ -50,7 +50,8 @@ bool Trials::run(const NodeView& node) {
       if (!name.empty()) {
         const Tensor& expected = node.graph().value(name).data.value();
         is_valid = is_valid && (!differs || own.value(name).type.shape == expected.shape());
-        trial.values.insert_or_assign(name, differs && is_valid ? own.value(name).data.value() : expected);
+        trial.values.insert_or_assign(
+            name, differs && is_valid ? own.value(name).data.value() : expected);
       }
     }
   }
@@ -85,7 +86,8 @@ void Trials::scatter(const std::string& name, const Range& range) {
   for (Trial& trial : trials_) {
     Tensor ends(range.low.type());
     for (int64_t i = 0; i < ends.size(); ++i) {
-      ends.copy_element(i, direction(trial.lean, range.low.real(i)) > 0 ? range.high : range.low, i);
+      ends.copy_element(i, direction(trial.lean, range.low.real(i)) > 0 ? range.high : range.low,
+                        i);
     }
     trial.values.insert_or_assign(name, std::move(ends));
   }
@@ -97,7 +99,8 @@ void Trials::confine(const std::string& name, const Range& range) {
     Tensor& tensor = trial.values.at(name);
     std::vector<double> values = tensor.reals();
     for (int64_t i = 0; i < span.size(); ++i) {
-      values[i] = span.is_open(i) ? NAN : std::fmin(std::fmax(values[i], span.low[i]), span.high[i]);
+      values[i] =
+          span.is_open(i) ? NAN : std::fmin(std::fmax(values[i], span.low[i]), span.high[i]);
     }
     tensor = with_values(tensor.type(), std::move(values));
   }

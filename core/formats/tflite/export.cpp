@@ -26,8 +26,7 @@ const Builtin& builtin_for(const NodeView& node) {
     return builtin.op == (op == "nnapi.GROUPED_CONV_2D" ? "nnapi.CONV_2D" : op);
   };
   const auto found = std::ranges::find_if(builtins(), is_it);
-  require(found != builtins().end(),
-          "operator for " + public_name(op));
+  require(found != builtins().end(), "operator for " + public_name(op));
   return *found;
 }
 
@@ -215,7 +214,8 @@ void check_codes(const NodeView& node) {
     const TensorType& weights = node.input(1);
     const bool is_wide = node.input(0).dtype == DType::int16;
     require(weights.dtype == (is_wide ? DType::int8 : node.input(0).dtype),
-            fmt::format("{} weights for {} data", name_of(weights.dtype), name_of(node.input(0).dtype)));
+            fmt::format("{} weights for {} data", name_of(weights.dtype),
+                        name_of(node.input(0).dtype)));
     require(!is_signed || weights.quantisation.value().zero_point == 0,
             "int8 weights with a zero point");
   }

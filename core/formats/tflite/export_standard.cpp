@@ -106,7 +106,8 @@ Node as_broadcast_to(const NodeView& node, Graph& into) {
 using Translation = std::function<Node(const NodeView&, Graph&)>;
 
 Translation renamed_to(const char* name) {
-  return [name](const NodeView& node, Graph&) { return builtin_node(node, name, node.node().inputs); };
+  return
+      [name](const NodeView& node, Graph&) { return builtin_node(node, name, node.node().inputs); };
 }
 
 const std::map<std::string, Translation> translations{
@@ -134,8 +135,8 @@ Node standard_builtin(const NodeView& node, Graph& into) {
   const auto translation = translations.find(node.node().op);
   demand(translation != translations.end(), "operator for " + public_name(node.node().op));
   for (size_t i = 0; i < node.input_count(); ++i) {
-    demand(!node.has_input(i) || node.op().operand(i).kind != OperandKind::parameter || node.input(i).dtype == DType::boolean ||
-               (node.is_constant(i) && node.has_data(i)),
+    demand(!node.has_input(i) || node.op().operand(i).kind != OperandKind::parameter ||
+               node.input(i).dtype == DType::boolean || (node.is_constant(i) && node.has_data(i)),
            fmt::format("{} that computes its {}", node.node().op, node.op().operand(i).name));
   }
   for (size_t i = 0; i < node.output_count(); ++i) {

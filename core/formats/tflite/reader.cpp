@@ -249,7 +249,8 @@ class Reader {
     }
     const auto builtin = std::ranges::find(builtins(), name, &Builtin::name);
     if (builtin == builtins().end()) {
-      const std::string custom(name == "CUSTOM" ? code.bytes(slot::custom_code).substr(0, longest_name) : "");
+      const std::string custom(
+          name == "CUSTOM" ? code.bytes(slot::custom_code).substr(0, longest_name) : "");
       if (unknown_ == UnknownNodes::refused || outputs.empty()) {
         throw InputError("opsweep does not know TFLite's {} operator{}", name,
                          name == "CUSTOM" ? fmt::format(" '{}'", custom) : "");

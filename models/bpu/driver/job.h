@@ -17,7 +17,8 @@ using sim::View;
 class Job : public sim::Job {
  public:
   Job(const Graph& graph, std::span<const Node* const> nodes, const Config& config)
-      : sim::Job(graph, nodes, config.sram_kib * 1024, config.weight_share, config.fault), config_(config) {}
+      : sim::Job(graph, nodes, config.sram_kib * 1024, config.weight_share, config.fault),
+        config_(config) {}
 
   const Config& config() const { return config_; }
 

@@ -30,7 +30,8 @@ int for_each_case(const std::string& name, Visit visit) {
   const auto& [target, plan] = planned(name);
   int count = 0;
   for (const CaseSpec& spec : plan.cases) {
-    if (!spec.graph && spec.documented == Placement::native && spec.cost < 5e3 && hash_of(spec.id) % 3 == 0) {
+    if (!spec.graph && spec.documented == Placement::native && spec.cost < 5e3 &&
+        hash_of(spec.id) % 3 == 0) {
       count += visit(spec, build_case(target, spec, 0)) ? 1 : 0;
     }
   }

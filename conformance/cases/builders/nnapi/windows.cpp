@@ -148,7 +148,8 @@ void build_fully_connected(Draft& draft) {
   const int64_t length = element_count(
       shape, shape.size() - draft.at_most("row_axes", std::ssize(shape)), shape.size());
   const int64_t filters = draft.number("filters");
-  add_operation(draft, {draft.input(shape), weights_operand(draft, {filters, length}, false), bias(draft, filters)});
+  add_operation(draft, {draft.input(shape), weights_operand(draft, {filters, length}, false),
+                        bias(draft, filters)});
 }
 
 void build_batch_mat_mul(Draft& draft) {
@@ -168,9 +169,12 @@ void build_batch_mat_mul(Draft& draft) {
 const bool registered =
     define_builder("pool", window_knobs(), build_pool) &&
     define_builder("convolution", convolution_knobs(), build_convolution<constant_bias>) &&
-    define_builder("convolution_with_any_bias", convolution_knobs() + bias_knobs(), build_convolution<any_bias>) &&
-    define_builder("FULLY_CONNECTED", fully_connected_knobs(), build_fully_connected<constant_bias>) &&
-    define_builder("FULLY_CONNECTED_with_any_bias", fully_connected_knobs() + bias_knobs(), build_fully_connected<any_bias>) &&
+    define_builder("convolution_with_any_bias", convolution_knobs() + bias_knobs(),
+                   build_convolution<any_bias>) &&
+    define_builder("FULLY_CONNECTED", fully_connected_knobs(),
+                   build_fully_connected<constant_bias>) &&
+    define_builder("FULLY_CONNECTED_with_any_bias", fully_connected_knobs() + bias_knobs(),
+                   build_fully_connected<any_bias>) &&
     define_builder("BATCH_MATMUL",
                    shape_knobs(3, 2) +
                        Knobs{Knob::extent("columns", 5, {1, 17, 33}), Knob::flag("constant_b")},

@@ -72,10 +72,10 @@ bool Assembler::is_readable(const std::string& name) const {
   if (!value.type.quantisation && !is_float(dtype)) {
     return true;
   }
-  const bool is_usual = value.type.quantisation
-                            ? dtype != DType::int32
-                            : dtype == palette_->type().dtype || dtype == DType::float32 ||
-                                  dtype == DType::float16;
+  const bool is_usual =
+      value.type.quantisation
+          ? dtype != DType::int32
+          : dtype == palette_->type().dtype || dtype == DType::float32 || dtype == DType::float16;
   if (!is_usual || !value.data) {
     return is_usual;
   }

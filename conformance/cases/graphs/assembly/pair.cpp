@@ -45,8 +45,7 @@ std::optional<TensorType> main_input(const Palette& palette, const Draft& draft)
 }  // namespace
 
 const std::map<std::string, Domain>& value_ranges() {
-  static const std::map<std::string, Domain> ranges{{"positive", {1, 3}},
-                                                    {"small", {-0.25, 0.25}}};
+  static const std::map<std::string, Domain> ranges{{"positive", {1, 3}}, {"small", {-0.25, 0.25}}};
   return ranges;
 }
 

@@ -136,7 +136,8 @@ class SizeFitter {
 };
 
 /// Whether the change only resizes what the node reads, or adds a neighbour to it.
-bool changes_surroundings(const Draft& before, const Draft& after, const Knob& knob, int64_t value) {
+bool changes_surroundings(const Draft& before, const Draft& after, const Knob& knob,
+                          int64_t value) {
   const std::vector<std::string> was = open_inputs(before);
   const std::vector<std::string> is = open_inputs(after);
   if (is.empty() || was.empty() || after.graph().nodes.size() != before.graph().nodes.size()) {
