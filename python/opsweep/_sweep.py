@@ -1,5 +1,7 @@
 """Running a sweep."""
 
+from __future__ import annotations
+
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
