@@ -5,6 +5,7 @@
 #include "conformance/cases/case_space.h"
 #include "conformance/cases/graphs/graph_source.h"
 #include "conformance/cases/slabs.h"
+#include "conformance/verdicts/graphs/graph_weakness.h"
 #include "conformance/verdicts/self_check.h"
 #include "core/ops/composite.h"
 #include "core/ops/softmax.h"
@@ -99,7 +100,9 @@ bool is_weak(const Target& target, const CaseSpec& spec, uint64_t seed) {
   for (const Envelope& envelope : envelopes) {
     right.push_back(quantise(envelope.expected, envelope.type));
   }
-  return find_weakness(target, spec, test, check_within(envelopes, right).blind_spots).has_value();
+  const ComparisonResult compared = check_within(envelopes, right);
+  return test.is_graph() ? find_graph_weakness(test, compared).has_value()
+                         : find_weakness(target, spec, test, compared.blind_spots).has_value();
 }
 
 CaseSpec with_contrast(CaseSpec spec) {

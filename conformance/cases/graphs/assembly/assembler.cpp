@@ -127,8 +127,9 @@ void Assembler::link(const Draft& piece, const std::string& own, const std::stri
   const bool is_linked = std::ranges::count(names, feed, &Renaming::value_type::second) > 0;
   if (!is_linked && graph.producer(feed) == nullptr && graph.consumers(feed).empty()) {
     value.type = wanted;
-    draft_.source(feed) = source;
-    draft_.source(feed).name = feed;
+    Source& adopted = draft_.source(feed);
+    adopted = source;
+    adopted.name = feed;
   } else {
     // Its scales are another node's to choose.
     const auto encoding = piece.encodings().find(own);
