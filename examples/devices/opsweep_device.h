@@ -11,6 +11,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <unistd.h>
@@ -59,7 +60,7 @@ struct Result {
   uint64_t cycles = 0;
   /// For a graph: those of the case's nodes that it can tell of.
   std::map<std::string, Placed> nodes = {};
-  /// The names of the inputs whose buffers the inference changed.
+  /// The inputs whose copies in the runtime's own buffers the inference changed.
   std::vector<std::string> written_inputs = {};
 };
 
@@ -188,8 +189,16 @@ std::string answer(const std::string& request, const Device& device, Run& run) {
                        number(4, device.max_copies) + texts(7, device.takes));
   }
   for (const std::string& message : all(request, 2)) {
-    const Case test = read_case(message);
-    return write_result(test.id, run(test));
+    Case test = read_case(message);
+    const std::vector<Tensor> given = test.inputs;
+    Result result = run(std::as_const(test));
+    // A runtime that is handed these buffers may write to them.
+    for (size_t i = 0; i < given.size(); ++i) {
+      if (test.inputs[i].data != given[i].data) {
+        result.written_inputs.push_back(given[i].name);
+      }
+    }
+    return write_result(test.id, result);
   }
   for (const std::string& message : all(request, 3)) {
     return write_result(one(message, 1), {});  // it cannot place a case without running it

@@ -24,7 +24,7 @@ class Released(opsweep.Device):
 
     def note(self, step, **fields):
         if self.log:
-            with open(self.log, "a") as file:
+            with Path(self.log).open("a") as file:
                 print(json.dumps({"step": step, **fields}), file=file)
 
     def run(self, case):
