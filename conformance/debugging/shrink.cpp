@@ -48,7 +48,7 @@ class Shrinker {
     const CaseSpec spec = best().spec;
     if (spec.usage.sizing == Sizing::open) {
       const int inference = best().result.inference.value_or(1) - 1;
-      const Params failing = size_steps(Resizing(plan_.space(), spec.params), spec.usage.knobs)
+      const Params failing = size_steps(FreeSizes(plan_.space(), spec.params), spec.usage.knobs)
                                  .at(inference % size_step_count);
       if (trials_.adopt_if_failing(plan_.spec_of(*plan_.space().probe(failing), spec.data))) {
         return;

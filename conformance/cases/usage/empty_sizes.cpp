@@ -112,22 +112,22 @@ bool infer_again(Graph& graph) {
 
 }  // namespace
 
-std::optional<Graph> emptied_graph(const Resizing& resizing, const std::string& knob) {
-  const size_t index = resizing.knob_named(knob);
-  const std::optional<Params> larger = resizing.grown(index);
-  const Draft& draft = resizing.draft();
+std::optional<Graph> emptied_graph(const FreeSizes& free_sizes, const std::string& knob) {
+  const size_t index = free_sizes.knob_named(knob);
+  const std::optional<Params> larger = free_sizes.grown(index);
+  const Draft& draft = free_sizes.draft();
   if (!larger || draft.op().structural) {
     return std::nullopt;
   }
   Graph graph = draft.graph();
-  if (!empty_the_inputs(draft, resizing.space().draft(*larger), index, graph) ||
+  if (!empty_the_inputs(draft, free_sizes.space().draft(*larger), index, graph) ||
       !infer_again(graph)) {
     return std::nullopt;
   }
   // A size of 0 may break a rule that the case met.
   const Row& row = draft.row();
   const Facts facts = row.facts({graph, graph.nodes[draft.subject_index()]}, draft.options());
-  if (row.documented(facts) != resizing.space().probe(resizing.params())->documented ||
+  if (row.documented(facts) != free_sizes.space().probe(free_sizes.params())->documented ||
       (row.matches && !row.matches->is_met(facts))) {
     return std::nullopt;
   }

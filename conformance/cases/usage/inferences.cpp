@@ -67,7 +67,7 @@ Case later_inference(const Target& target, const CaseSpec& spec, const Case& fir
   CaseSpace space(target, *spec.row);
   Params params = spec.params;
   if (spec.usage.sizing == Sizing::open) {
-    params = size_steps(Resizing(space, params), spec.usage.knobs).at(inference % size_step_count);
+    params = size_steps(FreeSizes(space, params), spec.usage.knobs).at(inference % size_step_count);
   }
   const Draft draft = space.draft(params);
   if (spec.usage.sizing == Sizing::open) {

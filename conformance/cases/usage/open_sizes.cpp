@@ -4,17 +4,17 @@
 
 namespace opsweep {
 
-std::vector<Params> size_steps(const Resizing& resizing, const std::vector<std::string>& knobs) {
-  const Params& own = resizing.params();
+std::vector<Params> size_steps(const FreeSizes& free_sizes, const std::vector<std::string>& knobs) {
+  const Params& own = free_sizes.params();
   Params larger = own;
   Params smaller = own;
   Params mixed = own;
   bool stretches = true;
   for (const std::string& name : knobs) {
-    const size_t knob = resizing.knob_named(name);
+    const size_t knob = free_sizes.knob_named(name);
     const int64_t size = own[knob];
     const auto set = [&](Params& step, std::initializer_list<int64_t> values) {
-      step = resizing.changed(step, knob, values).value_or(step);
+      step = free_sizes.changed(step, knob, values).value_or(step);
     };
     set(larger, {size + size / 2 + 1, 2 * size});
     set(smaller, {(size + 1) / 2, size - 1});
@@ -28,23 +28,23 @@ std::vector<Params> size_steps(const Resizing& resizing, const std::vector<std::
   return {own, larger, smaller, mixed};
 }
 
-OpenAxes open_axes_of(const Resizing& resizing, const std::vector<std::string>& knobs) {
-  const std::vector<Params> steps = size_steps(resizing, knobs);
+OpenAxes open_axes_of(const FreeSizes& free_sizes, const std::vector<std::string>& knobs) {
+  const std::vector<Params> steps = size_steps(free_sizes, knobs);
   std::vector<Draft> drafts;
   drafts.reserve(steps.size());
   for (const Params& step : steps) {
-    drafts.push_back(resizing.space().draft(step));
+    drafts.push_back(free_sizes.space().draft(step));
   }
   // By the sizes that it takes in turn.
   std::map<std::vector<int64_t>, std::string> symbols;
   for (const std::string& name : knobs) {
     std::vector<int64_t> sizes;
     std::ranges::transform(steps, std::back_inserter(sizes),
-                           [&](const Params& step) { return step[resizing.knob_named(name)]; });
+                           [&](const Params& step) { return step[free_sizes.knob_named(name)]; });
     symbols.try_emplace(sizes, name);
   }
   OpenAxes open;
-  const Graph& graph = resizing.draft().graph();
+  const Graph& graph = free_sizes.draft().graph();
   const auto add = [&](const std::string& name) {
     const TensorType& type = graph.value(name).type;
     std::vector<std::string> axes(type.shape.size());

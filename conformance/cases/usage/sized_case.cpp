@@ -8,12 +8,12 @@
 namespace opsweep {
 namespace {
 
-bool can_take(const Resizing& resizing, const Usage& usage) {
+bool can_take(const FreeSizes& free_sizes, const Usage& usage) {
   if (usage.sizing == Sizing::empty) {
-    return usage.knobs.size() == 1 && emptied_graph(resizing, usage.knobs.front());
+    return usage.knobs.size() == 1 && emptied_graph(free_sizes, usage.knobs.front());
   }
   return !usage.knobs.empty() && std::ranges::all_of(usage.knobs, [&](const std::string& knob) {
-    return resizing.grown(resizing.knob_named(knob)).has_value();
+    return free_sizes.grown(free_sizes.knob_named(knob)).has_value();
   });
 }
 
@@ -36,7 +36,7 @@ void take_shapes(const Graph& emptied, Case& built) {
 
 std::optional<CaseSpec> with_usage(CaseSpace& space, CaseSpec spec, Usage usage) {
   if (const auto parameter = usage.parameter()) {
-    if (spec.placement_only || !can_take(Resizing(space, spec.params), usage)) {
+    if (spec.placement_only || !can_take(FreeSizes(space, spec.params), usage)) {
       return std::nullopt;
     }
     const std::string knobs = space.spell(spec.params);
@@ -59,11 +59,11 @@ void apply_sizing(const Target& target, const CaseSpec& spec, Case& built) {
     return;
   }
   CaseSpace space(target, *spec.row);
-  const Resizing resizing(space, spec.params);
+  const FreeSizes free_sizes(space, spec.params);
   if (built.sizing == Sizing::open) {
-    built.open_axes = open_axes_of(resizing, spec.usage.knobs);
+    built.open_axes = open_axes_of(free_sizes, spec.usage.knobs);
   } else {
-    take_shapes(emptied_graph(resizing, spec.usage.knobs.at(0)).value(), built);
+    take_shapes(emptied_graph(free_sizes, spec.usage.knobs.at(0)).value(), built);
   }
 }
 

@@ -115,9 +115,10 @@ class SizedCases {
   }
 
   void try_case(const CaseSpec& spec) {
-    const Resizing resizing(space_, spec.params);
-    std::vector<std::string> knobs = resizing.extents();
-    std::erase_if(knobs, [&](auto& knob) { return !resizing.grown(resizing.knob_named(knob)); });
+    const FreeSizes free_sizes(space_, spec.params);
+    std::vector<std::string> knobs = free_sizes.extents();
+    std::erase_if(knobs,
+                  [&](auto& knob) { return !free_sizes.grown(free_sizes.knob_named(knob)); });
     if (knobs.empty()) {
       return;
     }
@@ -129,19 +130,19 @@ class SizedCases {
       add(spec, Usage::of(Sizing::open, knobs), is_new);
     }
     if (target_.allows_empty_sizes) {
-      try_empty(spec, resizing, knobs);
+      try_empty(spec, free_sizes, knobs);
     }
   }
 
   /// The kinds are an empty first size, an empty later one, and a result that has elements.
-  void try_empty(const CaseSpec& spec, const Resizing& resizing,
+  void try_empty(const CaseSpec& spec, const FreeSizes& free_sizes,
                  const std::vector<std::string>& knobs) {
     bool is_first = true;
     // The last knob is tried second, since kernels treat the innermost axis apart.
     std::vector<std::string> order = knobs;
     std::reverse(order.begin() + 1, order.end());
     for (const std::string& knob : order) {
-      if (const std::optional<Graph> graph = emptied_graph(resizing, knob)) {
+      if (const std::optional<Graph> graph = emptied_graph(free_sizes, knob)) {
         const char* place = is_first ? "first" : "later";
         const char* kind = has_only_empty_outputs(*graph) ? place : "with results";
         const bool is_new = kinds_.insert({Sizing::empty, kind}).second;

@@ -1,4 +1,4 @@
-#include "conformance/cases/usage/resizing.h"
+#include "conformance/cases/usage/free_sizes.h"
 
 #include <algorithm>
 
@@ -47,13 +47,13 @@ uint64_t hash_of_fill(const Source& source, const TensorType& type) {
   return hash;
 }
 
-Resizing::Resizing(CaseSpace& space, const Params& params)
+FreeSizes::FreeSizes(CaseSpace& space, const Params& params)
     : space_(space),
       draft_(space.draft(params)),
       probe_(space.probe(params)),
       model_(hash_without_sizes(draft_)) {}
 
-std::vector<std::string> Resizing::extents() const {
+std::vector<std::string> FreeSizes::extents() const {
   std::vector<std::string> names;
   for (size_t i = 0; i < space_.knobs().size(); ++i) {
     if (space_.knobs()[i].is_extent && draft_.read_knobs()[i]) {
@@ -63,7 +63,7 @@ std::vector<std::string> Resizing::extents() const {
   return names;
 }
 
-size_t Resizing::knob_named(const std::string& name) const {
+size_t FreeSizes::knob_named(const std::string& name) const {
   const Knobs& knobs = space_.knobs();
   const auto found = std::ranges::find(knobs, name, &Knob::name);
   if (found == knobs.end()) {
@@ -73,8 +73,8 @@ size_t Resizing::knob_named(const std::string& name) const {
   return found - knobs.begin();
 }
 
-std::optional<Params> Resizing::changed(const Params& from, size_t knob,
-                                        std::initializer_list<int64_t> values) const {
+std::optional<Params> FreeSizes::changed(const Params& from, size_t knob,
+                                         std::initializer_list<int64_t> values) const {
   if (!space_.knobs()[knob].is_extent) {
     return std::nullopt;
   }
@@ -93,7 +93,7 @@ std::optional<Params> Resizing::changed(const Params& from, size_t knob,
   return std::nullopt;
 }
 
-std::optional<Params> Resizing::grown(size_t knob) const {
+std::optional<Params> FreeSizes::grown(size_t knob) const {
   const int64_t size = params()[knob];
   return changed(params(), knob, {size + size / 2 + 1, 2 * size});
 }

@@ -9,10 +9,10 @@
 namespace opsweep {
 
 /// A case, and the others that have its model.
-class Resizing {
+class FreeSizes {
  public:
   /// Throws InputError if the parameters give no valid case.
-  Resizing(CaseSpace& space, const Params& params);
+  FreeSizes(CaseSpace& space, const Params& params);
 
   CaseSpace& space() const { return space_; }
   const Params& params() const { return draft_.params(); }
