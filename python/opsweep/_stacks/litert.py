@@ -44,6 +44,13 @@ class Stack:
         interpreter.allocate_tensors()
         return interpreter
 
+    def placement(self, loaded: Interpreter) -> str:
+        """A delegate's node is listed beside the operators that it has replaced."""
+        return "\n".join(
+            f"{each['op_name']}: tensors {each['inputs']} to {each['outputs']}"
+            for each in loaded._get_ops_details()
+        )
+
     def infer(self, loaded: Interpreter, inputs: dict[str, NDArray[Any]]) -> list[NDArray[Any]]:
         for tensor in loaded.get_input_details():
             loaded.set_tensor(tensor["index"], inputs[tensor["name"]])

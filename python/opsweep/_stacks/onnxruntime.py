@@ -145,6 +145,13 @@ class Stack:
             raise RuntimeError(f"ONNX Runtime could not start {self.provider}")
         return session
 
+    def placement(self, loaded: ort.InferenceSession) -> str:
+        return "\n".join(
+            f"{node.name}: {part.ep_name}"
+            for part in loaded.get_provider_graph_assignment_info()
+            for node in part.get_nodes()
+        )
+
     def infer(
         self, loaded: ort.InferenceSession, inputs: dict[str, NDArray[Any]]
     ) -> list[NDArray[Any]]:
