@@ -70,7 +70,8 @@ void dequantise_int32(const Case& test, InferenceEvidence& inference) {
 
 }  // namespace
 
-Evidence gather_evidence(const Target& target, SweepOptions options, const CaseSpec& spec, const Result& earlier) {
+Evidence gather_evidence(const Target& target, SweepOptions options, const CaseSpec& spec,
+                         const Result& earlier) {
   const ScratchFolder scratch;
   options.jobs = 1;
   CaseSpec as_cheap = spec;
@@ -85,7 +86,8 @@ Evidence gather_evidence(const Target& target, SweepOptions options, const CaseS
                     .device_description = runner.service().description,
                     .model_format = runner.service().model_format};
   const bool is_tflite = evidence.model_format == "tflite";
-  evidence.model = is_tflite ? write_tflite(evidence.test.graph, TfliteUse::compiling).bytes : evidence.test.model();
+  evidence.model = is_tflite ? write_tflite(evidence.test.graph, TfliteUse::compiling).bytes
+                             : evidence.test.model();
   if (spec.placement_only) {
     return evidence;
   }

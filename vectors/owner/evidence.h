@@ -27,6 +27,7 @@ struct Evidence {
 };
 
 /// Runs the case once more, and keeps what crosses to the device and back.
-Evidence gather_evidence(const Target& target, SweepOptions options, const CaseSpec& spec, const Result& earlier);
+Evidence gather_evidence(const Target& target, SweepOptions options, const CaseSpec& spec,
+                         const Result& earlier);
 
 }  // namespace opsweep

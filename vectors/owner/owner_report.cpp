@@ -99,9 +99,9 @@ std::string tensor_lines(std::string_view role, const std::vector<std::string>& 
                              ? fmt::format("{:.9g}", tensor.real(at))
                              : fmt::to_string(tensor.integer(at)));
     }
-    lines += fmt::format("{:<8} {}, {}: {}{}\n", role, names[i], to_string(tensor.type()),
-                         fmt::join(elements, " "),
-                         tensor.size() > most_listed_elements ? " ..." : "");
+    lines +=
+        fmt::format("{:<8} {}, {}: {}{}\n", role, names[i], to_string(tensor.type()),
+                    fmt::join(elements, " "), tensor.size() > most_listed_elements ? " ..." : "");
   }
   return lines;
 }
@@ -112,7 +112,8 @@ std::string data_section(const Evidence& evidence) {
   }
   const Graph& graph = evidence.test.graph;
   const auto& [inputs, expected, actual] = evidence.inferences.back();
-  return "Each `inference_N/` holds the inputs and expected outputs of one inference, and the actual "
+  return "Each `inference_N/` holds the inputs and expected outputs of one inference, and the "
+         "actual "
          "outputs if they were\nwrong. `failure.json` gives their names and types. Run them in "
          "order on one loaded model. The last has:\n" +
          code_block(tensor_lines("input", graph.inputs, inputs) +
