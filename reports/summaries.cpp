@@ -174,6 +174,11 @@ std::vector<std::string> caveats_of(const Review& review) {
   if (!summary.tolerance.empty()) {
     caveats.push_back(tolerance_line(summary));
   }
+  if (const int64_t cases = review.tally().judged_on_placement; cases > 0) {
+    caveats.push_back(fmt::format(
+        "The device computes no values. {} cases were judged by where it placed them, and say "
+        "nothing of its arithmetic.", cases));
+  }
   if (review.baseline) {
     for (const RunDifference& difference : review.baseline->differences) {
       caveats.push_back(fmt::format("The baseline differs: {}.", difference.text));

@@ -141,6 +141,19 @@ Placement record_placement(const Target& target, const CaseSpec& spec, const Cas
   return placement.expected;
 }
 
+/// For a device that computes no values. No case is too large or too weak for that, but none can be
+/// exact.
+void decide_by_placement(Placement documented, const Requirements& required, Result& result) {
+  if (!result.placed) {
+    result.decide({Verdict::skipped, Reason::cannot_place});
+    return;
+  }
+  result.decide(decide({documented, result.placed, false, required.exact}, required));
+  if (result.placed != Placement::refused && !required.exact) {
+    result.comparison = Comparison::placement;
+  }
+}
+
 /// In ONNX's test-data layout, with the device's outputs beside the expected ones.
 void keep_tensors(const std::filesystem::path& folder, const Case& test,
                   const std::vector<Tensor>& expected, const std::vector<Tensor>& actual) {
@@ -171,6 +184,10 @@ Result Judge::operator()(const CaseSpec& spec, const Case& test, const Outcome& 
     return result;
   }
   const Placement documented = record_placement(target, spec, test, outcome, result);
+  if (!device_computes_values) {
+    decide_by_placement(documented, required, result);
+    return result;
+  }
   const bool placement_only = spec.placement_only || !has_reference(test);
   ComparisonResult compared;
   if (!placement_only && result.placed != Placement::refused) {

@@ -15,6 +15,8 @@ struct Judge {
   std::string device_arithmetic;
   /// The run's folder, where a mismatch's tensors are kept; empty to keep none.
   std::filesystem::path folder;
+  /// If the device computes none, it is judged on placement alone.
+  bool device_computes_values = true;
 
   /// Compares the outputs with the references and decides. The digest is left to the caller.
   Result operator()(const CaseSpec& spec, const Case& test, const Outcome& outcome) const;

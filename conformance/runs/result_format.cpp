@@ -9,7 +9,7 @@
 namespace opsweep {
 namespace {
 
-constexpr std::array comparison_names{"exact", "bound"};
+constexpr std::array comparison_names{"exact", "bound", "placement"};
 constexpr Named<Comparison> as_comparison{
     [](Comparison kind) -> std::string_view {
       return comparison_names.at(static_cast<size_t>(kind));

@@ -15,6 +15,7 @@ Standing standing_alone(const CaseState& state, const Requirements& required) {
 void Tally::add(const Result& result) {
   ++cases;
   compared += result.comparison ? 1 : 0;
+  judged_on_placement += result.comparison == Comparison::placement ? 1 : 0;
   skipped_by_device += result.is_skipped_by_device() ? 1 : 0;
   withheld += result.is_withheld() ? 1 : 0;
   flaky += result.reason == Reason::flaky ? 1 : 0;

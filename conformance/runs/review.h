@@ -40,6 +40,8 @@ Standing standing_alone(const CaseState& state, const Requirements& required);
 struct Tally {
   int64_t cases = 0;
   int64_t compared = 0;
+  /// Of those, the cases of a device that computes no values.
+  int64_t judged_on_placement = 0;
   int64_t skipped_by_device = 0;
   int64_t weak = 0;
   int64_t withheld = 0;

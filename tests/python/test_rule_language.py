@@ -69,10 +69,10 @@ TENTH = np.float32(0.1)
 @pytest.mark.parametrize(
     ("op", "rule", "measure", "inside", "outside"),
     [
-        ("Conv", "w.sum <= 1000", weight_sum, 1000, 1001),
-        ("Conv", "b.bits <= 24", bias_bits, 24, 25),
-        ("Conv", "b.bits <= 9", bias_bits, 9, 10),
-        ("Conv", "w.min >= -127", lambda codes: -codes.values(1).min(), 127, 128),
+        ("Conv", "weights.sum <= 1000", weight_sum, 1000, 1001),
+        ("Conv", "bias.bits <= 24", bias_bits, 24, 25),
+        ("Conv", "bias.bits <= 9", bias_bits, 9, 10),
+        ("Conv", "weights.min >= -127", lambda codes: -codes.values(1).min(), 127, 128),
         ("Tanh", "input.zero_point <= 20", lambda codes: codes.zero(0), 20, 21),
         ("Tanh", "output.scale <= 0.1", lambda c: c.scale(-1), TENTH, np.nextafter(TENTH, 1)),
     ],
