@@ -177,7 +177,8 @@ std::vector<std::string> caveats_of(const Review& review) {
   if (const int64_t cases = review.tally().judged_on_placement; cases > 0) {
     caveats.push_back(fmt::format(
         "The device computes no values. {} cases were judged by where it placed them, and say "
-        "nothing of its arithmetic.", cases));
+        "nothing of its arithmetic.",
+        cases));
   }
   if (review.baseline) {
     for (const RunDifference& difference : review.baseline->differences) {

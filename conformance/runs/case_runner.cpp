@@ -65,7 +65,8 @@ Service CaseRunner::start_worker(bool after_loss) const {
   if (after_loss) {
     device->reset();
   }
-  const Judge judge{target_, options_.required, device->arithmetic(), folder_, device->computes_values()};
+  const Judge judge{target_, options_.required, device->arithmetic(), folder_,
+                    device->computes_values()};
   const auto trial = std::make_shared<Trial>(options_, judge, device);
   return {[this, trial](const std::string& text, const Guard& guard) {
             const CaseSpec spec = case_of_task(target_, own_line(text));

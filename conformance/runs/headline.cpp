@@ -101,9 +101,10 @@ std::string headline_of(const Review& review) {
     parts.emplace_back("the run compared nothing");
   }
   if (const Tally& tally = review.tally(); tally.judged_on_placement > 0) {
-    parts.push_back(tally.judged_on_placement == tally.compared
-                        ? "judged on placement alone (no value was compared)"
-                        : fmt::format("{} cases judged on placement alone", tally.judged_on_placement));
+    parts.push_back(
+        tally.judged_on_placement == tally.compared
+            ? "judged on placement alone (no value was compared)"
+            : fmt::format("{} cases judged on placement alone", tally.judged_on_placement));
   }
   add_standings(review, parts);
   add_large_shares(review, parts);

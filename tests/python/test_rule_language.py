@@ -120,7 +120,10 @@ def test_a_bound_inside_all_is_swept_at_its_edge(chip):
 @pytest.mark.parametrize("rule", ["any(size == 7 for size in input.shape)", "7 in input.shape"])
 def test_any_and_in_go_over_a_list(chip, rule):
     found = shapes_at_limit(chip("Relu", rule))
-    assert {(where, 7 in shape) for where, shape in found} == {("native", True), ("fallback", False)}
+    assert {(where, 7 in shape) for where, shape in found} == {
+        ("native", True),
+        ("fallback", False),
+    }
 
 
 def test_cases_obey_fixed_encodings(chip):
