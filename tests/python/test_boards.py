@@ -7,6 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import onnx
 import pytest
 
 import opsweep
@@ -116,7 +117,7 @@ class Tiring(opsweep.Device):
         self.seen.add(case.id)
         if len(self.seen) > self.cases and Path("tired").exists():
             time.sleep(3600)
-        return opsweep.Outcome(opsweep.backend.prepare(case.model).run(case.inputs))
+        return opsweep.Outcome(opsweep.backend.prepare(onnx.load_from_string(case.model)).run(case.inputs))
 
 
 def test_a_budget_spreads_over_operators_and_types_and_says_what_it_left(tmp_path, monkeypatch):
