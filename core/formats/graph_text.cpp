@@ -12,14 +12,6 @@
 namespace opsweep {
 namespace {
 
-/// A header makes the parser take the text for a model, and empty lines make it count from the top
-/// of the file.
-std::string as_model_text(std::string_view text, size_t first_line) {
-  const bool has_header = TextScanner(text, "").peek() == '<';
-  return fmt::format("{}{}{}", has_header ? "" : "<ir_version: 8>",
-                     std::string(first_line - 1, '\n'), text);
-}
-
 TensorType fixed_tensor_type(const onnx::ValueInfoProto& value) {
   const auto& declared = value.type().tensor_type();
   if (!declared.has_shape()) {
@@ -87,7 +79,8 @@ void check_written_operators(const OnnxText& text) {
 
 GraphText parse_graph_text(std::string_view text, const std::string& file, size_t first_line,
                            const OwnOperators& own) {
-  OnnxText parsed = parse_onnx_text(as_model_text(text, first_line), file);
+  // Empty lines make the parser count from the top of the file.
+  OnnxText parsed = parse_onnx_model_text(std::string(first_line - 1, '\n').append(text), file);
   if (!parsed.functions.empty()) {
     throw InputError("{}: expected one graph, and no function", parsed.functions[0].start);
   }

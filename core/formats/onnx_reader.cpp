@@ -12,6 +12,7 @@
 #include "core/links.h"
 #include "core/ops/microsoft/contrib.h"
 #include "core/ops/operator.h"
+#include "core/ops/own_operator.h"
 #include "core/values.h"
 
 namespace opsweep {
@@ -117,7 +118,7 @@ Node read_node(const onnx::NodeProto& proto, size_t position, const std::filesys
   if (node.name.empty()) {
     node.name = fmt::format("{}_{}", proto.op_type(), position);
   }
-  if (operators().find(node.op) != nullptr) {
+  if (known_operator(node.op) != nullptr) {
     for (const AttributeProto& attribute : proto.attribute()) {
       read_attribute(attribute, folder, node);
     }
@@ -144,7 +145,7 @@ void read_declared_results(const onnx::GraphProto& proto, Graph& graph) {
   for (const auto* declared : {&proto.value_info(), &proto.output()}) {
     for (const onnx::ValueInfoProto& value : *declared) {
       const Node* producer = links.producer(value.name());
-      if (producer != nullptr && operators().find(producer->op) == nullptr &&
+      if (producer != nullptr && known_operator(producer->op) == nullptr &&
           value.type().tensor_type().has_shape()) {
         graph.values[value.name()].type =
             read_value_type(value.type(), fmt::format("'{}'", value.name()));

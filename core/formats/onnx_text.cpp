@@ -80,11 +80,17 @@ class OnnxTextParser {
   OnnxTextParser(std::string_view text, const std::string& source) : scan_(text, source) {}
 
   OnnxText parse() && {
-    if (starts_a_model()) {
-      result_.graph.start = scan_.place();
-      model_header();
-      graph(*result_.model.mutable_graph(), &result_.graph);
-    }
+    return starts_a_model() ? std::move(*this).parse_model() : std::move(*this).parse_functions();
+  }
+
+  OnnxText parse_model() && {
+    result_.graph.start = scan_.place();
+    model_header();
+    graph(*result_.model.mutable_graph(), &result_.graph);
+    return std::move(*this).parse_functions();
+  }
+
+  OnnxText parse_functions() && {
     while (!scan_.at_end()) {
       function(*result_.model.add_functions(), result_.functions.emplace_back(scan_.place()));
     }
@@ -547,6 +553,10 @@ class OnnxTextParser {
 
 OnnxText parse_onnx_text(std::string_view text, const std::string& source) {
   return OnnxTextParser(text, source).parse();
+}
+
+OnnxText parse_onnx_model_text(std::string_view text, const std::string& source) {
+  return OnnxTextParser(text, source).parse_model();
 }
 
 }  // namespace opsweep

@@ -25,4 +25,7 @@ struct OnnxText {
 /// InputError that begins with `source`, the line and the column.
 OnnxText parse_onnx_text(std::string_view text, const std::string& source);
 
+/// The same for a text that must start with a graph, which then needs no header and no types.
+OnnxText parse_onnx_model_text(std::string_view text, const std::string& source);
+
 }  // namespace opsweep

@@ -88,9 +88,13 @@ Registry<Operator>& operators() {
   return registry;
 }
 
-const Operator& find_operator(std::string_view name) {
+const Operator* known_operator(std::string_view name) {
   const Operator* op = operators().find(name);
-  op = op != nullptr ? op : find_own_operator(name);
+  return op != nullptr ? op : find_own_operator(name);
+}
+
+const Operator& find_operator(std::string_view name) {
+  const Operator* op = known_operator(name);
   if (op == nullptr) {
     throw InputError("unknown operator '{}'{}", name, suggestion(name, operators().names()));
   }

@@ -29,4 +29,7 @@ std::string declare_own_operator(Operator op, uint64_t digest);
 /// Null if there is none.
 const Operator* find_own_operator(std::string_view key);
 
+/// A built-in operator or a user's own. Null if there is neither.
+const Operator* known_operator(std::string_view name);
+
 }  // namespace opsweep

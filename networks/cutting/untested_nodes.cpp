@@ -5,13 +5,14 @@
 
 #include "compiler/folding.h"
 #include "core/links.h"
+#include "core/ops/own_operator.h"
 
 namespace opsweep {
 namespace {
 
 /// Why no reference gives the node's results, if none does.
 std::optional<std::string> lack_of_reference(const Node& node) {
-  const Operator* op = operators().find(node.op);
+  const Operator* op = known_operator(node.op);
   if (op == nullptr) {
     return fmt::format("opsweep does not know the operator {}", node.op);
   }

@@ -117,7 +117,9 @@ class Tiring(opsweep.Device):
         self.seen.add(case.id)
         if len(self.seen) > self.cases and Path("tired").exists():
             time.sleep(3600)
-        return opsweep.Outcome(opsweep.backend.prepare(onnx.load_from_string(case.model)).run(case.inputs))
+        return opsweep.Outcome(
+            opsweep.backend.prepare(onnx.load_from_string(case.model)).run(case.inputs)
+        )
 
 
 def test_a_budget_spreads_over_operators_and_types_and_says_what_it_left(tmp_path, monkeypatch):

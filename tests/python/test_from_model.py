@@ -77,7 +77,7 @@ def test_the_whole_is_quantised_as_simulate_does_it():
 
 
 def test_a_planted_fault_is_named_by_its_caffe_layer(cli):
-    Path("net.prototxt").write_text(MODERN)
+    Path("net.prototxt").write_text(MODERN.replace("num_output: 8", "num_output: 16"))
     arguments = ["run", "--target=x5-caffe", "--from-model=net.prototxt", "--jobs=1"]
     assert "No case of the model fails." in cli(*arguments).stdout
     lines = cli(*arguments, "--fault=mac_lane_is_dead", status=1).stdout.splitlines()

@@ -24,7 +24,8 @@ def digests_of(target, ops=None):
     """For each row, of its native cases' outputs."""
     hashes = defaultdict(hashlib.sha256)
     for case in opsweep.cases(target, ops=ops):
-        if case.documented == "native" and not case.placement_only and case.cost < 5000:
+        is_cheap = not case.placement_only and case.cost < 5000
+        if case.documented == "native" and is_cheap and "open_sizes" not in case.params:
             try:
                 outputs = case.expected
             except opsweep.InputError:  # the text operators have no kernel

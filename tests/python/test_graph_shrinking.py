@@ -50,7 +50,7 @@ def shrunk(cli, tmp_path):
 @pytest.mark.parametrize(
     ("bug", "nodes", "left"),
     [
-        ("second_reader", ["conv", "relu", "second"], "shape(before)=1x1x3x3,shape(w)=1x1x3x3"),
+        ("second_reader", ["conv", "relu", "second"], "shape(before)=1x1x1x1,shape(w)=1x1x1x1"),
         ("extra_output", ["conv", "relu"], "outputs=conv,"),
         ("wide", ["conv"], "shape(b)=6,"),
     ],
@@ -76,7 +76,7 @@ def test_sizes_in_attributes_and_parameters_follow(shrunk, tmp_path):
 
 
 def test_a_generated_graph_keeps_its_later_inferences(shrunk):
-    result = shrunk("later", ops="graphs", filter="graphs/pair/Conv+*/float32/*")
+    result = shrunk("later", ops="graphs", filter="graphs/pair/Conv+[A-G]*/float32/*")
     assert [each["op"] for each in result["nodes"]] == ["Conv"]
     assert result["inference"] > 1
 

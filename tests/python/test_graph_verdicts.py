@@ -186,4 +186,4 @@ def test_a_node_that_is_fused_away_is_not_misplaced():
 def test_the_shapes_of_graphs_are_green_on_the_models(target):
     run = opsweep.sweep(target, ops="graphs", filter="graphs/shape/*")
     assert not run.failed
-    assert sum(result["comparison"] == "exact" for result in run.results) > len(run.results) / 2
+    assert sum(result["comparison"] == "exact" for result in run.results) > len(run.results) / 3

@@ -26,6 +26,7 @@ opsets = [13]
 [op]
 Add = { npu.types = ["float32"] }
 Conv = { npu.types = ["float32"] }
+Flatten = { npu.types = ["float32"] }
 Gemm = { npu.types = ["float32"] }
 Log = { npu.types = ["float32"] }
 Relu = { npu.types = ["float32"] }

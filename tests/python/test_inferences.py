@@ -124,8 +124,8 @@ def test_repeat_tells_flaky_results_from_steady_ones(tmp_path, script, reason, w
     assert (result["message"] or "").startswith(words)
     assert (tmp_path / "calls").stat().st_size == 4
     assert run.failed == (script != "rrrr")
-    for text in (run.summary["headline"], (run.folder / "junit.xml").read_text()):
-        assert ("flaky" in text) == (reason == "flaky")
+    assert ("flaky" in run.summary["headline"]) == (reason == "flaky")
+    assert ('"flaky' in (run.folder / "junit.xml").read_text()) == (reason == "flaky")
 
 
 def test_a_case_that_always_crashes_does_not_stop_a_repeated_run(tmp_path):

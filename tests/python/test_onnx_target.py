@@ -74,11 +74,13 @@ def test_every_version_has_valid_cases_with_the_shapes_that_onnx_infers(cases):
         model = onnx.load_from_string(case.model)
         if model.opset_import[0].version > onnx.defs.onnx_opset_version():
             continue
-        swept.add((case.op, model.opset_import[0].version))
+        if case.op != "graphs":
+            swept.add((case.op, model.opset_import[0].version))
+        operators = {node.op_type for node in model.graph.node}
         try:
             # The outputs declare our shapes, which full_check holds against its own.
             # The standard's function for one operator is invalid with default axes or other types.
-            onnx.checker.check_model(model, full_check=case.op != "MeanVarianceNormalization")
+            onnx.checker.check_model(model, full_check="MeanVarianceNormalization" not in operators)
         except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as error:
             rejected[case.id] = str(error)
     assert rejected == {}

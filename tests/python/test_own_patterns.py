@@ -59,7 +59,7 @@ def test_the_digest_covers_a_graphs_file(tmp_path, target_file):
     for op in ("Relu", "Abs"):
         (tmp_path / "graph.txt").write_text(GRAPH.replace("Relu", op))
         run = opsweep.sweep(target, ops="Neg", filter="*/float32/base/random", out=tmp_path / op)
-        digests.add(run.summary["target_digest"])
+        digests.add(run.summary["provenance"]["digest"])
     assert len(digests) == 2
 
 
@@ -78,7 +78,7 @@ def test_a_pattern_that_the_list_lacks_must_be_refused(target_file):
         'columns = ["chip"]\nbackend = "chip"\nopsets = [13]\nop.Relu.chip = {}\n'
         f'pattern.mine.graph = "{GRAPH}"'
     )
-    assert [case.documented for case in cases_of(target, "mine")] == ["refused"]
+    assert [case.documented for case in cases_of(target, "mine")] == ["unsupported"]
 
 
 def test_values_are_drawn_from_their_ranges(target_file):

@@ -92,10 +92,17 @@ def test_one_text_is_spelled_as_each_opset_has_it():
 
 
 def test_no_change_leads_to_the_root_of_a_negative_number():
-    cases = cases_of("onnx", "rms_norm", level="nightly")
+    cases = cases_of("onnx", "layer_norm", level="nightly")
     assert any("negated" in case.id for case in cases_of("onnx", "swish", level="nightly"))
     assert not any("near_miss=nudged:two" in case.id for case in cases)
     assert all(np.isfinite(output).all() for case in cases for output in case.expected)
+
+
+@pytest.mark.parametrize("pattern", ["reversed_channels_conv", "slice_conv"])
+def test_no_change_leads_past_an_axis_or_to_an_empty_result(pattern):
+    cases = cases_of("onnx", pattern, level="nightly")
+    assert any("next_axis" in case.id for case in cases)
+    assert all(output.size > 0 for case in cases for output in case.expected)
 
 
 def attributes_of(node):

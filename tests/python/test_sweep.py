@@ -95,4 +95,4 @@ def test_listings_agree(cli, x5_run):
     ran = [result["id"] for result in x5_run.results if result["op"] == "Relu"]
     assert [case["id"] for case in listed] == [c.id for c in opsweep.cases("x5", ops="Relu")] == ran
     rows = json.loads(cli("targets", "x5", "--json").stdout)["operators"]
-    assert {row["name"] for row in rows} == {result["op"] for result in x5_run.results}
+    assert {"graphs", *(row["name"] for row in rows)} == {result["op"] for result in x5_run.results}

@@ -51,7 +51,11 @@ def ones(*shape):
 def test_rounding_at_every_step_passes_and_no_random_case_is_weak(tmp_path, op):
     run = opsweep.sweep("onnx", ops=op, device=TransformerRuntime, jobs=1, out=tmp_path)
     assert {each["id"]: each["message"] for each in run.results if each["verdict"] == "fail"} == {}
-    random = [each for each in run.results if each["id"].endswith(("/random", "/contrast"))]
+    random = [
+        each
+        for each in run.results
+        if each["id"].endswith(("/random", "/contrast")) and "empty_sizes" not in each["params"]
+    ]
     assert len(random) > 20
     assert [each["id"] for each in random if each["verdict"] != "pass"] == []
 

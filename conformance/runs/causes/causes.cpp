@@ -21,7 +21,7 @@ std::vector<Group> groups_in(const causes::Evidence& evidence) {
   }
   std::vector<Group> groups;
   for (auto& [kind, own] : pieces) {
-    std::ranges::move(join_groups(evidence.vocabulary, std::move(own)), std::back_inserter(groups));
+    std::ranges::move(join_groups(evidence, std::move(own)), std::back_inserter(groups));
   }
   return groups;
 }
@@ -30,8 +30,7 @@ std::vector<Group> groups_in(const causes::Evidence& evidence) {
 auto urgency_of(const Group& group) {
   const causes::Symptom& symptom = group.symptom();
   // An error that needs extreme data does less harm than any gross one that ordinary data meet.
-  const bool needs_edge_data = symptom.harm == Harm::gross_error &&
-                               std::ranges::all_of(group.failures(), &Failure::has_edge_data);
+  const bool needs_edge_data = symptom.harm == Harm::gross_error && group.needs_edge_data();
   return std::tuple(group.standing(), symptom.harm, needs_edge_data, -group.typical_size(),
                     -group.size());
 }

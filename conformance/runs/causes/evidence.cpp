@@ -1,5 +1,6 @@
 #include "conformance/runs/causes/evidence.h"
 
+#include "conformance/cases/graphs/patterns/variants.h"
 #include "conformance/runs/excerpt.h"
 
 namespace opsweep::causes {
@@ -36,6 +37,15 @@ void settle_lost_steps(OperatorCases& cases) {
   }
 }
 
+/// Each pattern is a rewrite of its own, and so stands apart as an operator does.
+std::string subject_of(const Result& result) {
+  const auto* source = std::get_if<std::string>(result.parameter("source"));
+  const auto* graph = std::get_if<std::string>(result.parameter("graph"));
+  return result.op == graphs_name && source != nullptr && *source == pattern_source && graph != nullptr
+             ? fmt::format("{} {}", pattern_source, *graph)
+             : result.op;
+}
+
 }  // namespace
 
 void OperatorCases::add(const Witness& witness, const std::vector<Fact>& facts,
@@ -68,6 +78,10 @@ CaseSet OperatorCases::among(CaseSet cases, const Condition& condition) const {
   return cases;
 }
 
+bool OperatorCases::has_any(const Condition& condition) const {
+  return condition.empty() || among(passing(condition[0]), condition).count() > 0;
+}
+
 CaseSet OperatorCases::free_of(const Symptom& symptom, double typical_size) const {
   CaseSet free(size());
   for (size_t place = 0; place < size(); ++place) {
@@ -83,8 +97,9 @@ Evidence::Evidence(const Review& review) {
     return;
   }
   review.run.for_each_result([&](const Result& result) {
-    OperatorCases& cases = operators[result.op];
-    cases.name = result.op;
+    const std::string subject = subject_of(result);
+    OperatorCases& cases = operators[subject];
+    cases.name = subject;
     cases.are_graphs = result.op == graphs_name;
     if (result.failed()) {
       cases.add(Witness::of(result), vocabulary.facts_of(result), kept_of(review, result));

@@ -21,7 +21,7 @@ struct Failure {
   bool has_edge_data = false;
 };
 
-/// One operator's cases, or all the graphs, stored by trait so that a test reads only its own.
+/// The cases of one operator or pattern, or all the other graphs, stored by trait so that a test reads only its own.
 class OperatorCases {
  public:
   /// The cases that have a trait: each one's place and value.
@@ -40,6 +40,7 @@ class OperatorCases {
   /// These remember their answers, so no case may be added afterwards.
   const CaseSet& passing(const Test& test) const;
   CaseSet among(CaseSet cases, const Condition& condition) const;
+  bool has_any(const Condition& condition) const;
   /// See Witness::speaks_against.
   CaseSet free_of(const Symptom& symptom, double typical_size) const;
 

@@ -49,7 +49,11 @@ bool Group::has_operator(const std::string& name) const {
 }
 
 bool Group::has_only_graphs() const {
-  return contrasts_.size() == 1 && contrasts_[0].cases->are_graphs;
+  return std::ranges::all_of(contrasts_, [](auto& one) { return one.cases->are_graphs; });
+}
+
+bool Group::needs_edge_data() const {
+  return 10 * std::ranges::count_if(failures_, &Failure::has_edge_data) >= 9 * size();
 }
 
 bool Group::is_uniform() const {

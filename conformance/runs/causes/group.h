@@ -29,6 +29,8 @@ class Group {
   Standing standing() const { return failures_.front()->standing; }
   bool has_operator(const std::string& name) const;
   bool has_only_graphs() const;
+  /// Nearly all its failures have data at the ends of the type's range, or beyond.
+  bool needs_edge_data() const;
 
   /// The median of the errors' sizes.
   double typical_size() const { return sizes_[(sizes_.size() - 1) / 2]; }

@@ -30,8 +30,23 @@ bool describes(const Condition& condition, const Group& group) {
   return fit.bits_saved >= std::max(least_telling, 0.75 * own);
 }
 
-bool may_share_condition(const Vocabulary& vocabulary, const Condition& condition, const Group& one,
-                         const Group& other) {
+/// Among hundreds of operators, any condition describes the failures of two or three by chance. It
+/// points to one cause only if several have found it for themselves, or if it hurts a good share of
+/// the operators that meet it.
+bool is_beyond_chance(const Evidence& evidence, const Condition& condition,
+                      const std::vector<Group>& groups, const std::vector<size_t>& described) {
+  constexpr int64_t several = 4;
+  constexpr int64_t least_share = 4;
+  const auto meets_it = [&](const auto& entry) {
+    const OperatorCases& cases = entry.second;
+    return !cases.are_graphs && cases.has_any(condition);
+  };
+  return std::ranges::count(groups, condition, &Group::condition) >= several ||
+         least_share * std::ssize(described) >= std::ranges::count_if(evidence.operators, meets_it);
+}
+
+bool may_share_condition(const Vocabulary& vocabulary, const Condition& condition, bool is_telling,
+                         const Group& one, const Group& other) {
   const Harm harm = one.symptom().harm;
   // A runtime words the lack of each kernel in its own way.
   if (harm >= Harm::wrong_placement && (condition.empty() || vocabulary.names_a_gap(condition))) {
@@ -41,13 +56,16 @@ bool may_share_condition(const Vocabulary& vocabulary, const Condition& conditio
   if (condition.empty()) {
     return likeness == Likeness::alike;
   }
+  if (!is_telling) {
+    return likeness == Likeness::alike && one.condition == condition;
+  }
   const bool is_chance = one.symptom().has_size() && one.size() < 3;
   return likeness >= (is_chance ? Likeness::different : Likeness::undecided);
 }
 
 /// Greedily: the condition that describes the most groups takes them first.
-std::vector<Group> join_by_conditions(const Vocabulary& vocabulary,
-                                      const std::vector<Group>& groups) {
+std::vector<Group> join_by_conditions(const Evidence& evidence, const std::vector<Group>& groups) {
+  const Vocabulary& vocabulary = evidence.vocabulary;
   std::map<Condition, std::vector<size_t>> described;
   for (const Group& group : groups) {
     if (group.condition) {
@@ -74,16 +92,24 @@ std::vector<Group> join_by_conditions(const Vocabulary& vocabulary,
     if (places.size() < 2) {
       break;
     }
-    Group& whole = joined.emplace_back(groups[places[0]]);
-    is_taken[places[0]] = true;
+    const bool is_telling = is_beyond_chance(evidence, condition, groups, places);
+    const auto own = std::ranges::find(places, condition, [&](size_t i) { return groups[i].condition; });
+    const size_t first = is_telling || own == places.end() ? places[0] : *own;
+    Group whole = groups[first];
     for (const size_t i : places) {
-      if (!is_taken[i] && may_share_condition(vocabulary, condition, groups[i], whole)) {
+      if (i != first && may_share_condition(vocabulary, condition, is_telling, groups[i], whole)) {
         whole.absorb(groups[i]);
         is_taken[i] = true;
       }
     }
+    if (whole.size() == groups[first].size()) {
+      std::erase(best->second, first);
+      continue;
+    }
+    is_taken[first] = true;
     whole.condition = condition;
     whole.is_clean = fit_of(condition, whole.contrasts()).is_clean();
+    joined.push_back(std::move(whole));
     for (auto& [other, its_places] : described) {
       std::erase_if(its_places, [&](size_t i) { return is_taken[i]; });
     }
@@ -141,7 +167,10 @@ int bond_between(const Vocabulary& vocabulary, const Group& group, const Group& 
   const auto is_gap = [&](const Group& one) {
     return one.is_clean && (one.condition->empty() || vocabulary.names_a_gap(*one.condition));
   };
-  if (!symptom.has_size() && (is_gap(group) || is_gap(larger) || likeness != Likeness::alike)) {
+  if (symptom.harm == Harm::crash && likeness == Likeness::alike && is_gap(group) && is_gap(larger)) {
+    return weight;  // it lacks many kernels, and says so in the same words
+  }
+  if (symptom.harm >= Harm::crash && (is_gap(group) || is_gap(larger) || likeness != Likeness::alike)) {
     return 0;
   }
   // A clean condition that several failures meet is a finding in its own right.
@@ -153,7 +182,11 @@ int bond_between(const Vocabulary& vocabulary, const Group& group, const Group& 
                        (group.has_only_graphs() && likeness != Likeness::alike));
     return is_another_fault ? 0 : 10 + weight;
   }
-  if (both_stand) {
+  // A gross error that ordinary data meet must not be lost among others.
+  const bool must_show = symptom.harm == Harm::gross_error &&
+                         (group.needs_edge_data() != larger.needs_edge_data() ||
+                          (stands_alone && !group.needs_edge_data()));
+  if (both_stand || must_show) {
     return 0;
   }
   // Errors that are small and follow no rule are best read together.
@@ -186,9 +219,9 @@ std::vector<Group> absorb_smaller(const Vocabulary& vocabulary, std::vector<Grou
 
 }  // namespace
 
-std::vector<Group> join_groups(const Vocabulary& vocabulary, std::vector<Group> groups) {
+std::vector<Group> join_groups(const Evidence& evidence, std::vector<Group> groups) {
   std::ranges::stable_sort(groups, std::greater(), &Group::size);
-  return absorb_smaller(vocabulary, join_by_conditions(vocabulary, groups));
+  return absorb_smaller(evidence.vocabulary, join_by_conditions(evidence, groups));
 }
 
 }  // namespace opsweep::causes

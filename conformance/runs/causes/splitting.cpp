@@ -52,13 +52,16 @@ void split_by_conditions(const Vocabulary& vocabulary, const Symptom& symptom, C
 }  // namespace
 
 std::vector<Group> split_failures(const Vocabulary& vocabulary, const OperatorCases& cases) {
-  std::map<std::pair<Standing, Symptom>, SizedPlaces> kinds;
+  std::map<std::tuple<Standing, Symptom, std::string>, SizedPlaces> kinds;
   for (const auto& [place, failure] : cases.failures) {
-    kinds[{failure.standing, failure.symptom}].emplace_back(failure.size, place);
+    // Any node of a graph may be the one that stops it, and only the message says which.
+    const bool goes_by_message = cases.are_graphs && failure.symptom.harm >= Harm::crash;
+    kinds[{failure.standing, failure.symptom, goes_by_message ? failure.marks.at(0) : ""}]
+        .emplace_back(failure.size, place);
   }
   std::vector<Group> groups;
   for (const auto& [kind, failures] : kinds) {
-    const Symptom& symptom = kind.second;
+    const Symptom& symptom = std::get<Symptom>(kind);
     for (const SizedPlaces& order : by_order_of_size(symptom, failures)) {
       CaseSet failing(cases.size());
       for (const auto& [size, place] : order) {

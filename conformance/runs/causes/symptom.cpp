@@ -105,7 +105,7 @@ std::vector<std::string> marks_of(const Result& failure) {
     return {outline_of(failure)};
   }
   // These say that the errors have no pattern.
-  constexpr std::array vague{"every element", "one element", "scattered"};
+  constexpr std::array vague{"every element", "one element", "scattered", "wrong shape"};
   std::vector<std::string> marks;
   std::istringstream phrases(failure.pattern.value_or(""));
   for (std::string phrase; std::getline(phrases >> std::ws, phrase, ';');) {

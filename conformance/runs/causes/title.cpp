@@ -21,7 +21,7 @@ Explanation explain(const Vocabulary& vocabulary, const Group& group) {
   constexpr size_t most_alternatives = 2;
   std::vector<Contrast> rest = group.contrasts();
   // Graphs have other traits, and are here for their operators' sake.
-  if (rest.size() > 1) {
+  if (!group.has_only_graphs()) {
     std::erase_if(rest, [](const Contrast& contrast) { return contrast.cases->are_graphs; });
   }
   const Fit all = fit_of({}, rest);

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "conformance/runs/excerpt.h"
+#include "conformance/targets/patterns/pattern_reader.h"
 
 namespace opsweep::causes {
 namespace {
@@ -116,7 +117,12 @@ std::vector<Fact> Vocabulary::facts_of(const CaseLabel& label) {
   }
   facts.push_back(fact(Trait::family, "data", has_edge_data(label) ? "extreme" : "ordinary"));
   for (const auto& [name, value] : label.params) {
-    if (name != "type" && name != "operators") {
+    const auto* word = std::get_if<std::string>(&value);
+    if (name == near_miss_knob && word != nullptr) {
+      // Its kind means the same in every pattern, while its place does not.
+      facts.push_back(fact(Trait::knob, name, word->substr(0, word->find(':'))));
+      facts.push_back(fact(Trait::derived, name, value));
+    } else if (name != "type" && name != "operators") {
       facts.push_back(fact(kind_of_parameter(name), name, value));
     }
   }

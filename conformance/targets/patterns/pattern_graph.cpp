@@ -91,9 +91,6 @@ GraphText written_graph(const Target& target, const GraphPattern& pattern,
     }
   }
   drop_unneeded(graph);
-  if (graph.inputs.empty()) {
-    fail("the graph needs an output that depends on an input");
-  }
   return written;
 }
 
@@ -116,6 +113,10 @@ PatternGraph pattern_graph(const GraphPattern& pattern, GraphText written, int o
     }
   }
   drop_unneeded(graph);
+  if (graph.inputs.empty()) {
+    throw InputError("{}:{}: the graph needs an output that depends on an input", pattern.file,
+                     pattern.first_line);
+  }
   return {std::move(graph), pattern.ranges};
 }
 

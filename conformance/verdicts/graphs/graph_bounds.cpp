@@ -16,6 +16,7 @@
 #include "conformance/verdicts/graphs/trials.h"
 #include "conformance/verdicts/own_error.h"
 #include "conformance/verdicts/propagation/ranking.h"
+#include "core/float_format.h"
 #include "core/links.h"
 #include "core/ops/composite.h"
 #include "core/values.h"
@@ -309,9 +310,12 @@ class GraphFollower {
     const std::vector<double> centres = finding.step.expected().reals();
     // As in aggregate.cpp, likely errors leave room for any that keep four good bits.
     const double least = has_narrow_floats_ ? root_mean_square(centres) / 16 : 0;
+    const DType type = finding.step.expected().dtype();
     Span& span = finding.span;
     for (int64_t i = 0; i < span.size(); ++i) {
-      const double radius = element_margin * std::max(finding.spread[i], least);
+      // Errors too small for any trial to show can still tip a rounding.
+      const double last_place = is_float(type) && std::isfinite(centres[i]) ? format_of(type).ulp(centres[i]) : 0;
+      const double radius = std::max(element_margin * std::max(finding.spread[i], least), last_place);
       const bool can_tell = std::isfinite(centres[i]) && std::isfinite(radius);
       if (!has_interval && !can_tell) {
         span.open(i);

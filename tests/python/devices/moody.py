@@ -14,11 +14,11 @@ class Moody(opsweep.Device):
     def __init__(self):
         self.mood = json.loads(os.environ.get("MOOD", "{}"))
         self.description = f"firmware {self.mood.get('firmware', 1)}"
-        self.asked = 0
+        self.asked = set()
 
     def can_run(self, case):
-        self.asked += 1
-        return self.asked <= self.mood.get("runs", self.asked)
+        self.asked.add(case.id)
+        return len(self.asked) <= self.mood.get("runs", len(self.asked))
 
     def run(self, case):
         x, *_ = case.inputs.values()

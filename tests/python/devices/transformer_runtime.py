@@ -23,7 +23,7 @@ def join_heads(x):
 class TransformerRuntime(opsweep.Device):
     """With `blocks`, it works as fused kernels do: a running softmax, and tokens in chunks."""
 
-    takes = ("low_bit",)
+    takes = ("low_bit", "open_sizes")
 
     def __init__(self, bug="", blocks=""):
         self.bug, self.blocks = bug, bool(blocks)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "conformance/cases/everyday/layers.h"
 #include "conformance/cases/graphs/assembly/graph_knobs.h"
 #include "conformance/cases/graphs/graph_source.h"
 #include "core/digest.h"
@@ -14,6 +15,8 @@ constexpr int64_t fewest_elements = 24;
 constexpr int64_t most_elements = 2500;
 constexpr double largest_node_cost = 3e4;
 constexpr int tries_for_a_node = 60;
+/// A real stack refuses a whole graph for one rare operator, and its other nodes then go untested.
+constexpr double share_of_used_rows_only = 2.0 / 3;
 
 Shape cut_down(Shape shape) {
   constexpr int64_t longest = 64;
@@ -28,6 +31,11 @@ bool can_join(const Operator& op) {
            (operand.kind == OperandKind::data || operand.kind == OperandKind::weights);
   });
   return maps > 1 || std::ranges::count(op.operands, Arity::variadic, &Operand::arity) > 0;
+}
+
+/// A vendor's own layers are there because networks use them.
+bool is_used_by_networks(const Row& row) {
+  return !find_operator(row.op).domain.empty() || !harvested_layers(row.op).empty();
 }
 
 bool could_grant(const Row& row, const Wish& wish) {
@@ -47,7 +55,9 @@ Grower::Grower(const Target& target, const GraphSpec& graph)
       assembler_(palette_, Assembler::Values::trial),
       random_(hash_of(graph.id(""))),
       input_(input_shape_of(graph)),
-      small_input_(cut_down(input_)) {}
+      small_input_(cut_down(input_)),
+      keeps_to_used_rows_(random_.chance(share_of_used_rows_only) &&
+                          std::ranges::any_of(palette_.rows(), [](const Row* row) { return is_used_by_networks(*row); })) {}
 
 std::string Grower::add_input() {
   history_.emplace_back();
@@ -65,7 +75,7 @@ const Row* Grower::draw_row(const Wish& wish) {
   const bool by_row = random_.chance(0.5);
   std::vector<const Row*> rows;
   for (std::vector<const Row*> family : palette_.families()) {
-    std::erase_if(family, [&](const Row* row) { return !could_grant(*row, wish); });
+    std::erase_if(family, [&](const Row* row) { return !could_grant(*row, wish) || (keeps_to_used_rows_ && !is_used_by_networks(*row)); });
     if (by_row) {
       rows.insert(rows.end(), family.begin(), family.end());
     } else if (!family.empty()) {

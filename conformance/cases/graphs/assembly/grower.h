@@ -48,6 +48,8 @@ class Grower {
   Random random_;
   Shape input_;
   Shape small_input_;
+  /// It draws only the rows that real networks use.
+  bool keeps_to_used_rows_;
   /// What was done, in order: an input, a node, or a tensor that became an output.
   std::vector<std::variant<std::monostate, Addition, std::string>> history_;
   std::map<std::string, Addition> made_by_;

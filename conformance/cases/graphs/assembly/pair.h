@@ -2,11 +2,11 @@
 
 // A pair is a producer and a consumer, named "Conv+Relu" by their rows' keys. Its knobs are:
 //
-//   input, opset        as in graph_knobs.h
-//   values              `positive` or `small`: the producer's data, if the consumer's domain needs
-//   it first.K, second.K   the knob K of the producer's or the consumer's builder slot which of the
-//   consumer's inputs reads the result via, via.K          a row that moves the result into a rank
-//   that the consumer takes
+// - input, opset: as in graph_knobs.h
+// - values: `positive` or `small`, the producer's data, if the consumer's domain needs it
+// - first.K, second.K: the knob K of the producer's or the consumer's builder
+// - slot: which of the consumer's inputs reads the result
+// - via, via.K: a row that moves the result into a rank that the consumer takes
 
 #include "conformance/cases/graphs/assembly/assembler.h"
 

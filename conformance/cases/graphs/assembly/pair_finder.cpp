@@ -71,7 +71,7 @@ std::optional<GraphSpec> PairFinder::varied(GraphSpec graph, const Row& producer
   }
   set_role_knobs(graph.knobs, "second", changes(*base));
   if (open_inputs(base->draft, result).size() > 1 && random.chance(chance_of_second_input)) {
-    graph.knobs["slot"] = "1";
+    graph.knobs.emplace("slot", "1");
   }
   const std::optional<Chain> pair = start->then(palette_, consumer, graph, "second");
   return pair && cost_of_graph(pair->assembler.graph()) <= largest_cost ? std::optional(graph)

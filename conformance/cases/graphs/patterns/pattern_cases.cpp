@@ -1,5 +1,5 @@
 // Which variants of each pattern run. All start from the pattern's base: its initial knobs, in the
-// first type and opset in which the list supports it. Every level has the base and some near
+// first type and opset in which the backend takes it, or else its fallback. Every level has the base and some near
 // misses. Higher ones add each choice of each knob, each type and each opset alone, and then
 // mixtures.
 
@@ -137,6 +137,11 @@ class PatternPlanner {
     return opsets;
   }
 
+  bool is_native(const GraphSpec& spec) const {
+    const std::optional<CaseSpec> planned = plan_graph(target_, selection_, spec);
+    return planned && planned->documented == Placement::native;
+  }
+
   bool add_base() {
     const GraphText written = written_graph(target_, pattern_, {});
     if (!is_own_ && is_foreign(written.graph)) {
@@ -146,9 +151,14 @@ class PatternPlanner {
     std::vector<GraphSpec> candidates;
     for (const CaseType& type : types_) {
       for (const int opset : opsets_by_preference()) {
-        base_ = candidates.emplace_back(at_opset(
+        candidates.push_back(at_opset(
             {.source = std::string(pattern_source), .name = pattern_.name, .type = type}, opset));
-        if (add(base_)) {
+      }
+    }
+    for (const bool must_be_native : {true, false}) {
+      for (const GraphSpec& candidate : candidates) {
+        if ((!must_be_native || is_native(candidate)) && add(candidate)) {
+          base_ = candidate;
           return true;
         }
       }
@@ -224,8 +234,10 @@ class PatternPlanner {
   void add_few_near_misses() {
     add_near_misses(base_, near_misses().front(), 1);
     const size_t wanted = cases_.size() + 1;
-    for (size_t tried = 0; tried < near_misses().size() && cases_.size() < wanted; ++tried) {
-      add_near_misses(base_, any_kind(), 1);
+    const size_t kinds = near_misses().size();
+    const auto first = static_cast<size_t>(random_.integer(0, std::ssize(near_misses()) - 1));
+    for (size_t tried = 0; tried < kinds && cases_.size() < wanted; ++tried) {
+      add_near_misses(base_, near_misses()[(first + tried) % kinds], 1);
     }
   }
 

@@ -13,25 +13,23 @@ namespace {
 /// A larger graph is not evaluated while planning.
 constexpr double costliest_trial = 1e6;
 
-/// Indices, masks and codes, which must stay inside their range in every data set.
+/// Indices, masks and codes, which must stay inside their range in every data set. The last of
+/// several is the highest, so one trial shows whether the range suits its reader.
 Fill whole_numbers_in(const Domain& range) {
   return [range](const TensorType& type, Random& random) {
     const auto low = static_cast<int64_t>(std::ceil(range.low));
     const auto high = std::max(low, static_cast<int64_t>(std::floor(range.high)));
     Tensor values(type);
     for (int64_t i = 0; i < values.size(); ++i) {
-      const int64_t value = random.integer(low, high);
+      const int64_t value = i > 0 && i + 1 == values.size() ? high : random.integer(low, high);
       values.set_real(i, static_cast<double>(value == 0 && range.excludes_zero ? 1 : value));
     }
     return values;
   };
 }
 
-bool has_partial_function(const Node& node) {
-  return std::ranges::any_of(find_operator(node.op).operands, [](const Operand& operand) {
-    return operand.kind == OperandKind::data &&
-           (operand.domain.low >= 0 || operand.domain.excludes_zero);
-  });
+bool is_empty_result(const Graph& graph, const Node& node) {
+  return graph.value(node.outputs[0]).type.elements() == 0;
 }
 
 /// An integer has no infinity to show it. A drawn divisor is never 0, but a computed one may be.
@@ -85,8 +83,11 @@ GraphDraft draft_of_pattern(const Target& target, const CaseType& type,
 }
 
 bool stays_defined(const Target& target, const CaseType& type, const PatternGraph& pattern) {
-  if (std::ranges::none_of(pattern.graph.nodes, has_partial_function) ||
-      cost_of_graph(pattern.graph) > costliest_trial) {
+  if (std::ranges::any_of(pattern.graph.nodes,
+                          [&](auto& node) { return is_empty_result(pattern.graph, node); })) {
+    return false;
+  }
+  if (cost_of_graph(pattern.graph) > costliest_trial) {
     return true;
   }
   const GraphDraft draft = draft_of_pattern(target, type, pattern);
