@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from opsweep._case import Case
-from opsweep._device import Device, Outcome, Placed
+from opsweep._device import Device, Outcome, Placed, Refused
 from opsweep._native import InputError
 
 try:
-    from opsweep._stacks.vela import Stack
+    from opsweep._stacks.vela import NotCompiled, Stack
 except ImportError as error:
     raise InputError(f"{error}: run `opsweep setup vela`") from None
 
 
 class Vela(Device):
-    """Vela leaves to the CPU whatever it declines, so any error of its own is a crash."""
+    """Vela should leave to the CPU whatever it declines, so any error of its own is a refusal."""
 
     model_format = "tflite"
     computes_values = False
@@ -27,7 +27,10 @@ class Vela(Device):
         self.description = self._stack.description
 
     def run(self, case: Case) -> Outcome:
-        compiled = self._stack.load(case.model)
+        try:
+            compiled = self._stack.load(case.model)
+        except NotCompiled as error:
+            raise Refused(str(error)) from None
         nodes: dict[str, Placed] = {
             name: "fallback" if name in compiled.on_cpu else "native" for name in case.nodes
         }

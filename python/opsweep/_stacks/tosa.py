@@ -1,5 +1,6 @@
 """Converts a TFLite model to TOSA, and runs that on Arm's reference model."""
 
+import os
 import re
 import subprocess
 import tempfile
@@ -7,11 +8,16 @@ from dataclasses import dataclass
 from importlib.metadata import distribution, version
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import tosa_reference_model
 from tosa_converter_for_tflite import TosaConverterOutputFormat, tflite_flatbuffer_to_tosa_mlir
 
 TOSA_OPT = str(distribution("tosa-tools").locate_file("bin/tosa-opt"))
+WIDEST_TARGET = (
+    "specification_version=1.1.draft profiles=pro_int,pro_fp level=none "
+    "extensions=int16,int4,int64,bf16,fft,variable,controlflow,doubleround,inexactround,dynamic"
+)
 
 
 class NotLowered(Exception):
@@ -30,8 +36,14 @@ class Program:
 
 
 def serialised(text: Path) -> bytes:
+    """Validates first, since the reference model does not say why it rejects a graph."""
     binary = text.with_suffix(".tosa")
-    passes = ["--tosa-convert-integer-type-to-signless", "--tosa-serialize"]
+    passes = [
+        "--tosa-convert-integer-type-to-signless",
+        f"--tosa-attach-target={WIDEST_TARGET}",
+        "--tosa-validate",
+        "--tosa-serialize",
+    ]
     command = [TOSA_OPT, text.name, *passes, f"--tosa-flatbuffer-filename={binary.name}"]
     done = subprocess.run(command, cwd=text.parent, capture_output=True, text=True, check=False)
     if done.returncode < 0:
@@ -73,9 +85,14 @@ class Stack:
 
     def infer(self, program: Program, inputs: dict[str, Any]) -> list[Any]:
         signed = [x.view("int8") if x.dtype == "uint8" else x for x in inputs.values()]
-        outputs, status = tosa_reference_model.run(
-            program.flatbuffer, signed, tosa_level=self.level
-        )
+        try:
+            # On any error it looks for gdb, and spends seconds on a backtrace if it finds one.
+            with patch.dict(os.environ, PATH=os.devnull):
+                outputs, status = tosa_reference_model.run(
+                    program.flatbuffer, signed, tosa_level=self.level
+                )
+        except ValueError as error:
+            raise Invalid(f"the reference model: {error}") from None
         if status != tosa_reference_model.GraphStatus.TOSA_VALID:
             raise Invalid(f"the reference model ends with {status.name}")
         return [

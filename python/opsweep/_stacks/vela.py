@@ -18,6 +18,10 @@ with redirect_stdout(STDOUT):
     from ethosu.vela.tflite.Model import Model
 
 
+class NotCompiled(Exception):
+    """Vela gives up on the whole model."""
+
+
 @dataclass(frozen=True)
 class Compiled:
     on_cpu: frozenset[str]
@@ -79,17 +83,21 @@ class Stack:
                 self.compile(Path(name))
             except FileNotFoundError:
                 return
-            except (SystemExit, VelaError) as error:
+            except (SystemExit, VelaError, NotCompiled) as error:
                 cause = complaint.getvalue().strip().splitlines()[-1:] or [str(error)]
                 raise ValueError(f"wrong settings for vela: {cause[0]}") from None
 
     def compile(self, folder: Path) -> str:
         """Compiles the folder's model.tflite, and returns what Vela printed."""
         log = folder / "log"
-        with output_to(log):
-            status = vela.main([f"{folder}/model.tflite", f"--output-dir={folder}", *self.options])
+        arguments = [f"{folder}/model.tflite", f"--output-dir={folder}", *self.options]
+        try:
+            with output_to(log):
+                status = vela.main(arguments)
+        except RuntimeError as error:
+            raise NotCompiled(" ".join(str(error).split())) from None
         if status:
-            raise RuntimeError(log.read_text(errors="replace").strip())
+            raise NotCompiled(log.read_text(errors="replace").strip())
         return log.read_text(errors="replace")
 
     def load(self, model: bytes) -> Compiled:
