@@ -16,7 +16,7 @@ namespace slot {
 enum Model { version, operator_codes, subgraphs, description, buffers };
 enum OperatorCode { small_code, custom_code, code_version, code };
 enum SubGraph { tensors, graph_inputs, graph_outputs, operators };
-enum Tensor { shape, type, buffer, name, quantisation, is_variable, sparsity };
+enum Tensor { shape, type, buffer, name, quantisation, is_variable, sparsity, has_rank = 8 };
 enum Quantisation { scale = 2, zero_point, details_type, quantised_axis = 6 };
 enum Operator { opcode_index, inputs, outputs, options_type, options };
 enum Buffer { data, offset, size };

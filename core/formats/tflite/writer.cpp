@@ -95,6 +95,10 @@ class Writer {
                   {slot::type, static_cast<int8_t>(type_code_of(value.type.dtype))},
                   {slot::buffer, add_buffer(name, value)},
                   {slot::name, builder_.CreateString(name).Union()}};
+    if (value.type.shape.empty() && !value.constant) {
+      // Without this, converters read an empty shape as an unknown rank.
+      fields.emplace_back(slot::has_rank, int8_t{1});
+    }
     if (const std::optional<Quantisation>& codes = value.type.quantisation) {
       const std::vector<int64_t> zero_points(codes->scales.size(), codes->zero_point);
       fields.emplace_back(slot::quantisation, table({{slot::scale, list(codes->scales)},

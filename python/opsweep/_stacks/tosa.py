@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import distribution, version
 from pathlib import Path
@@ -35,6 +36,27 @@ class Program:
     """TOSA's integers have no sign of their own."""
 
 
+def convert(source: Path, result: Path) -> None:
+    tflite_flatbuffer_to_tosa_mlir(str(source), str(result), TosaConverterOutputFormat.Text)
+
+
+def complaint_about(source: Path) -> str:
+    """Converts it again, since the converter gives its reason only on the standard error."""
+    log, saved = source.with_suffix(".log"), os.dup(2)
+    try:
+        with log.open("w") as file, suppress(RuntimeError):
+            os.dup2(file.fileno(), 2)
+            convert(source, source.with_suffix(".mlir"))
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+    return first_error(log.read_text(errors="replace"))
+
+
+def first_error(diagnostics: str) -> str:
+    return diagnostics.strip().partition("\n")[0].split("error: ", 1)[-1]
+
+
 def serialised(text: Path) -> bytes:
     """Validates first, since the reference model does not say why it rejects a graph."""
     binary = text.with_suffix(".tosa")
@@ -49,8 +71,7 @@ def serialised(text: Path) -> bytes:
     if done.returncode < 0:
         raise RuntimeError(f"tosa-opt ended with signal {-done.returncode}: {done.stderr[:500]}")
     if done.returncode > 0 or not binary.exists():
-        cause = re.sub(r"^\S+: error: ", "", done.stderr.strip().partition("\n")[0])
-        raise Invalid(f"tosa-opt: {cause}")
+        raise Invalid(f"tosa-opt: {first_error(done.stderr)}")
     return binary.read_bytes()
 
 
@@ -71,11 +92,9 @@ class Stack:
             source, converted = Path(folder, "model.tflite"), Path(folder, "model.mlir")
             source.write_bytes(model)
             try:
-                tflite_flatbuffer_to_tosa_mlir(
-                    str(source), str(converted), TosaConverterOutputFormat.Text
-                )
+                convert(source, converted)
             except RuntimeError as error:
-                raise NotLowered(str(error)) from None
+                raise Invalid(f"the converter: {complaint_about(source) or error}") from None
             text = converted.read_text()
             if left := re.search(r'= "?(tfl\.\w+)', text):
                 raise NotLowered(f"the converter leaves {left[1]} as it is")

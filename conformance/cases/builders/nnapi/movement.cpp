@@ -195,6 +195,26 @@ Knobs resize_knobs() {
                                Knob::choice("scale", {"none", "2", "0.6", "1.7"})};
 }
 
+/// For a list that takes only resizes that grow both axes by one factor.
+void build_even_resize(Draft& draft) {
+  const Shape image = read_image(draft);
+  Shape size{draft.number("output_h"), draft.number("output_w")};
+  if (const std::string& factor = draft.choice("factor"); factor != "none") {
+    const int64_t corner = draft.number("align_corners");
+    const auto grown = [&](int64_t extent) {
+      return std::stoi(factor) * (extent - corner) + corner;
+    };
+    size = {grown(image[2]), grown(image[3])};
+  }
+  add_operation(draft, {image_input(draft, image)}, {{"size", size}});
+}
+
+Knobs even_resize_knobs() {
+  return image_knobs() + Knobs{Knob::extent("output_h", 12, {1, 3, 6, 17}),
+                               Knob::extent("output_w", 16, {1, 4, 11, 133}),
+                               Knob::choice("factor", {"none", "2", "4", "8", "1", "3", "16"})};
+}
+
 const bool registered =
     define_builder("RESHAPE",
                    any_shape({Knob::choice("form", {"reversed", "flat", "rows", "longer"},
@@ -230,6 +250,7 @@ const bool registered =
     define_builder("REVERSE", any_shape(axis_knobs(1)), build_reverse) &&
     define_builder("STRIDED_SLICE", strided_slice_knobs(), build_strided_slice) &&
     define_builder("blocks", block_knobs(), build_blocks) &&
+    define_builder("even_resize", even_resize_knobs(), build_even_resize) &&
     define_builder("resize", resize_knobs(), build_resize);
 
 }  // namespace
