@@ -13,6 +13,13 @@ Shape spliced(Shape shape, size_t first, size_t last, const Shape& middle) {
 }
 
 OutputTypes infer_gather(const NodeView& node) {
+  if (node.is_constant(1) && node.has_data(1)) {
+    const int64_t size = node.shape(0)[node.axis()];
+    for (const int64_t index : node.data(1).integers()) {
+      node.require(-size <= index && index < size, "index {} is outside an axis of size {}", index,
+                   size);
+    }
+  }
   return with_shape(node, spliced(node.shape(0), node.axis(), node.axis() + 1, node.shape(1)));
 }
 
