@@ -112,13 +112,24 @@ double direction_of(const Side& outside) {
   return is_upper_bound(*outside.atom) == subject_on_left ? 1 : -1;
 }
 
-bool excludes(const Rule& other, const Side& outside) {
+bool has_same_slots(const Expression& a, const Expression& b) {
+  return (a.kind != Kind::feature || a.slot == b.slot) &&
+         std::ranges::equal(a.operands, b.operands, has_same_slots);
+}
+
+/// Where the channels may come last, `input.c` is another axis in each format of file.
+bool is_same_subject(const Expression& a, const Expression& b, const Row& row) {
+  return a.text == b.text && (!find_operator(row.op).channels_last || has_same_slots(a, b));
+}
+
+bool excludes(const Rule& other, const Side& outside, const Row& row) {
   if (!is_conjunction_of_bounds(other.holds) || other.when || !other.implied_by.empty()) {
     return false;
   }
   return std::ranges::any_of(sides_of(other), [&](const Side& side) {
-    if (side.inside || side.subject().text != outside.subject().text || !side.edge_value() ||
-        !outside.edge_value() || direction_of(side) != direction_of(outside)) {
+    if (side.inside || !is_same_subject(side.subject(), outside.subject(), row) ||
+        !side.edge_value() || !outside.edge_value() ||
+        direction_of(side) != direction_of(outside)) {
       return false;
     }
     // Of two equal bounds the earlier stands, so that they do not imply each other.
@@ -218,8 +229,9 @@ std::vector<std::string> tighter_rules(const Rule& rule, const Column& column, c
     if (side.inside || why_impossible(side, row)) {
       continue;
     }
-    const auto tighter = std::ranges::find_if(
-        column.rules, [&](const Rule& other) { return &other != &rule && excludes(other, side); });
+    const auto tighter = std::ranges::find_if(column.rules, [&](const Rule& other) {
+      return &other != &rule && excludes(other, side, row);
+    });
     if (tighter == column.rules.end()) {
       return {};
     }

@@ -1,8 +1,11 @@
 """Rules on scales, values and lists: cases lie where they claim to, and `check` obeys them."""
 
+from pathlib import Path
+
 import numpy as np
 import onnx
 import pytest
+import tomllib
 from onnx import numpy_helper
 from tflite_models import one_operator
 
@@ -48,8 +51,9 @@ class Codes:
 
 
 def quantised_cases(target):
-    cases = opsweep.cases(target, filter="*/int[18]*")
-    return [case for case in cases if not case.placement_only and case.op != "graphs"]
+    rows = list(tomllib.loads(Path(target).read_text())["op"])
+    cases = opsweep.cases(target, ops=rows, filter="*/int[18]*")
+    return [case for case in cases if not case.placement_only]
 
 
 def weight_sum(codes):
@@ -80,7 +84,11 @@ TENTH = np.float32(0.1)
 def test_cases_stand_on_both_sides_of_a_limit(chip, op, rule, measure, inside, outside):
     at_limit = set()
     for case in quantised_cases(chip(op, rule)):
-        value = measure(Codes(case))
+        codes = Codes(case)
+        operands = [step for step in codes.steps[1:] if step.op_type == "DequantizeLinear"]
+        if any(step.input[0] not in codes.constants for step in operands):
+            continue  # weights or a bias that are an input have no values to measure
+        value = measure(codes)
         assert (case.documented == "native") == (value <= inside), case.id
         if case.rule == "limit":
             at_limit.add(value)
@@ -106,8 +114,22 @@ def test_cases_meet_and_break_a_rule_on_encodings(chip, op, rule, holds):
     assert outcomes == {("native", True), ("fallback", False)}
 
 
+def test_a_weight_sum_follows_channels_that_no_one_axis_holds(chip):
+    grid = {"type": ["int8"], "groups": [2], "weights.sum": [300, 301]}
+    for case in opsweep.cases(chip("ConvTranspose", "weights.sum <= 300"), grid=grid):
+        codes = Codes(case)
+        groups = np.split(np.abs(codes.values(1) - codes.zero(1)), 2)
+        assert (
+            max(group.sum(axis=(0, 2, 3)).max() for group in groups) == case.params["weights.sum"]
+        )
+        assert (case.documented == "native") == (case.params["weights.sum"] == 300)
+    grid = {"type": ["int8"], "lower_rank_b": [1], "constant_b": [1], "b.sum": [100, 101]}
+    cases = opsweep.cases(chip("MatMul", "b.sum <= 100"), grid=grid)
+    assert [case.documented for case in cases] == ["native", "fallback"]
+
+
 def shapes_at_limit(target):
-    cases = [case for case in opsweep.cases(target) if case.rule == "limit"]
+    cases = [case for case in opsweep.cases(target, ops="Relu") if case.rule == "limit"]
     return [(case.documented, next(iter(case.inputs.values())).shape) for case in cases]
 
 
@@ -119,11 +141,9 @@ def test_a_bound_inside_all_is_swept_at_its_edge(chip):
 
 @pytest.mark.parametrize("rule", ["any(size == 7 for size in input.shape)", "7 in input.shape"])
 def test_any_and_in_go_over_a_list(chip, rule):
-    found = shapes_at_limit(chip("Relu", rule))
-    assert {(where, 7 in shape) for where, shape in found} == {
-        ("native", True),
-        ("fallback", False),
-    }
+    cases = quantised_cases(chip("Relu", rule))
+    found = {(case.documented, 7 in next(iter(case.inputs.values())).shape) for case in cases}
+    assert found == {("native", True), ("fallback", False)}
 
 
 def test_cases_obey_fixed_encodings(chip):
@@ -188,7 +208,8 @@ POOL = '[op.POOL]\noperator = "nnapi.MAX_POOL_2D"\ncpu = {}\nnpu.limit = "input.
 
 
 def axes_at_101(target, rule="limit"):
-    cases = [c for c in opsweep.cases(target) if c.rule == rule and c.documented == "fallback"]
+    cases = opsweep.cases(target, ops="POOL")
+    cases = [c for c in cases if c.rule == rule and c.documented == "fallback"]
     return {(c.params["layout"], next(iter(c.inputs.values())).shape.index(101)) for c in cases}
 
 
@@ -206,7 +227,7 @@ def test_each_file_keeps_its_own_format(cli, tmp_path):
     new.write_text('format = 2\nextends = "old.toml"\nop.POOL.npu.newer = "input.c <= 100"')
     assert axes_at_101(new) == {("NHWC", 1)}
     assert axes_at_101(new, "newer") == {("NHWC", 3)}
-    [warning] = cli("cases", "--target", new).stderr.splitlines()
+    [warning] = cli("cases", "--target", new, "--ops", "POOL").stderr.splitlines()
     assert "old.toml:8: input.c" in warning
     assert "format = 2" in warning
 

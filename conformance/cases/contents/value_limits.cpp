@@ -126,7 +126,7 @@ void ValueLimits::read_range(Draft& draft, const std::string& operand) {
 
 void ValueLimits::read_sum(Draft& draft, const NamedContent& content, const TensorType& type) {
   const NodeView node = draft.subject_view();
-  channels_.emplace(type.shape, node.op().weight_axis(node));
+  channels_.emplace(node, type.shape);
   const int64_t terms = type.elements() / channels_->count();
   const int64_t half_range = (high_ - low_) / 2;
   const int64_t reach = type.quantisation

@@ -79,8 +79,7 @@ FeatureValue largest_channel_sum(const NodeView& node, const Value& value) {
   if (values == nullptr) {
     return {};
   }
-  return std::ranges::max(
-      OutputChannels(values->shape(), node.op().weight_axis(node)).sums(*values));
+  return std::ranges::max(OutputChannels(node, values->shape()).sums(*values));
 }
 
 FeatureValue listed_values(const NodeView& /*node*/, const Value& value) {
@@ -249,10 +248,25 @@ int bits_for(int64_t low, int64_t high, DType dtype) {
   return is_unsigned(dtype) ? std::max(magnitude, 1) : magnitude + 1;
 }
 
+OutputChannels::OutputChannels(const NodeView& node, const Shape& weights) {
+  int axis = node.op().weight_axis(node);
+  // No one axis has the channels of a vector, or those of a transposed convolution in groups. The
+  // latter has its groups along the first axis, and the channels of each along the second.
+  if (axis < 0 && weights.size() > 1) {
+    groups_ = node.integer("group");
+    axis = 1;
+  }
+  if (axis >= 0) {
+    per_group_ = weights.at(axis);
+    stride_ = element_count(weights, axis + 1, weights.size());
+  }
+  group_size_ = element_count(weights) / groups_;
+}
+
 std::vector<double> OutputChannels::sums(const Tensor& weights) const {
   const Quantisation codes = weights.type().quantisation.value_or(Quantisation());
   const ChannelOf scale_of(weights.type());
-  std::vector<double> totals(count_);
+  std::vector<double> totals(count());
   for (int64_t i = 0; i < weights.size(); ++i) {
     totals[of(i)] += std::fmax(std::abs(weights.real(i) - codes.zero(scale_of(i))), 0);
   }

@@ -25,17 +25,20 @@ int bits_for(int64_t low, int64_t high, DType dtype);
 /// The positions of weights' elements among the output channels.
 class OutputChannels {
  public:
-  OutputChannels(const Shape& weights, int axis)
-      : count_(weights.at(axis)), stride_(element_count(weights, axis + 1, weights.size())) {}
+  OutputChannels(const NodeView& node, const Shape& weights);
 
-  int64_t count() const { return count_; }
-  int64_t of(int64_t index) const { return index / stride_ % count_; }
+  int64_t count() const { return groups_ * per_group_; }
+  int64_t of(int64_t index) const {
+    return index / group_size_ * per_group_ + index / stride_ % per_group_;
+  }
   /// For each, the sum of its weights' distances from their zero point.
   std::vector<double> sums(const Tensor& weights) const;
 
  private:
-  int64_t count_;
-  int64_t stride_;
+  int64_t groups_ = 1;
+  int64_t per_group_ = 1;
+  int64_t stride_ = 1;
+  int64_t group_size_ = 1;
 };
 
 }  // namespace opsweep
