@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 # How a built-in kernel says that it was not written for a tensor's type. Some give no reason.
 _NO_KERNEL = re.compile(
-    r"(?i)\btypes?\b|FLOAT16|\bU?INT8\b|kTfLite(Float|U?Int|Bool)|^Node .*prepare"
+    r"(?i)\b(data)?types?\b|only supports FLOAT32|FLOAT16|\bU?INT8\b"
+    r"|kTfLite(Float|U?Int|Bool)|^Node .*prepare"
 )
 
 

@@ -39,6 +39,22 @@ def test_what_the_delegate_leaves_is_a_fallback(sweep):
     }
 
 
+@pytest.mark.parametrize(
+    ("case", "verdict"),
+    [
+        ("BROADCAST_TO/int16/base/random", "pass"),  # it has no version 1
+        ("ADD/int16/d1=5,d2=7,d3=8/ties", "pass"),  # its scales are powers of two
+        ("PRELU/int16/base/random", "skipped"),
+        ("SELECT_V2/int16/base/random", "skipped"),
+        ("SIGN/int16/base/contrast", "skipped"),
+    ],
+)
+def test_int16_cases_are_written_as_it_reads_them_or_skipped(tmp_path, case, verdict):
+    op = case.partition("/")[0]
+    run = opsweep.sweep("ethos-u55", ops=op, filter=case, device="litert", jobs=1, out=tmp_path)
+    assert [result["verdict"] for result in run.results] == [verdict]
+
+
 def test_an_operator_or_a_type_that_it_lacks_is_skipped(sweep):
     run = sweep("litert", ["LSTM", "LOG"], "*/float*/base/random")
     assert {each["id"].removesuffix("/base/random"): each["verdict"] for each in run.results} == {

@@ -205,10 +205,16 @@ class Exporter {
 }  // namespace
 
 void check_codes(const NodeView& node) {
+  const std::string& op = node.node().op;
+  if (op == "Where") {
+    require(node.input(1).quantisation == node.output().quantisation &&
+                node.input(2).quantisation == node.output().quantisation,
+            "SELECT_V2 of unlike scales");
+  }
   if (!node.has_input(0) || !node.input(0).quantisation) {
     return;
   }
-  const std::string& op = node.node().op;
+  require(op != "nnapi.PRELU" || node.input(1).dtype != DType::int16, "PRELU with int16 slopes");
   const bool is_signed = node.input(0).dtype == DType::int8;
   if (node.op().weight_axis) {
     const TensorType& weights = node.input(1);

@@ -19,6 +19,7 @@ enum SubGraph { tensors, graph_inputs, graph_outputs, operators };
 enum Tensor { shape, type, buffer, name, quantisation, is_variable, sparsity, has_rank = 8 };
 enum Quantisation { scale = 2, zero_point, details_type, quantised_axis = 6 };
 enum Operator { opcode_index, inputs, outputs, options_type, options };
+enum AddOptions { pot_scale_int16 = 1 };
 enum Buffer { data, offset, size };
 }  // namespace slot
 

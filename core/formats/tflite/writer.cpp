@@ -140,8 +140,12 @@ class Writer {
   Offset add_operator(const Node& node) {
     const int code = builtin_code(node.op);
     if (code_index_.emplace(code, codes_.size()).second) {
-      codes_.push_back(table(
-          {{slot::small_code, static_cast<int8_t>(std::min(code, INT8_MAX))}, {slot::code, code}}));
+      Fields fields{{slot::small_code, static_cast<int8_t>(std::min(code, INT8_MAX))},
+                    {slot::code, code}};
+      if (node.op == "BROADCAST_TO") {
+        fields.emplace_back(slot::code_version, 2);  // its first
+      }
+      codes_.push_back(table(fields));
     }
     Fields fields{{slot::opcode_index, code_index_.at(code)},
                   {slot::inputs, indices(node.inputs)},
@@ -154,6 +158,11 @@ class Writer {
             value != node.attributes.end()) {
           options.emplace_back(field.slot, stored(field, value->second));
         }
+      }
+      if ((node.op == "ADD" || node.op == "SUB") &&
+          graph_.value(node.outputs[0]).type.dtype == DType::int16) {
+        // By default, scales that are all powers of two select a kernel that takes few of them.
+        options.emplace_back(slot::pot_scale_int16, int8_t{0});
       }
       fields.emplace_back(slot::options_type, static_cast<int8_t>(builtin.options));
       fields.emplace_back(slot::options, table(options));
