@@ -36,6 +36,7 @@ class CaseSpace {
  public:
   CaseSpace(const Target& target, const Row& row);
 
+  const Target& target() const { return target_; }
   const Row& row() const { return row_; }
   const Knobs& knobs() const { return knobs_; }
   Params initial() const;

@@ -153,7 +153,12 @@ bool changes_surroundings(const Draft& before, const Draft& after, const Knob& k
 
 std::optional<Draft> Setting::draft(const Params& with) const {
   try {
-    return space->draft(with);
+    Draft built = space->draft(with);
+    // The list says nothing of a node that lies outside the `matches` of every row.
+    if (row().matches && space->target().row_for(built.subject_view()) == nullptr) {
+      return std::nullopt;
+    }
+    return built;
   } catch (const InputError&) {
     return std::nullopt;
   }
