@@ -60,6 +60,25 @@ def left_to_cpu(compiled: bytes) -> frozenset[str]:
     )
 
 
+def declined_in(log: str) -> frozenset[str]:
+    """A result that an operator on the NPU reads may have another name in the compiled model."""
+    return frozenset(re.findall(r"(?m)^Warning \(supported operators\) .*, ofm: '(.*)'$", log))
+
+
+def check_outputs(compiled: bytes) -> None:
+    """No values are compared, but an output that nothing writes is wrong whatever they are."""
+    model = Model.GetRootAs(compiled)
+    graph = model.Subgraphs(0)
+    written = {graph.Inputs(i) for i in range(graph.InputsLength())}
+    for operator in map(graph.Operators, range(graph.OperatorsLength())):
+        written.update(map(operator.Outputs, range(operator.OutputsLength())))
+    for index in map(graph.Outputs, range(graph.OutputsLength())):
+        tensor = graph.Tensors(index)
+        if index not in written and model.Buffers(tensor.Buffer()).DataLength() == 0:
+            name = tensor.Name().decode()
+            raise RuntimeError(f"nothing in the compiled model writes its output '{name}'")
+
+
 def reasons_in(log: str) -> str:
     return "\n".join(dict.fromkeys(re.findall(r"(?m)^Reason: *(.*\S)", log)))
 
@@ -107,5 +126,6 @@ class Stack:
             log = self.compile(folder)
             with next(folder.glob("model_summary_*.csv")).open() as summary:
                 cycles = round(float(next(csv.DictReader(summary))["cycles_total"]))
-            on_cpu = left_to_cpu((folder / "model_vela.tflite").read_bytes())
-            return Compiled(on_cpu, reasons_in(log), cycles)
+            compiled = (folder / "model_vela.tflite").read_bytes()
+            check_outputs(compiled)
+            return Compiled(left_to_cpu(compiled) | declined_in(log), reasons_in(log), cycles)
