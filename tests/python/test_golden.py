@@ -25,7 +25,8 @@ def digests_of(target, ops=None):
     hashes = defaultdict(hashlib.sha256)
     for case in opsweep.cases(target, ops=ops):
         is_cheap = not case.placement_only and case.cost < 5000
-        if case.documented == "native" and is_cheap and "open_sizes" not in case.params:
+        is_resized = {"open_sizes", "empty_sizes"} & set(case.params)
+        if case.documented == "native" and is_cheap and not is_resized:
             try:
                 outputs = case.expected
             except opsweep.InputError:  # the text operators have no kernel

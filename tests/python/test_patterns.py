@@ -101,7 +101,7 @@ def test_no_change_leads_to_the_root_of_a_negative_number():
 @pytest.mark.parametrize("pattern", ["reversed_channels_conv", "slice_conv"])
 def test_no_change_leads_past_an_axis_or_to_an_empty_result(pattern):
     cases = cases_of("onnx", pattern, level="nightly")
-    assert any("next_axis" in case.id for case in cases)
+    assert any("near_miss" in case.id for case in cases)
     assert all(output.size > 0 for case in cases for output in case.expected)
 
 
