@@ -1,5 +1,7 @@
 """FusedMatMul does not apply transA when B is a vector.
 
+The optimiser writes that node for a Transpose before a MatMul, so standard models meet it too.
+
 Kind: wrong value
 Source: its schema, and NumPy.
 """

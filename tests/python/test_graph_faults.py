@@ -19,7 +19,7 @@ BETWEEN_NODES = {
         "residual_scale_is_second_operands",
         "shared_weights_are_packed_once",
     ],
-    "snpe-dsp": [
+    "miniprogram-ios-npu": [
         "folding_ignores_second_reader",
         "folding_leaves_bias_unscaled",
         "hand_over_is_not_flushed",
@@ -28,8 +28,10 @@ BETWEEN_NODES = {
 }
 BETWEEN_INFERENCES = {
     "x5": {"cell_state_survives_the_job": "LSTM"},
-    "snpe-dsp": {"constants_are_assumed_resident": "Conv", "second_input_is_cached": "Add"},
+    "miniprogram-ios-npu": {"constants_are_assumed_resident": "Conv", "second_input_is_cached": "Add"},
 }
+# With the ids among which to look, to save time.
+NIGHTLY_ONLY = {"concat_outlet_assumes_equal_parts": "graphs/pattern/*concat*"}
 
 pytestmark = pytest.mark.long
 
@@ -40,12 +42,12 @@ pytestmark = pytest.mark.long
     + [(target, *each) for target, faults in BETWEEN_INFERENCES.items() for each in faults.items()],
 )
 def test_it_is_caught_and_shrinks_to_four_nodes(cli, tmp_path, target, fault, ops):
-    selection = ["--target", target, "--level=smoke", "--ops", ops, "--fault", fault]
-    (found,) = json.loads(cli("faults", *selection, "--json").stdout)["faults"]
+    level, ids = ("nightly", NIGHTLY_ONLY[fault]) if fault in NIGHTLY_ONLY else ("smoke", "*")
+    selection = ["--target", target, "--level", level, "--ops", ops, "--fault", fault]
+    (found,) = json.loads(cli("faults", *selection, "--filter", ids, "--json").stdout)["faults"]
     cli("run", *selection, "--filter", found["caught_by"], "--out", tmp_path, status=1)
     answer = cli("replay", tmp_path, found["caught_by"], "--shrink", "--json", status=1)
     shrunk = json.loads(answer.stdout)["shrunk"]
-    print("SHRUNK", fault, found["caught_by"], len(shrunk.get("nodes", [])), shrunk.get("inference"))
     assert shrunk["verdict"] == "fail"
     assert 2 <= len(shrunk["nodes"]) <= 4 if ops == "graphs" else shrunk["inference"] > 1
 

@@ -78,7 +78,7 @@ def test_a_level_keeps_the_cases_of_the_one_below():
     levels = ("smoke", "nightly", "full")
     ids = [{case.id for case in cases_of("x5", "conv_scale", level=level)} for level in levels]
     assert ids[0] < ids[1] & ids[2]
-    assert 3 == len(ids[0]) < len(ids[1]) < len(ids[2])
+    assert 4 == len(ids[0]) < len(ids[1]) < len(ids[2])
 
 
 def test_one_text_is_spelled_as_each_opset_has_it():

@@ -230,9 +230,11 @@ class PatternPlanner {
     return near_misses()[random_.integer(0, std::ssize(near_misses()) - 1)];
   }
 
-  /// The commonest fault of a fusion is to overlook a second reader. One other kind goes with it.
+  /// The commonest faults of a fusion are to overlook a second reader, and an output. One other kind goes with them.
   void add_few_near_misses() {
-    add_near_misses(base_, near_misses().front(), 1);
+    for (const NearMiss& kind : near_misses().first(2)) {
+      add_near_misses(base_, kind, 1);
+    }
     const size_t wanted = cases_.size() + 1;
     const size_t kinds = near_misses().size();
     const auto first = static_cast<size_t>(random_.integer(0, std::ssize(near_misses()) - 1));

@@ -1,0 +1,35 @@
+"""A spelled-out norm is fused as LayerNormalization, whatever the exponent of its Pow.
+
+Kind: wrong value
+Source: by hand: the first row is [-2, 2] over the root of 2 ** 4. Without optimisation it agrees.
+"""
+
+import sys
+
+import numpy as np
+import onnx.parser
+import onnxruntime as ort
+
+model = onnx.parser.parse_model("""
+    <ir_version: 10, opset_import: ["": 15]>
+    main (float[2,2] x) => (float[2,2] y)
+    <float power = {4}, float tiny = {1e-9}, float[2] gain = {1, 1}, float[2] shift = {0, 0}> {
+        mean = ReduceMean <axes = [-1], keepdims = 1> (x)
+        centred = Sub (x, mean)
+        powers = Pow (centred, power)
+        variance = ReduceMean <axes = [-1], keepdims = 1> (powers)
+        padded = Add (variance, tiny)
+        deviation = Sqrt (padded)
+        normalised = Div (centred, deviation)
+        scaled = Mul (normalised, gain)
+        y = Add (scaled, shift)
+    }
+""")
+inputs = {"x": np.float32([[1, 5], [0, 8]])}
+expected = np.float32([[-0.5, 0.5], [-0.25, 0.25]])
+print("expected", expected, flush=True)
+
+actual = ort.InferenceSession(model.SerializeToString()).run(None, inputs)[0]
+print("actual", actual)
+right = actual.shape == expected.shape and np.allclose(actual, expected, atol=1e-3)
+sys.exit(0 if right else 3)

@@ -1,0 +1,36 @@
+"""Means without keepdims broadcast along the other axis, yet are fused as LayerNormalization.
+
+Kind: wrong value
+Source: by hand: the means [3, 4] leave [[-2, 1], [-3, 4]], whose rows' mean squares are 2.5 and
+12.5. Without optimisation it agrees.
+"""
+
+import sys
+
+import numpy as np
+import onnx.parser
+import onnxruntime as ort
+
+model = onnx.parser.parse_model("""
+    <ir_version: 10, opset_import: ["": 15]>
+    main (float[2,2] x) => (float[2,2] y)
+    <float power = {2}, float tiny = {1e-9}, float[2] gain = {1, 1}, float[2] shift = {0, 0}> {
+        mean = ReduceMean <axes = [-1], keepdims = 0> (x)
+        centred = Sub (x, mean)
+        powers = Pow (centred, power)
+        variance = ReduceMean <axes = [-1], keepdims = 0> (powers)
+        padded = Add (variance, tiny)
+        deviation = Sqrt (padded)
+        normalised = Div (centred, deviation)
+        scaled = Mul (normalised, gain)
+        y = Add (scaled, shift)
+    }
+""")
+inputs = {"x": np.float32([[1, 5], [0, 8]])}
+expected = np.float32([[-2, 1], [-3, 4]]) / np.sqrt(np.float32([2.5, 12.5]))
+print("expected", expected, flush=True)
+
+actual = ort.InferenceSession(model.SerializeToString()).run(None, inputs)[0]
+print("actual", actual)
+right = actual.shape == expected.shape and np.allclose(actual, expected, atol=1e-3)
+sys.exit(0 if right else 3)
