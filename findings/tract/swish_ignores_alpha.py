@@ -1,0 +1,28 @@
+"""Swish ignores alpha.
+
+Kind: wrong value
+Source: the text of Swish: x * sigmoid(alpha * x), and onnx.reference.
+"""
+
+import sys
+import tempfile
+
+import numpy as np
+import onnx.parser
+import tract
+
+model = onnx.parser.parse_model("""
+    <ir_version: 10, opset_import: ["": 24]>
+    main (float[1] x) => (float[1] y) { y = Swish <alpha = 2.0> (x) }
+""")
+inputs = {"x": np.float32([1])}
+expected = np.float32([1 / (1 + np.exp(-2))])
+print("expected", expected, flush=True)
+
+with tempfile.NamedTemporaryFile(suffix=".onnx") as file:
+    onnx.save(model, file.name)
+    runnable = tract.onnx().load(file.name).into_model().into_runnable()
+actual = runnable.run(list(inputs.values()))[0].to_numpy()
+print("actual", actual)
+right = actual.shape == expected.shape and np.allclose(actual, expected, atol=1e-4)
+sys.exit(0 if right else 3)
