@@ -2,7 +2,7 @@
 
 The kernel divides by the deviation without the function body's epsilon.
 
-Kind: wrong value
+Kind: edge value
 Source: the operator's function body, which adds 1e-9 to the deviation, and onnx.reference.
 """
 
@@ -14,7 +14,9 @@ import onnxruntime as ort
 
 model = onnx.parser.parse_model("""
     <ir_version: 10, opset_import: ["": 13]>
-    main (float[1,1,2,2] x) => (float[1,1,2,2] y) { y = MeanVarianceNormalization (x) }
+    main (float[1,1,2,2] x) => (float[1,1,2,2] y) {
+        y = MeanVarianceNormalization <axes = [0, 2, 3]> (x)
+    }
 """)
 inputs = {"x": np.ones((1, 1, 2, 2), np.float32)}
 expected = np.zeros((1, 1, 2, 2), np.float32)

@@ -1,6 +1,6 @@
 """QLinearSoftmax rounds the reciprocal of its output's scale down to a whole number.
 
-Kind: wrong value
+Kind: edge value
 Source: its schema, by hand: a share of 1 at a scale of 1 / 255 is the code 255.
 """
 
