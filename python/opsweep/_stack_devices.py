@@ -69,12 +69,24 @@ class Tract(_StackDevice):
     name = "tract"
     takes = _ANY_GRAPH
 
-    def _refusal(self, error: Exception) -> str | None:
+    def _refusal(self, error: Exception) -> str:
         # The first lines name the node, and the last gives the cause.
         lines = [line.strip() for line in str(error).strip().splitlines()]
         return (
             f"{re.sub(r'^[0-9]+: ', '', lines[-1])}\n{lines[0]}" if len(lines) > 1 else str(error)
         )
+
+    def run(self, case: Case) -> Outcome:
+        try:
+            return super().run(case)
+        except Exception as error:
+            # tract finds that a kernel lacks a type only when the node runs.
+            reason = self._refusal(error)
+            if re.match(
+                r".*(does not support|is not a number|only supports|not supported)", reason
+            ):
+                raise Refused(reason) from None
+            raise
 
 
 class Iree(_StackDevice):
@@ -86,7 +98,8 @@ class Iree(_StackDevice):
         if re.search(r"(?m)^Error code: -", text):  # a signal ended iree-compile
             return None
         diagnostic = re.search(r"error: (.*)", text)
-        return diagnostic[1] if diagnostic else text
+        # The dump of the node goes on a line of its own, so that like refusals read alike.
+        return re.sub(r": (?=%\S+ = )", "\n", diagnostic[1], count=1) if diagnostic else text
 
 
 class Tvm(_StackDevice):

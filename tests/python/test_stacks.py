@@ -80,6 +80,15 @@ def test_a_light_stack_computes_and_refuses(tmp_path, device):
 
 @pytest.mark.long
 @pytest.mark.usefixtures("installed")
+def test_a_type_that_tract_misses_at_run_time_is_a_refusal(tmp_path):
+    grid = {"type": "float64"}
+    run = opsweep.sweep("onnx", ops="Sigmoid", grid=grid, device="tract", jobs=1, out=tmp_path)
+    assert list(outcomes(run).values()) == [("fail", "refused")]
+    assert run.results[0]["message"].startswith("Sigmoid does not support F64")
+
+
+@pytest.mark.long
+@pytest.mark.usefixtures("installed")
 def test_types_that_numpy_lacks_cross_to_openvino_and_back(tmp_path):
     grid = {"type": ["bfloat16", "int4", "float8_e5m2"]}
     run = opsweep.sweep("onnx", ops="Identity", grid=grid, device="openvino", jobs=1, out=tmp_path)

@@ -14,8 +14,14 @@ CPU_FLAGS = (
     "--iree-hal-target-device=local --iree-hal-local-target-device-backends=llvm-cpu "
     "--iree-llvmcpu-target-cpu=host"
 )
-# Left alone, the compiler narrows float64 to float32, in the model's inputs and outputs too.
-COMMON_FLAGS = ["--iree-input-demote-f64-to-f32=false", "--mlir-disable-threading"]
+# Left alone, the compiler narrows float64 to float32, in the model's inputs and outputs too. Other
+# models need that narrowing: a padded MaxPool does not compile without it.
+KEEP_FLOAT64 = "--iree-input-demote-f64-to-f32=false"
+
+
+def has_float64(graph: onnx.GraphProto) -> bool:
+    values = (*graph.input, *graph.value_info, *graph.output)
+    return any(value.type.tensor_type.elem_type == onnx.TensorProto.DOUBLE for value in values)
 
 
 def to_array(result: Any, declared: onnx.ValueInfoProto) -> Any:
@@ -30,7 +36,7 @@ class Stack:
     """`driver` is the runtime's, and `flags` tell iree-compile of the same hardware."""
 
     def __init__(self, driver: str = "local-sync", flags: str = CPU_FLAGS) -> None:
-        self.flags = COMMON_FLAGS + shlex.split(flags)
+        self.flags = ["--mlir-disable-threading", *shlex.split(flags)]
         try:
             self.config = runtime.Config(driver)
             compiler.compile_str("func.func @main() { return }", extra_args=self.flags)
@@ -46,7 +52,8 @@ class Stack:
         info = onnx_importer.ModelInfo(proto)
         module = info.create_module(context=Context()).operation
         onnx_importer.NodeImporter.define_function(info.main_graph, module).import_all()
-        program = compiler.compile_str(module.get_asm(), input_type="onnx", extra_args=self.flags)
+        flags = [KEEP_FLOAT64, *self.flags] if has_float64(proto.graph) else self.flags
+        program = compiler.compile_str(module.get_asm(), input_type="onnx", extra_args=flags)
         loaded = runtime.VmModule.copy_buffer(self.config.vm_instance, program)
         return runtime.load_vm_module(loaded, self.config).main, proto.graph.output
 

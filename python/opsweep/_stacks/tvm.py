@@ -9,6 +9,10 @@ from tvm import relax
 from tvm.relax.frontend.onnx import from_onnx
 
 
+def trains(node: onnx.NodeProto) -> bool:
+    return any(each.name == "training_mode" and each.i for each in node.attribute)
+
+
 class Stack:
     """`target` is as TVM writes it. It is compiled for by its own pipeline, which fuses."""
 
@@ -24,8 +28,11 @@ class Stack:
         self.description = f"TVM {tvm.__version__}, {target}"
 
     def load(self, model: bytes) -> Any:
-        module = from_onnx(onnx.load_from_string(model))
-        module = relax.transform.DecomposeOpsForInference()(module)
+        proto = onnx.load_from_string(model)
+        module = from_onnx(proto)
+        # This pass would make a BatchNormalization that trains use its stored statistics.
+        if not any(map(trains, proto.graph.node)):
+            module = relax.transform.DecomposeOpsForInference()(module)
         program = tvm.compile(module, self.target, relax_pipeline=self.pipeline)
         return relax.VirtualMachine(program, self.device)
 
