@@ -9,10 +9,13 @@
 namespace opsweep {
 namespace {
 
+/// What border padding moves into the image. Only a cubic blend tells the two apart.
+enum class Clamped { each_pixel, outer_point_too };
+
 /// Blends in binary64, the samples in row-major order.
 class GridSampler {
  public:
-  explicit GridSampler(const NodeView& node)
+  explicit GridSampler(const NodeView& node, Clamped clamped = Clamped::each_pixel)
       : input_(node.data(0)),
         grid_(node.data(1)),
         sizes_(input_.shape().begin() + 2, input_.shape().end()),
@@ -21,9 +24,11 @@ class GridSampler {
         nearest_(node.text("mode") == "nearest"),
         cubic_(node.text("mode").ends_with("cubic")),
         padding_(node.text("padding_mode")),
-        aligned_(flag_of(node, "align_corners")) {}
+        aligned_(flag_of(node, "align_corners")),
+        clamped_(clamped) {}
 
   size_t axes() const { return sizes_.size(); }
+  bool clamping_matters() const { return cubic_ && padding_ == "border"; }
   /// How many ULPs of Σ|x·w| a blend may lose.
   double roundings() const { return nearest_ ? 0 : 4 * static_cast<double>(axes()); }
 
@@ -79,6 +84,12 @@ class GridSampler {
   /// Without those that fall on zero padding. A NaN coordinate lies far outside.
   std::vector<Sample> taps(double coordinate, int64_t size) const {
     coordinate = std::fmin(std::fmax(coordinate, -0x1p52), 0x1p52);
+    const auto last = static_cast<double>(size - 1);
+    const double margin = aligned_ ? 0 : 0.5;
+    if (clamped_ == Clamped::outer_point_too &&
+        (coordinate < -margin || coordinate > last + margin)) {
+      coordinate = coordinate < 0 ? 0 : last;
+    }
     const int64_t count = nearest_ ? 1 : cubic_ ? 4 : 2;
     const auto first = static_cast<int64_t>(nearest_ ? std::nearbyint(coordinate)
                                                      : std::floor(coordinate) - (cubic_ ? 1 : 0));
@@ -106,16 +117,21 @@ class GridSampler {
   bool cubic_;
   std::string padding_;
   bool aligned_;
+  Clamped clamped_;
 };
 
 void grid_sample(const NodeView& node, Outputs out) {
   GridSampler(node).sample(0, 0, [&](int64_t i, double sum, double) { out[0].set_real(i, sum); });
 }
 
+struct BoundedSamples {
+  std::vector<double> exact;
+  std::vector<double> bounds;
+};
+
 /// What each coordinate's error can change, plus the rounding of a blend. A blend of values that
 /// are not finite is open, since a weight may or may not be zero.
-std::vector<double> grid_sample_tolerance(const NodeView& node, const Tensor& expected) {
-  const GridSampler sampler(node);
+BoundedSamples bounded_samples(const GridSampler& sampler, const Tensor& expected) {
   const FloatFormat format = format_of(expected.dtype());
   std::vector<double> exact(expected.size());
   std::vector<double> bounds(expected.size());
@@ -134,6 +150,20 @@ std::vector<double> grid_sample_tolerance(const NodeView& node, const Tensor& ex
       });
     }
     std::ranges::transform(bounds, changes, bounds.begin(), std::plus());
+  }
+  return {std::move(exact), std::move(bounds)};
+}
+
+/// For a point outside the image, ONNX Runtime clamps each pixel of a cubic blend. The
+/// standard's text and `onnx.reference` give the border's value. Both pass.
+std::vector<double> grid_sample_tolerance(const NodeView& node, const Tensor& expected) {
+  const GridSampler sampler(node);
+  auto [exact, bounds] = bounded_samples(sampler, expected);
+  if (sampler.clamping_matters()) {
+    const auto other = bounded_samples(GridSampler(node, Clamped::outer_point_too), expected);
+    for (size_t i = 0; i < bounds.size(); ++i) {
+      bounds[i] = std::fmax(bounds[i], std::abs(other.exact[i] - exact[i]) + other.bounds[i]);
+    }
   }
   return bounds;
 }

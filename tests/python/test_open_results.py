@@ -36,6 +36,19 @@ def test_celus_exponential_may_overflow_before_alpha_scales_it_down():
     assert not accepts(case, np.isfinite(theirs) & (ours < -1e30), -np.inf)
 
 
+@pytest.mark.parametrize("aligned", [0, 1])
+def test_outside_the_image_a_cubic_sample_may_be_the_borders_value(aligned):
+    knobs = {"mode": "cubic", "padding_mode": "border", "align_corners": aligned}
+    case = case_of("GridSample", "float32", "random", channels=1, output_width=33, **knobs)
+    (ours,), theirs = case.expected, by_onnx(case)
+    differs = np.abs(theirs - ours) > 0.01
+    inside = (np.abs(case.inputs["x1"]) < 1).all(-1)[:, None]
+    assert differs.any()
+    assert case.mismatch([theirs]) is None
+    assert not accepts(case, differs, theirs + (theirs - ours))
+    assert not accepts(case, inside, ours + 0.001)
+
+
 @pytest.mark.parametrize(("op", "finish"), [("Softmax", np.positive), ("LogSoftmax", np.log)])
 def test_beside_an_infinity_a_softmax_may_follow_the_text_or_the_function_body(op, finish):
     case = case_of(op, "float64", "special", d3=4)
