@@ -49,5 +49,13 @@ def test_the_page_gives_the_true_counts():
     assert f"**{wrong_values} are silent wrong values**" in PAGE
 
 
+@pytest.mark.parametrize("stack", sorted({script.parent.name for script in SCRIPTS}))
+def test_the_table_gives_each_stacks_counts(stack):
+    kinds = [kind_of(script) for script in SCRIPTS if script.parent.name == stack]
+    (section,) = [part for part in PAGE.split("\n## ") if f"(../findings/{stack}/" in part]
+    row = re.search(rf"(?m)^\| \[{section.splitlines()[0]}\].*", PAGE)[0]
+    assert row.endswith(f"| {len(kinds)} | {kinds.count('wrong value')} |")
+
+
 def test_no_script_uses_opsweep():
     assert [path.name for path in SCRIPTS if "opsweep" in path.read_text()] == []
