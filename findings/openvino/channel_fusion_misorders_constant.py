@@ -14,7 +14,8 @@ import openvino as ov
 model = onnx.parser.parse_model("""
     <ir_version: 10, opset_import: ["": 13]>
     main (float[1,3,1,1] x) => (float[1,1,1,1] y)
-    <int64[3] order = {1, 2, 0}, float[1,3,1,1] mean = {10, 20, 30}, float[1,3,1,1] w = {1, 10, 100}> {
+    <int64[3] order = {1, 2, 0}, float[1,3,1,1] mean = {10, 20, 30},
+     float[1,3,1,1] w = {1, 10, 100}> {
         reordered = Gather <axis = 1> (x, order)
         centred = Sub (mean, reordered)
         y = Conv (centred, w)

@@ -61,8 +61,9 @@ class OpenVino(_StackDevice):
     takes = (*_ANY_GRAPH, "float8_e4m3fn", "float8_e5m2", "float4_e2m1fn", "int4", "uint4")
 
     def _refusal(self, error: Exception) -> str | None:
-        # Each layer that passes the error on adds a line with its place in the source.
-        return re.sub(r"(?m)^Exception from \S+:\n", "", str(error)).strip()
+        # Each layer that passes the error on adds a line, and causes are told apart by the first.
+        preamble = "Exception from|Check 'false'|FrontEnd API failed|Model wasn't fully|Summary:"
+        return re.sub(rf"(?m)^({preamble}).*\n(-- )?", "", str(error)).strip()
 
 
 class Tract(_StackDevice):

@@ -76,6 +76,9 @@ def test_a_light_stack_computes_and_refuses(tmp_path, device):
         f"{op}/float32/base/random": ("fail", "refused") if op == "Det" else ("pass", None)
         for op in ops
     }
+    (refusal,) = [result["message"] for result in run.results if result["op"] == "Det"]
+    assert "Det" in refusal
+    assert "Check 'false'" not in refusal
 
 
 @pytest.mark.long
@@ -91,7 +94,8 @@ def test_a_type_that_tract_misses_at_run_time_is_a_refusal(tmp_path):
 @pytest.mark.usefixtures("installed")
 def test_types_that_numpy_lacks_cross_to_openvino_and_back(tmp_path):
     grid = {"type": ["bfloat16", "int4", "float8_e5m2"]}
-    run = opsweep.sweep("onnx", ops="Identity", grid=grid, device="openvino", jobs=1, out=tmp_path)
+    # OpenVINO's Identity corrupts the heap in 4-bit types.
+    run = opsweep.sweep("onnx", ops="Reshape", grid=grid, device="openvino", jobs=1, out=tmp_path)
     assert list(outcomes(run).values()) == [("pass", None)] * 3
 
 
