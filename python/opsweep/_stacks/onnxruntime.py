@@ -81,7 +81,8 @@ def _to_array(value: ort.OrtValue) -> NDArray[Any]:
     if bits < 8:
         spread = np.unpackbits(data, count=math.prod(value.shape()) * bits, bitorder="little")
         data = np.packbits(spread.reshape(-1, bits), axis=1, bitorder="little")
-    return data.view(getattr(ml_dtypes, name)).reshape(value.shape())
+    array: NDArray[Any] = data.view(getattr(ml_dtypes, name))
+    return array.reshape(value.shape())
 
 
 def _plugin_devices(name: str, library: str | None) -> list[ort.OrtEpDevice]:
