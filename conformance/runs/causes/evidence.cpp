@@ -17,6 +17,7 @@ Failure kept_of(const Review& review, const Result& failure) {
           .size = error_size_of(failure),
           .steps = failure.deviation.value_or(Deviation()).steps.value_or(1),
           .marks = marks_of(failure),
+          .fingerprint = fingerprint_of(failure),
           .operators = operators_in(failure),
           .has_edge_data = has_edge_data(failure)};
 }
@@ -41,7 +42,8 @@ void settle_lost_steps(OperatorCases& cases) {
 std::string subject_of(const Result& result) {
   const auto* source = std::get_if<std::string>(result.parameter("source"));
   const auto* graph = std::get_if<std::string>(result.parameter("graph"));
-  return result.op == graphs_name && source != nullptr && *source == pattern_source && graph != nullptr
+  return result.op == graphs_name && source != nullptr && *source == pattern_source &&
+                 graph != nullptr
              ? fmt::format("{} {}", pattern_source, *graph)
              : result.op;
 }

@@ -16,12 +16,14 @@ struct Failure {
   double size = 0;
   double steps = 0;
   std::vector<std::string> marks;
+  std::string fingerprint;
   /// Of a graph.
   std::vector<std::string> operators;
   bool has_edge_data = false;
 };
 
-/// The cases of one operator or pattern, or all the other graphs, stored by trait so that a test reads only its own.
+/// The cases of one operator or pattern, or all the other graphs, stored by trait so that a test
+/// reads only its own.
 class OperatorCases {
  public:
   /// The cases that have a trait: each one's place and value.

@@ -56,6 +56,15 @@ bool Group::needs_edge_data() const {
   return 10 * std::ranges::count_if(failures_, &Failure::has_edge_data) >= 9 * size();
 }
 
+std::string Group::fingerprint() const {
+  std::map<std::string, int64_t> counts{{"", 1}};
+  for (const Failure* failure : failures_) {
+    counts[failure->fingerprint] += failure->fingerprint.empty() ? 0 : 1;
+  }
+  return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })
+      ->first;
+}
+
 bool Group::is_uniform() const {
   return are_within(1.1, sizes_[sizes_.size() / 4], sizes_[sizes_.size() * 3 / 4]);
 }

@@ -32,6 +32,9 @@ class Group {
   /// Nearly all its failures have data at the ends of the type's range, or beyond.
   bool needs_edge_data() const;
 
+  /// The commonest among its failures, if at least two have it. Otherwise empty.
+  std::string fingerprint() const;
+
   /// The median of the errors' sizes.
   double typical_size() const { return sizes_[(sizes_.size() - 1) / 2]; }
   /// Most errors are of nearly that size.

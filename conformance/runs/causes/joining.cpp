@@ -93,7 +93,8 @@ std::vector<Group> join_by_conditions(const Evidence& evidence, const std::vecto
       break;
     }
     const bool is_telling = is_beyond_chance(evidence, condition, groups, places);
-    const auto own = std::ranges::find(places, condition, [&](size_t i) { return groups[i].condition; });
+    const auto own =
+        std::ranges::find(places, condition, [&](size_t i) { return groups[i].condition; });
     const size_t first = is_telling || own == places.end() ? places[0] : *own;
     Group whole = groups[first];
     for (const size_t i : places) {
@@ -167,14 +168,21 @@ int bond_between(const Vocabulary& vocabulary, const Group& group, const Group& 
   const auto is_gap = [&](const Group& one) {
     return one.is_clean && (one.condition->empty() || vocabulary.names_a_gap(*one.condition));
   };
-  if (symptom.harm == Harm::crash && likeness == Likeness::alike && is_gap(group) && is_gap(larger)) {
+  if (symptom.harm == Harm::crash && likeness == Likeness::alike && is_gap(group) &&
+      is_gap(larger)) {
     return weight;  // it lacks many kernels, and says so in the same words
   }
-  if (symptom.harm >= Harm::crash && (is_gap(group) || is_gap(larger) || likeness != Likeness::alike)) {
+  if (symptom.harm >= Harm::crash &&
+      (is_gap(group) || is_gap(larger) || likeness != Likeness::alike)) {
     return 0;
   }
-  // A clean condition that several failures meet is a finding in its own right.
-  const bool stands_alone = group.is_clean && (group.size() >= 3 || !symptom.has_size());
+  if (const std::string own = group.fingerprint(); !own.empty() && own == larger.fingerprint()) {
+    return 20 + weight;
+  }
+  // A clean condition that several failures meet is a finding in its own right. Roundings differ
+  // now and then in any operator, so it takes more of those.
+  const int64_t several = symptom.is_rounding ? 10 : 3;
+  const bool stands_alone = group.is_clean && (group.size() >= several || !symptom.has_size());
   const bool both_stand = stands_alone && larger.is_clean;
   if (2 * failures_in_operators_of(group, larger) >= group.size()) {
     const bool is_another_fault =
@@ -183,9 +191,9 @@ int bond_between(const Vocabulary& vocabulary, const Group& group, const Group& 
     return is_another_fault ? 0 : 10 + weight;
   }
   // A gross error that ordinary data meet must not be lost among others.
-  const bool must_show = symptom.harm == Harm::gross_error &&
-                         (group.needs_edge_data() != larger.needs_edge_data() ||
-                          (stands_alone && !group.needs_edge_data()));
+  const bool must_show =
+      symptom.harm == Harm::gross_error && (group.needs_edge_data() != larger.needs_edge_data() ||
+                                            (stands_alone && !group.needs_edge_data()));
   if (both_stand || must_show) {
     return 0;
   }
@@ -194,23 +202,29 @@ int bond_between(const Vocabulary& vocabulary, const Group& group, const Group& 
   return likeness == Likeness::alike || is_noise ? weight : 0;
 }
 
-std::vector<Group> absorb_smaller(const Vocabulary& vocabulary, std::vector<Group> groups) {
-  std::ranges::stable_sort(groups, {}, [](const Group& group) {
-    return std::pair(group.has_only_graphs(), -group.size());
-  });
+/// Makes the group a part of the one that it has the strongest bond with. False if there is none.
+bool absorb_into(std::vector<Group>& others, const Vocabulary& vocabulary, const Group& group) {
+  Group* nearest = nullptr;
+  int strongest = 0;
+  for (Group& larger : others) {
+    if (const int bond = bond_between(vocabulary, group, larger); bond > strongest) {
+      nearest = &larger;
+      strongest = bond;
+    }
+  }
+  if (nearest != nullptr) {
+    nearest->absorb(group);
+  }
+  return nearest != nullptr;
+}
+
+std::vector<Group> join_among(const Evidence& evidence, std::vector<Group> groups) {
+  std::ranges::stable_sort(groups, std::greater(), &Group::size);
+  groups = join_by_conditions(evidence, groups);
+  std::ranges::stable_sort(groups, std::greater(), &Group::size);
   std::vector<Group> kept;
   for (Group& group : groups) {
-    Group* nearest = nullptr;
-    int strongest = 0;
-    for (Group& larger : kept) {
-      if (const int bond = bond_between(vocabulary, group, larger); bond > strongest) {
-        nearest = &larger;
-        strongest = bond;
-      }
-    }
-    if (nearest != nullptr) {
-      nearest->absorb(group);
-    } else {
+    if (!absorb_into(kept, evidence.vocabulary, group)) {
       kept.push_back(std::move(group));
     }
   }
@@ -220,8 +234,20 @@ std::vector<Group> absorb_smaller(const Vocabulary& vocabulary, std::vector<Grou
 }  // namespace
 
 std::vector<Group> join_groups(const Evidence& evidence, std::vector<Group> groups) {
-  std::ranges::stable_sort(groups, std::greater(), &Group::size);
-  return absorb_smaller(evidence.vocabulary, join_by_conditions(evidence, groups));
+  // A type that is refused is refused in graphs too, and is best told once.
+  const auto waits = [&](const Group& group) {
+    return group.has_only_graphs() &&
+           !(group.is_clean && evidence.vocabulary.names_a_gap(*group.condition));
+  };
+  std::vector<Group> graphs;
+  std::ranges::copy_if(groups, std::back_inserter(graphs), waits);
+  std::erase_if(groups, waits);
+  // Graphs that fail for the sake of one operator must find it before they find each other.
+  std::vector<Group> joined = join_among(evidence, std::move(groups));
+  std::erase_if(
+      graphs, [&](const Group& group) { return absorb_into(joined, evidence.vocabulary, group); });
+  std::ranges::move(join_among(evidence, std::move(graphs)), std::back_inserter(joined));
+  return joined;
 }
 
 }  // namespace opsweep::causes

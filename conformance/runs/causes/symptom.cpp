@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <regex>
 #include <sstream>
 
 #include "conformance/runs/excerpt.h"
@@ -114,6 +115,14 @@ std::vector<std::string> marks_of(const Result& failure) {
     }
   }
   return marks;
+}
+
+std::string fingerprint_of(const Result& failure) {
+  // One lane of the hardware is a channel to one operator, and a column to another.
+  static const std::regex telling(R"(\d+, \d+, \d+ and so on|always \S+ times the value)");
+  const std::string pattern = failure.pattern.value_or("");
+  std::smatch found;
+  return std::regex_search(pattern, found, telling) ? found.str() : "";
 }
 
 Witness Witness::of(const Result& result) {

@@ -44,6 +44,9 @@ double error_size_of(const Result& result);
 /// or the outline of the device's message.
 std::vector<std::string> marks_of(const Result& failure);
 
+/// What its errors show that two faults would hardly share: a period, or a factor. Often empty.
+std::string fingerprint_of(const Result& failure);
+
 /// As much of a case as says which faults it would have shown.
 struct Witness {
   Reason reason = Reason::none;
