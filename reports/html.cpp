@@ -56,7 +56,7 @@ Json describe_findings(const Findings& findings, bool beside_run) {
           {"folder", std::filesystem::absolute(review.run.folder).lexically_normal().string()},
           {"beside_run", beside_run},
           {"causes", std::move(causes)},
-          {"model_answer", findings.summary.model ? answer_of(*findings.summary.model) : ""},
+          {"model_answer", findings.summary.model ? answer_of(findings.summary) : ""},
           {"caveats", caveats_of(review)},
           {"newly_skipped", review.count(Standing::newly_skipped)},
           {"changes", std::move(changes)},

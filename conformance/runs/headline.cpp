@@ -85,6 +85,11 @@ void add_circumstances(const Review& review, Parts& parts) {
     const size_t nodes = model->untested.size();
     parts.push_back(fmt::format("{} node{} of the model not tested", nodes, nodes == 1 ? "" : "s"));
   }
+  if (const auto& model = review.run.summary.model; model && !model->weak_layers.empty()) {
+    const size_t layers = model->weak_layers.size();
+    parts.push_back(
+        fmt::format("no evidence on {} layer{} of the model", layers, layers == 1 ? "" : "s"));
+  }
   if (review.run.summary.mixed) {
     parts.emplace_back("results of mixed devices or labels");
   }

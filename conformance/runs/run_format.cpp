@@ -300,6 +300,7 @@ void list_fields(auto& field, ModelVerdicts& model) {
   field("blocks", model.blocks);
   field("whole", model.whole);
   field("suspects", model.suspects);
+  field("weak_layers", model.weak_layers);
 }
 
 void list_fields(auto& field, Summary& summary) {

@@ -138,6 +138,8 @@ struct ModelVerdicts {
   VerdictCounts whole;
   /// In the model's order, and the layers first.
   std::vector<Suspect> suspects;
+  /// "name (operator)" of each layer whose case was too weak to tell.
+  std::vector<std::string> weak_layers;
 };
 
 /// A finished run.

@@ -172,7 +172,13 @@ class OutsideDevice : public Device {
       parcel.sent.inputs.emplace_back(test.graph.inputs[i], test.inputs[i]);
     }
     Outcome outcome = endpoint_->run(parcel.sent);
-    outcome.node_placements = placements_of_wholes(parcel, outcome);
+    std::map<std::string, Placement> known = placements_of_wholes(parcel, outcome);
+    if (known.empty() && !outcome.node_placements.empty() && test.is_graph()) {
+      outcome.unreadable = true;
+      outcome.message = fmt::format("node_placements names '{}', and none of the case's nodes",
+                                    outcome.node_placements.begin()->first);
+    }
+    outcome.node_placements = std::move(known);
     return outcome;
   }
 

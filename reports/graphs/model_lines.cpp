@@ -41,6 +41,25 @@ std::vector<std::string> account_of_model(const Summary& summary) {
   return lines;
 }
 
+std::string failures_in_words(const ModelVerdicts& model) {
+  if (model.suspects.empty()) {
+    return "No case of the model fails.";
+  }
+  const Suspect& first = model.suspects.front();
+  if (first.nodes.empty()) {
+    return "Only the whole model fails. Replay it with --shrink to find the nodes.";
+  }
+  if (model.layers[Verdict::fail] == 0) {
+    return fmt::format(
+        "No layer's case fails. The first failing block is {}. Replay it with --shrink "
+        "to find the nodes.",
+        nodes_of_suspect(first));
+  }
+  return fmt::format("The {} failing layer is {} ({}).",
+                     model.layers[Verdict::fail] == 1 ? "only" : "first",
+                     fmt::join(first.nodes, ", "), fmt::join(first.operators, ", "));
+}
+
 std::string printable_lines(const std::vector<std::string>& lines) {
   std::string text;
   for (const std::string& line : lines) {
@@ -69,23 +88,18 @@ std::string terminal_notes(const std::optional<ModelNotes>& notes) {
   return notes ? printable_lines(sentences_of(*notes)) : "";
 }
 
-std::string answer_of(const ModelVerdicts& model) {
-  if (model.suspects.empty()) {
-    return "No case of the model fails.";
+std::string answer_of(const Summary& summary) {
+  const ModelVerdicts& model = summary.model.value();
+  const bool is_partial = !summary.selection.ops.empty() || !summary.selection.filter.empty() ||
+                          summary.shard.count > 1 || summary.left;
+  std::string answer = is_partial ? "Only some of the model's cases ran. " : "";
+  if (const std::vector<std::string>& weak = model.weak_layers; !weak.empty()) {
+    const size_t named = std::min(weak.size(), most_untested_lines);
+    answer += fmt::format("The data are too weak to judge {}{}: try another --input or --seed. ",
+                          fmt::join(std::span(weak).first(named), ", "),
+                          named < weak.size() ? " and more" : "");
   }
-  const Suspect& first = model.suspects.front();
-  if (first.nodes.empty()) {
-    return "Only the whole model fails. Replay it with --shrink to find the nodes.";
-  }
-  if (model.layers[Verdict::fail] == 0) {
-    return fmt::format(
-        "No layer's case fails. The first failing block is {}. Replay it with --shrink "
-        "to find the nodes.",
-        nodes_of_suspect(first));
-  }
-  return fmt::format("The {} failing layer is {} ({}).",
-                     model.layers[Verdict::fail] == 1 ? "only" : "first",
-                     fmt::join(first.nodes, ", "), fmt::join(first.operators, ", "));
+  return answer + failures_in_words(model);
 }
 
 std::string terminal_model(const Summary& summary) {
@@ -95,7 +109,7 @@ std::string terminal_model(const Summary& summary) {
   const ModelVerdicts& model = *summary.model;
   return fmt::format("\n{}{}{}\n", printable_lines(account_of_model(summary)),
                      model.suspects.empty() ? "" : "\n" + suspect_table(model, 12).plain() + "\n",
-                     printable(answer_of(model)));
+                     printable(answer_of(summary)));
 }
 
 std::string markdown_model(const Summary& summary) {
@@ -103,7 +117,7 @@ std::string markdown_model(const Summary& summary) {
     return "";
   }
   const ModelVerdicts& model = *summary.model;
-  std::string text = fmt::format("## The model\n\n{}\n\n", escape_markdown(answer_of(model)));
+  std::string text = fmt::format("## The model\n\n{}\n\n", escape_markdown(answer_of(summary)));
   if (!model.suspects.empty()) {
     text += suspect_table(model, 50).markdown() + "\n";
   }

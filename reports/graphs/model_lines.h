@@ -12,7 +12,7 @@ std::vector<std::string> sentences_of(const ModelNotes& notes);
 std::string terminal_notes(const std::optional<ModelNotes>& notes);
 
 /// "Which layer is wrong?", in one sentence.
-std::string answer_of(const ModelVerdicts& model);
+std::string answer_of(const Summary& summary);
 
 /// Each is empty for a run that is not of a model.
 std::string terminal_model(const Summary& summary);

@@ -28,6 +28,7 @@ def titles(run):
 
 
 def test_each_fault_is_one_cause_with_its_condition(run):
+    print(titles(run))
     assert titles(run) == []
     assert sum(cause["failures"] for cause in run.summary["causes"]) == run.counts["fail"]
 

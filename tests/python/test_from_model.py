@@ -9,10 +9,10 @@ import numpy as np
 import onnx
 import pytest
 from onnx import helper
+from test_caffe import MODERN
 
 import opsweep
 from models import model_of, node, residual_network
-from test_caffe import MODERN
 
 BETWEEN = f"python:{Path(__file__).parent}/devices/between.py:Between"
 ODD_NAME = "/a b/c,d+e|f%[0]<i>"

@@ -28,7 +28,10 @@ BETWEEN_NODES = {
 }
 BETWEEN_INFERENCES = {
     "x5": {"cell_state_survives_the_job": "LSTM"},
-    "miniprogram-ios-npu": {"constants_are_assumed_resident": "Conv", "second_input_is_cached": "Add"},
+    "miniprogram-ios-npu": {
+        "constants_are_assumed_resident": "Conv",
+        "second_input_is_cached": "Add",
+    },
 }
 # With the ids among which to look, to save time.
 NIGHTLY_ONLY = {"concat_outlet_assumes_equal_parts": "graphs/pattern/*concat*"}

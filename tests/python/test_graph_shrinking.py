@@ -5,10 +5,10 @@ import json
 import numpy as np
 import onnx
 import pytest
+from test_from_model import BETWEEN
 
 import opsweep
 from models import model_of, node
-from test_from_model import BETWEEN
 
 
 def branching():

@@ -187,3 +187,21 @@ def test_the_shapes_of_graphs_are_green_on_the_models(target):
     run = opsweep.sweep(target, ops="graphs", filter="graphs/shape/*")
     assert not run.failed
     assert sum(result["comparison"] == "exact" for result in run.results) > len(run.results) / 3
+
+
+def test_placements_under_other_names_are_no_answer():
+    def renamed(case):
+        names = {f"{name}_kernel": "fallback" for name in case.nodes}
+        return opsweep.Outcome(evaluated(case), node_placements=names)
+
+    result = judged("onnx", chain(2), renamed)
+    assert result["reason"] == "unreadable_output"
+    assert "conv0_kernel" in result["message"]
+
+
+def test_a_layer_without_evidence_is_named():
+    nodes = [node("Neg", "x", "turned"), node("Relu", "turned", "dead")]
+    x = np.linspace(1, 2, 32, dtype=np.float32).reshape(4, 8)
+    run = opsweep.sweep("onnx", from_model=model_of(nodes, {"x": [4, 8]}), inputs={"x": x})
+    assert run.summary["model"]["weak_layers"] == ["dead (Relu)"]
+    assert "no evidence on 1 layer of the model" in run.summary["headline"]

@@ -1,4 +1,4 @@
-"""Graph cases: how they are selected, what they are made of, and that they behave as other cases."""
+"""Graph cases: their selection, what they are made of, and that they behave as other cases."""
 
 import functools
 import json

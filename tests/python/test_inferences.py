@@ -164,3 +164,25 @@ def test_the_order_of_the_workers_leaves_the_results_alone(tmp_path):
     assert len({(run.folder / "results.jsonl").read_bytes() for run in runs}) == 1
     sent = [each["id"] for each in runs[0].results if each["reason"] != "withheld"]
     assert [path.read_text().split() for path in (runs[0].folder / "workers").iterdir()] == [sent]
+
+
+@pytest.mark.parametrize(
+    ("declined", "repeat", "words"),
+    [(2, 1, "the device skipped inference 2 of 4"), (7, 3, "the device skipped 1 of 3 runs")],
+)
+def test_a_case_that_is_skipped_in_part_is_no_pass(tmp_path, declined, repeat, words):
+    class Tired(opsweep.Device):
+        asked = 0
+
+        def can_run(self, case):
+            self.asked += 1
+            return self.asked != declined
+
+        def run(self, case):
+            return opsweep.Outcome([-x for x in case.inputs.values()])
+
+    plain = opsweep.sweep("onnx", ops="Neg", filter="Neg/float32/*", device="reference")
+    repeated = next(each["id"] for each in plain.results if each.get("inferences") == 4)
+    (result,) = run_one(tmp_path, repeated, Tired, repeat=repeat).results
+    assert (result["verdict"], result["reason"]) == ("skipped", "cannot_run")
+    assert result["message"].startswith(words)

@@ -139,3 +139,17 @@ def test_a_mistake_is_named_with_its_line(cli, target_file, text, line, cause):
 def test_leaving_out_an_unknown_pattern_is_a_mistake(target_file):
     with pytest.raises(opsweep.InputError, match=r"chip.toml:2: .* did you mean 'gelu'"):
         cases_of(target_file('extends = "onnx"\npattern.gelo = false'), "*")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (with_body("a = Tanh (x) y = $f (a)", 'knobs.f = ["Relu", "Log"]'), "with f=Log: .*ranges"),
+        (with_body("a = Relu (x) y = Tanh (a)", 'types = ["float32", "int32"]'), "the type int32"),
+        (with_body("a = Sin (x) y = Log (a)"), "has no case: .*domain"),
+    ],
+    ids=["choice", "type", "base"],
+)
+def test_nothing_that_a_user_lists_is_dropped_in_silence(target_file, text, words):
+    with pytest.raises(opsweep.InputError, match=words):
+        cases_of(target_file(f'extends = "onnx"\n{text}'), "mine")

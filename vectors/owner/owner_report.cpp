@@ -78,12 +78,29 @@ std::string symptom_lines(const Result& result) {
   return lines.empty() ? "No message" : lines;
 }
 
+/// " <group = 2, pads = [1, 1]>". Tensors, types and bodies are left to the model's file.
+std::string attribute_text(const Node& node) {
+  std::vector<std::string> entries;
+  for (const auto& [name, attribute] : node.attributes) {
+    std::visit(
+        [&]<class Held>(const Held& value) {
+          if constexpr (std::is_arithmetic_v<Held> || std::is_same_v<Held, std::string>) {
+            entries.push_back(fmt::format("{} = {}", name, value));
+          } else if constexpr (std::ranges::range<Held>) {
+            entries.push_back(fmt::format("{} = [{}]", name, fmt::join(value, ", ")));
+          }
+        },
+        attribute);
+  }
+  return entries.empty() ? "" : fmt::format(" <{}> ", fmt::join(entries, ", "));
+}
+
 std::string node_lines(const Graph& graph) {
   std::string lines;
   for (size_t i = 0; i < std::min(graph.nodes.size(), most_listed_nodes); ++i) {
     const Node& node = graph.nodes[i];
-    lines += fmt::format("{} = {}({})\n", fmt::join(node.outputs, ", "), public_name(node.op),
-                         fmt::join(node.inputs, ", "));
+    lines += fmt::format("{} = {}{}({})\n", fmt::join(node.outputs, ", "), public_name(node.op),
+                         attribute_text(node), fmt::join(node.inputs, ", "));
   }
   return graph.nodes.size() > most_listed_nodes ? lines + "...\n" : lines;
 }

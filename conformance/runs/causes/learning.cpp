@@ -13,6 +13,8 @@ constexpr size_t beam_width = 4;
 constexpr size_t most_thresholds = 12;
 /// Chance seldom gives a condition that no pass meets and every failure does.
 constexpr double perfection_bits = 3;
+/// Among many cases, some further test always shaves off a few passes, and only clouds the title.
+constexpr double least_gain = 1.08;
 
 /// The bits that say which of so many cases are the failing ones.
 double bits_to_tell(int64_t failing, int64_t free) {
@@ -160,10 +162,10 @@ class Search {
                      {met[i].failing.count_in(passing), met[i].free.count_in(passing)});
         }
       }
-      if (fit.bits_saved <= shorter.fit.bits_saved) {
+      const bool is_perfect = fit.free == 0 && fit.failing == failures_;
+      if (fit.bits_saved <= shorter.fit.bits_saved * (is_perfect ? 1 : least_gain)) {
         continue;
       }
-      const bool is_perfect = fit.free == 0 && fit.failing == failures_;
       Candidate& candidate = longer.emplace_back(Candidate{
           shorter.condition, fit,
           fit.bits_saved - cost - vocabulary_.cost_of(test) + (is_perfect ? perfection_bits : 0)});

@@ -30,6 +30,9 @@ bool is_off_by_rounding(const Result& failure) {
     return failure.deviation->steps && failure.deviation->steps <= most_steps &&
            failure.deviation->ulps.value_or(0) == 0;
   }
+  if (failure.error) {
+    return false;  // only booleans have an error and no deviation
+  }
   const std::optional<DType> type = parse_dtype(failure.dtype);
   const auto is_one_off = [](const WrongElement& element) {
     return std::abs(element.actual - element.expected) == 1;

@@ -126,7 +126,9 @@ std::vector<Fact> Vocabulary::facts_of(const CaseLabel& label) {
       facts.push_back(fact(kind_of_parameter(name), name, value));
     }
   }
-  facts.push_back(fact(Trait::common, "inferences", label.inferences.value_or(1)));
+  if (label.inferences.value_or(1) > 1) {
+    facts.push_back(fact(Trait::common, "inferences", std::string("repeated")));
+  }
   if (!label.rule.empty()) {
     facts.push_back(fact(Trait::rule, "rule", label.rule));
   }

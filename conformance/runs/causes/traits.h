@@ -16,7 +16,7 @@ struct Trait {
     data,
     /// Types or data sets of one sort: "integer types".
     family,
-    /// The rank and the number of inferences, which every operator has.
+    /// The rank and repeated inferences, which every operator has.
     common,
     knob,
     /// Sizes of the tensors, and knobs that are alike along all axes.

@@ -50,6 +50,10 @@ void ModelTally::add(const Result& result) {
   ++(*counts.at(static_cast<size_t>(part)))[result.verdict];
   if (result.failed()) {
     failures_.push_back(suspect_of(result, part));
+  } else if (part == ModelPart::layer && result.reason == Reason::weak) {
+    const Suspect layer = suspect_of(result, part);
+    verdicts_.weak_layers.push_back(
+        fmt::format("{} ({})", fmt::join(layer.nodes, ", "), fmt::join(layer.operators, ", ")));
   }
 }
 

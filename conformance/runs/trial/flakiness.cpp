@@ -26,6 +26,11 @@ Result Runs::result() && {
                                  failures_ + passes_, telling_run_, name_of(result.reason),
                                  result.message.empty() ? "" : ": ", result.message);
     result.reason = Reason::flaky;
+  } else if (passes_ > 0 && passes_ < count_) {
+    // Fewer runs than were asked for do not show that it is steady.
+    result.decide({Verdict::skipped, Reason::cannot_run});
+    result.comparison.reset();
+    result.message = fmt::format("the device skipped {} of {} runs", count_ - passes_, count_);
   }
   return result;
 }

@@ -107,9 +107,10 @@ Result judge_inferences(const Judge& judge, const CaseSpec& spec, std::span<cons
       result = std::move(later);
       telling = i;
     } else if (later.is_skipped_by_device() && !result.failed()) {
-      result.message =
-          fmt::format("the device skipped inference {} of {}, so only those before it count: {}",
-                      i + 1, inferences.size(), later.message);
+      later.message =
+          fmt::format("the device skipped inference {} of {}{}{}", i + 1, inferences.size(),
+                      later.message.empty() ? "" : ": ", later.message);
+      result = std::move(later);
     }
   }
   if (result.error && telling > 0 && have_same_outputs(outcomes[telling - 1], outcomes[telling])) {

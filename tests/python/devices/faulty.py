@@ -66,7 +66,7 @@ class Faulty(opsweep.Device):
                 op == "Add" and x.dtype == np.int32 and model.opset_import[0].version < 13,
                 refuse,
             ),
-            "sub_rank_5": (op == "Sub" and case.params["rank"] == 5, np.zeros_like),
+            "sub_rank_5": (op == "Sub" and "rank=5" in case.id, np.zeros_like),
             "sub_rounding": (op == "Sub" and x.dtype == np.float32, scaled(1.0001)),
             "long_rows": (
                 op in ("Relu", "Abs", "Neg") and real and x.shape[-1:] >= (100,),

@@ -1,7 +1,7 @@
 // Which variants of each pattern run. All start from the pattern's base: its initial knobs, in the
-// first type and opset in which the backend takes it, or else its fallback. Every level has the base and some near
-// misses. Higher ones add each choice of each knob, each type and each opset alone, and then
-// mixtures.
+// first type and opset in which the backend takes it, or else its fallback. Every level has the
+// base and some near misses. Higher ones add each choice of each knob, each type and each opset
+// alone, and then mixtures.
 
 #include <algorithm>
 #include <ranges>
@@ -174,7 +174,7 @@ class PatternPlanner {
     std::string objection = "the target has no type for graphs";
     for (const GraphSpec& candidate : candidates | std::views::reverse) {
       try {
-        cases_ = {spec_of_graph(target_, selection_, candidate)};
+        cases_ = {demanded_case(candidate)};
         ids_ = {cases_.front().id};
         base_ = candidate;
       } catch (const InputError& error) {
@@ -184,6 +184,28 @@ class PatternPlanner {
     if (cases_.empty()) {
       throw InputError("{}: the pattern {} has no case: {}", pattern_.place, pattern_.name,
                        objection);
+    }
+  }
+
+  /// Throws InputError if it is invalid, or its values are undefined.
+  CaseSpec demanded_case(const GraphSpec& spec) const {
+    CaseSpec planned = spec_of_graph(target_, selection_, spec);
+    if (!stays_defined(target_, spec.type, variant_of(target_, pattern_, spec.knobs))) {
+      throw InputError(
+          "a result is empty, or a value leaves its operator's domain; `ranges` can narrow the "
+          "data");
+    }
+    return planned;
+  }
+
+  /// Nor does a choice or a type that the user has listed.
+  void add_as_listed(const GraphSpec& wanted, const std::string& what) {
+    try {
+      cases_.push_back(demanded_case(canonical(wanted)));
+      ids_.insert(cases_.back().id);
+    } catch (const InputError& error) {
+      throw InputError("{}: the pattern {} has no case with {}: {}", pattern_.place, pattern_.name,
+                       what, error.what());
     }
   }
 
@@ -230,7 +252,8 @@ class PatternPlanner {
     return near_misses()[random_.integer(0, std::ssize(near_misses()) - 1)];
   }
 
-  /// The commonest faults of a fusion are to overlook a second reader, and an output. One other kind goes with them.
+  /// The commonest faults of a fusion are to overlook a second reader, and an output. One other
+  /// kind goes with them.
   void add_few_near_misses() {
     for (const NearMiss& kind : near_misses().first(2)) {
       add_near_misses(base_, kind, 1);
@@ -266,6 +289,9 @@ class PatternPlanner {
         return;
       }
     }
+    if (is_own_) {
+      add_as_listed(spec, fmt::format("{}={}", knob.name, choice.label));
+    }
   }
 
   void add_single_changes() {
@@ -280,7 +306,9 @@ class PatternPlanner {
     for (const CaseType& type : types_) {
       GraphSpec spec = base_;
       spec.type = type;
-      add(spec);
+      if (!add(spec) && is_own_ && !pattern_.types.empty()) {
+        add_as_listed(spec, "the type " + type.name);
+      }
     }
   }
 
