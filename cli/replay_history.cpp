@@ -93,7 +93,8 @@ bool look_into_history(const Replay& replay, Json& answer) {
   }
   if (replay.prints_text()) {
     fmt::print("It failed in the run ({}) and passes on replay.\n", name_of(replay.stored.reason));
-    const bool is_another_device = replay.given.has("--device") || replay.given.has("--set") || replay.given.has("--fault");
+    const bool is_another_device =
+        replay.given.has("--device") || replay.given.has("--set") || replay.given.has("--fault");
     if (!bisects && !is_another_device) {
       print_advice(before);
     }

@@ -28,8 +28,16 @@ def titles(run):
 
 
 def test_each_fault_is_one_cause_with_its_condition(run):
-    print(titles(run))
-    assert titles(run) == []
+    assert titles(run) == [
+        "Sub, rank 5: off by 100%",
+        "Relu, Abs and Neg, float types, input's last axis >= 129: off by 50%",
+        # The drift overflows there, which is a harm of another kind.
+        "Exp, large_positive data, rank 3: wrong in NaN or infinity",
+        "Exp, float32: off by 1%",
+        "Sub, float32: off by 0.01%",
+        "MaxPool and AveragePool, largest stride >= 3: crashes",
+        "float64 is refused",
+    ]
     assert sum(cause["failures"] for cause in run.summary["causes"]) == run.counts["fail"]
 
 

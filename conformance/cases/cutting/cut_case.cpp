@@ -21,13 +21,12 @@ std::shared_ptr<const TracedCase> traced_whole(const Target& target, const CaseS
 
 CaseSpec with_cut(const Target& target, CaseSpec spec, const TracedCase& whole, const Cut& cut) {
   const Case test = whole.case_of(target, cut);
-  std::multiset<std::string> operators;
-  for (const Node& node : test.graph.nodes) {
-    operators.insert(listed_name(target, {test.graph, node}));
-  }
   GraphSpec& graph = spec.graph.value();
   graph.cut = whole.spell(cut);
-  graph.operators.assign(operators.begin(), operators.end());
+  graph.operators.clear();
+  for (const Node& node : test.graph.nodes) {
+    graph.operators.push_back(listed_name(target, {test.graph, node}));
+  }
   spec.documented = test.nodes.at(test.subject_view().node().name).documented;
   spec.cost = cost_of_graph(test.graph);
   return spec;

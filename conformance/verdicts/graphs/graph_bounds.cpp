@@ -314,8 +314,10 @@ class GraphFollower {
     Span& span = finding.span;
     for (int64_t i = 0; i < span.size(); ++i) {
       // Errors too small for any trial to show can still tip a rounding.
-      const double last_place = is_float(type) && std::isfinite(centres[i]) ? format_of(type).ulp(centres[i]) : 0;
-      const double radius = std::max(element_margin * std::max(finding.spread[i], least), last_place);
+      const double last_place =
+          is_float(type) && std::isfinite(centres[i]) ? format_of(type).ulp(centres[i]) : 0;
+      const double radius =
+          std::max(element_margin * std::max(finding.spread[i], least), last_place);
       const bool can_tell = std::isfinite(centres[i]) && std::isfinite(radius);
       if (!has_interval && !can_tell) {
         span.open(i);

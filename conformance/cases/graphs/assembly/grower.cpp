@@ -57,7 +57,9 @@ Grower::Grower(const Target& target, const GraphSpec& graph)
       input_(input_shape_of(graph)),
       small_input_(cut_down(input_)),
       keeps_to_used_rows_(random_.chance(share_of_used_rows_only) &&
-                          std::ranges::any_of(palette_.rows(), [](const Row* row) { return is_used_by_networks(*row); })) {}
+                          std::ranges::any_of(palette_.rows(), [](const Row* row) {
+                            return is_used_by_networks(*row);
+                          })) {}
 
 std::string Grower::add_input() {
   history_.emplace_back();
@@ -75,7 +77,9 @@ const Row* Grower::draw_row(const Wish& wish) {
   const bool by_row = random_.chance(0.5);
   std::vector<const Row*> rows;
   for (std::vector<const Row*> family : palette_.families()) {
-    std::erase_if(family, [&](const Row* row) { return !could_grant(*row, wish) || (keeps_to_used_rows_ && !is_used_by_networks(*row)); });
+    std::erase_if(family, [&](const Row* row) {
+      return !could_grant(*row, wish) || (keeps_to_used_rows_ && !is_used_by_networks(*row));
+    });
     if (by_row) {
       rows.insert(rows.end(), family.begin(), family.end());
     } else if (!family.empty()) {

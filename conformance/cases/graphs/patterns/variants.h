@@ -15,8 +15,9 @@ PatternGraph variant_of(const Target& target, const GraphPattern& pattern, Graph
 GraphDraft draft_of_pattern(const Target& target, const CaseType& type,
                             const PatternGraph& pattern);
 
-/// Whether drawn data keep every value defined, and no result is empty. A change may lead to the root of a negative number
-/// or a division by 0, and what runtimes make of those says nothing about a rewrite. Throws InputError for an index outside its axis.
+/// Whether drawn data keep every value defined, and no result is empty. A change may lead to the
+/// root of a negative number or a division by 0, and what runtimes make of those says nothing about
+/// a rewrite. Throws InputError for an index outside its axis.
 bool stays_defined(const Target& target, const CaseType& type, const PatternGraph& pattern);
 
 }  // namespace opsweep
