@@ -164,7 +164,7 @@ class ModelLoader {
       if (!own.options.empty()) {
         own.documented = target_.judge({whole.graph, node}, own.options).documented;
       }
-      if (own.documented == Placement::refused) {
+      if (own.documented == Placement::refused && !conversions_.contains(node.name)) {
         unsupported.push_back(fmt::format("{} ({})", node.name, public_name(node.op)));
       }
     }

@@ -105,7 +105,9 @@ std::vector<double> dequantize_tolerance(const NodeView& node, const Tensor& exp
 /// In float32, step by step as the standard's definition has it.
 void quantize_dynamically(const NodeView& node, Outputs out) {
   const Tensor& input = node.data(0);
-  const std::span values(input.data<float>(), input.size());
+  // A graph's bounds are estimated with its tensors widened to float64.
+  const std::vector<double> reals = input.reals();
+  const std::vector<float> values(reals.begin(), reals.end());
   float low = 0;
   float high = 0;
   for (const float value : values) {

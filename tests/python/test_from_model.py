@@ -81,7 +81,7 @@ def test_a_planted_fault_is_named_by_its_caffe_layer(cli):
     arguments = ["run", "--target=x5-caffe", "--from-model=net.prototxt", "--jobs=1"]
     assert "No case of the model fails." in cli(*arguments).stdout
     lines = cli(*arguments, "--fault=mac_lane_is_dead", status=1).stdout.splitlines()
-    assert "The only failing layer is conv (Convolution)." in lines[-3:]
+    assert "The only failing layer is conv (Convolution)." in lines[-4:]
 
 
 def test_weights_tell_alike_layers_apart_and_any_name_survives(cli):

@@ -137,6 +137,18 @@ def test_a_spelled_out_norm_may_take_its_variance_in_one_pass():
     assert judged("onnx", model, lambda _: [unbiased], inputs={"x": x})["reason"] == "mismatch"
 
 
+def test_a_dynamic_scale_inherits_the_error_of_its_input():
+    product = node("Conv", "x w", "product")
+    quantise = onnx.helper.make_node("DynamicQuantizeLinear", ["product"], ["q", "scale", "zero"])
+    nodes = [product, quantise, node("Identity", "scale", "y")]
+    constants = {"w": weights(np.random.default_rng(0), 4, 16, 3, 3)}
+    model = model_of(nodes, {"x": [1, 16, 8, 8]}, constants)
+    (right,) = expected_of("onnx", model)
+    next_up = np.nextafter(right, np.float32(np.inf))
+    assert judged("onnx", model, lambda _: [np.asarray(next_up)])["verdict"] == "pass"
+    assert judged("onnx", model, lambda _: [np.asarray(right * 1.01)])["reason"] == "mismatch"
+
+
 def test_one_output_that_cannot_tell_makes_a_graph_weak():
     nodes = [node("Exp", "x", "a"), node("Exp", "x", "b"), node("Sub", "a b", "noise")]
     model = model_of(nodes, {"x": [4, 8]})
