@@ -149,6 +149,21 @@ def test_a_dynamic_scale_inherits_the_error_of_its_input():
     assert judged("onnx", model, lambda _: [np.asarray(right * 1.01)])["reason"] == "mismatch"
 
 
+def test_errors_at_both_ends_of_a_dynamic_range_do_not_cancel():
+    nodes = [
+        node("Sin", "x", "wave"),
+        onnx.helper.make_node("DynamicQuantizeLinear", ["wave"], ["q", "scale", "zero"]),
+        node("Identity", "scale", "y"),
+    ]
+    model = model_of(nodes, {"x": [17 * 8]})
+    for place in range(17, 17 * 8, 17):
+        x = np.zeros(17 * 8, np.float32)
+        x[[0, place]] = -1, 1
+        (case,) = opsweep.cases("onnx", from_model=model, filter=WHOLE, inputs={"x": x})
+        wider = np.asarray(np.nextafter(case.expected[0], np.float32(np.inf)))
+        assert judged("onnx", model, lambda _, y=wider: [y], inputs={"x": x})["verdict"] == "pass"
+
+
 def test_one_output_that_cannot_tell_makes_a_graph_weak():
     nodes = [node("Exp", "x", "a"), node("Exp", "x", "b"), node("Sub", "a b", "noise")]
     model = model_of(nodes, {"x": [4, 8]})

@@ -68,8 +68,8 @@ std::vector<double> probed_reach(const Step& step, size_t input, const Tensor& c
     std::ranges::transform(reach, movement(step, centre, {{name, moved}}), reach.begin(),
                            std::plus());
   }
-  // Errors with a common cause go one way.
-  for (const Tensor& end : {range.low, range.high}) {
+  // Errors with a common cause go one way, or scale the values.
+  for (const Tensor& end : {range.low, range.high, range.outermost()}) {
     std::ranges::transform(reach, movement(step, centre, {{name, end}}), reach.begin(),
                            [](double a, double b) { return std::max(a, b); });
   }
