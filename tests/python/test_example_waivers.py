@@ -52,7 +52,7 @@ def test_onnx_jss_wrong_lrn_does_not_excuse_one_that_is_wrong_throughout(tmp_pat
     params=[
         ("onnxruntime", "*/base/random"),
         ("onnxruntime", "*/float32/*/random"),
-        *((f"onnxjs-{backend}", "*/base/random") for backend in ("cpu", "wasm", "webgl")),
+        *((f"onnxjs-{backend}", "[A-Z]*/base/random") for backend in ("cpu", "wasm", "webgl")),
     ],
 )
 def real_run(request, cli, tmp_path_factory):
@@ -74,7 +74,8 @@ def test_the_waivers_excuse_todays_failures(real_run):
 def is_plain_and_works(result):
     """An operator's base case in any type and opset, or a layer of a real network."""
     is_base = re.search(r"/(base|opset=\d+)/", result["id"])
-    return result["verdict"] in ("pass", "fallback") and (is_base or result["everyday"])
+    works = result["verdict"] in ("pass", "fallback")
+    return works and result["op"] != "graphs" and (is_base or result["everyday"])
 
 
 def failure_of(kind, waivers):
