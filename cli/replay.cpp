@@ -81,8 +81,9 @@ ExitStatus run_replay(const Given& typed) {
   answer["same_bytes"] = same_bytes;
   if (replay.prints_text()) {
     print_result(result);
-    fmt::print("{}",
-               same_bytes || !is_stored ? "" : "The case's bytes differ from those in the run.\n");
+    fmt::print("{}", same_bytes || !is_stored || stored->result.is_left()
+                         ? ""
+                         : "The case's bytes differ from those in the run.\n");
     std::fflush(stdout);
   }
   const bool fails_after_others = is_stored && look_into_history(replay, answer);

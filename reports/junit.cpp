@@ -91,14 +91,14 @@ void add_properties(pugi::xml_node suite, const Findings& findings) {
 void write_junit(std::ostream& file, const Findings& findings) {
   const Review& review = findings.review;
   const Summary& summary = findings.summary;
-  const int64_t empty = review.compared_nothing() ? 1 : 0;
+  const std::vector<RunFailure> run_failures = review.run_failures();
   const int64_t failing_skips =
       review.count(Standing::newly_skipped) + review.count(Standing::required);
   pugi::xml_document document;
   pugi::xml_node suite = document.append_child("testsuites").append_child("testsuite");
   set(suite, "name", summary.subject());
-  suite.append_attribute("tests") = review.tally().cases + empty;
-  suite.append_attribute("failures") = review.failing_cases() + empty;
+  suite.append_attribute("tests") = review.tally().cases + std::ssize(run_failures);
+  suite.append_attribute("failures") = review.failing_cases() + std::ssize(run_failures);
   suite.append_attribute("skipped") = summary.counts[Verdict::skipped] - failing_skips +
                                       review.count(Standing::known) +
                                       review.count(Standing::waived);
@@ -122,9 +122,9 @@ void write_junit(std::ostream& file, const Findings& findings) {
     print_test(result.op, result.id,
                [&](pugi::xml_node test) { add_outcome(test, review, result); });
   });
-  if (empty > 0) {
-    print_test("opsweep", "compared something", [](pugi::xml_node test) {
-      set(test.append_child("failure"), "message", "the run compared nothing");
+  for (const RunFailure& failure : run_failures) {
+    print_test("opsweep", failure.demand, [&](pugi::xml_node test) {
+      set(test.append_child("failure"), "message", failure.message);
     });
   }
   file << frame.substr(inside) << '\n';

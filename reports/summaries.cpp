@@ -195,10 +195,10 @@ std::vector<std::string> caveats_of(const Review& review) {
   }
   if (!summary.interruptions.empty()) {
     const Interruption& first = summary.interruptions.front();
-    caveats.push_back(
-        fmt::format("Cases that were answered only when run again: {}. summary.json lists them. "
-                    "The first, {}: {}",
-                    summary.interruptions.size(), first.case_id, first.message));
+    caveats.push_back(fmt::format(
+        "Cases that lost the link to the device at their first run: {}. summary.json lists them. "
+        "The first, {}: {}",
+        summary.interruptions.size(), first.case_id, first.message));
   }
   if (summary.left) {
     const std::vector<std::string>& untried = summary.left->operators;

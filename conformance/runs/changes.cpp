@@ -1,6 +1,7 @@
 #include "conformance/runs/changes.h"
 
 #include <algorithm>
+#include <map>
 #include <sstream>
 
 #include <nlohmann/json.hpp>
@@ -51,9 +52,8 @@ bool is_new_skip(const CaseState& before, const CaseState& after) {
 
 /// For a case that both runs have. Other data may bring out a failure or hide one, so those are
 /// only `changed`. They do not explain a skip, a fallback or more cycles.
-std::optional<Change::Kind> classify(const Result& before, const Result& after,
-                                     double cycle_threshold) {
-  const bool same_data = before.digest == after.digest;
+std::optional<Change::Kind> classify(const CaseState& before, const CaseState& after,
+                                     bool same_data, double cycle_threshold) {
   const auto unless_changed = [&](std::optional<Change::Kind> kind) {
     return same_data ? kind : Change::changed;
   };
@@ -80,6 +80,19 @@ std::optional<Change::Kind> classify(const Result& before, const Result& after,
   return is_slower(before, after, cycle_threshold) ? Change::cycle_regression : unless_changed({});
 }
 
+/// By id, what the run's own baseline knew of the cases that its budget left.
+std::map<std::string, CaseState> states_before_left(const StoredRun& run) {
+  std::map<std::string, CaseState> states;
+  if (run.summary.left && run.summary.baseline) {
+    for (const Change& change : load_changes(run.folder)) {
+      if (change.before && change.after && change.after->is_left()) {
+        states.emplace(change.id, *change.before);
+      }
+    }
+  }
+  return states;
+}
+
 std::optional<CaseState> read_state(const Json& fields) {
   return fields.is_null() ? std::nullopt : std::optional(read_case_state(fields));
 }
@@ -97,13 +110,19 @@ bool Change::is_newly_skipped() const {
 Changes changes_between(const StoredRun& before, const StoredRun& after, double cycle_threshold) {
   Changes changes;
   ResultIndex earlier(before.folder);
+  const std::map<std::string, CaseState> carried = states_before_left(before);
   after.for_each_result([&](const Result& result) {
     const auto entry = earlier.find(result.id);
-    if (!entry) {
+    const bool was_run = entry && !entry->result.is_left();
+    if (was_run || carried.contains(result.id)) {
+      const CaseState& state = was_run ? entry->result : carried.at(result.id);
+      const bool same_data = !was_run || result.is_left() || entry->result.digest == result.digest;
+      if (const auto kind = classify(state, result, same_data, cycle_threshold)) {
+        changes.push_back({*kind, result.id, state, result});
+      }
+    } else if (!entry || !result.is_left()) {
       const Change::Kind kind = result.failed() ? Change::new_failure : Change::added;
       changes.push_back({kind, result.id, std::nullopt, result});
-    } else if (const auto kind = classify(entry->result, result, cycle_threshold)) {
-      changes.push_back({*kind, result.id, entry->result, result});
     }
   });
   // What one shard lacks, another may have.

@@ -65,7 +65,7 @@ void add_circumstances(const Review& review, Parts& parts) {
     parts.push_back(fmt::format("{} of {} cases left when the budget ran out", left->cases,
                                 review.tally().cases));
   }
-  if (const size_t drops = review.run.summary.interruptions.size(); drops > 0) {
+  if (const int64_t drops = review.cases_run_again(); drops > 0) {
     parts.push_back(fmt::format("{} case{} run again after the link to the device dropped", drops,
                                 drops == 1 ? "" : "s"));
   }
@@ -102,8 +102,8 @@ void add_circumstances(const Review& review, Parts& parts) {
 
 std::string headline_of(const Review& review) {
   Parts parts;
-  if (review.compared_nothing()) {
-    parts.emplace_back("the run compared nothing");
+  for (const RunFailure& failure : review.run_failures()) {
+    parts.push_back(failure.message);
   }
   if (const Tally& tally = review.tally(); tally.judged_on_placement > 0) {
     parts.push_back(

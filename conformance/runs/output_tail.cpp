@@ -11,7 +11,10 @@
 namespace opsweep {
 namespace {
 
-constexpr size_t bytes_kept = 4096;
+/// A backtrace follows the message that explains it.
+constexpr size_t first_bytes_kept = 512;
+constexpr size_t last_bytes_kept = 3584;
+constexpr std::string_view gap = "\n[...]\n";
 
 }  // namespace
 
@@ -30,7 +33,10 @@ void OutputTail::drain() {
   std::string bytes(waiting, '\0');
   bytes.resize(std::max<ssize_t>(read(read_end(), bytes.data(), bytes.size()), 0));
   tail_ += bytes;
-  tail_.erase(0, tail_.size() - std::min(tail_.size(), bytes_kept));
+  if (tail_.size() > first_bytes_kept + last_bytes_kept) {
+    tail_.replace(first_bytes_kept, tail_.size() - first_bytes_kept - last_bytes_kept + gap.size(),
+                  gap);
+  }
 }
 
 std::string OutputTail::take() {

@@ -4,8 +4,8 @@
 
 namespace opsweep {
 
-/// A pipe for what a worker prints, of which only the end is kept. However much a device prints,
-/// it takes no more memory: it waits while nobody reads.
+/// A pipe for what a worker prints, of which only the start and the end are kept. However much a
+/// device prints, it takes no more memory: it waits while nobody reads.
 class OutputTail {
  public:
   OutputTail();
@@ -16,7 +16,7 @@ class OutputTail {
 
   /// Takes in what is waiting, and never waits for more.
   void drain();
-  /// The end of what was printed since the last call.
+  /// What is kept of all that was printed since the last call.
   std::string take();
 
  private:

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
+
 namespace opsweep {
 
 Standing standing_alone(const CaseState& state, const Requirements& required) {
@@ -23,6 +25,7 @@ void Tally::add(const Result& result) {
   beyond_limits += result.reason == Reason::beyond_limits && !result.failed() ? 1 : 0;
   everyday += result.everyday ? 1 : 0;
   everyday_compared += result.everyday && result.comparison ? 1 : 0;
+  evidence[result.op] += result.comparison ? 1 : result.tolerated && result.is_weak() ? -1 : 0;
 }
 
 Review::Review(StoredRun stored, Waivers known, std::optional<Baseline> earlier)
@@ -34,7 +37,13 @@ Review::Review(StoredRun stored, Waivers known, std::optional<Baseline> earlier)
       change_indices_[baseline->changes[i].id] = i;
     }
   }
+  for (const Interruption& interruption : run.summary.interruptions) {
+    stranded_.insert(interruption.case_id);
+  }
   run.for_each_result([&](const Result& result) {
+    if (!result.is_left()) {
+      stranded_.erase(result.id);
+    }
     tally_.add(result);
     ++counts_[standing_of(result)];
   });
@@ -50,6 +59,36 @@ int64_t Review::failing_cases() const {
     failing += fails_run(standing) ? cases : 0;
   }
   return failing;
+}
+
+std::vector<RunFailure> Review::run_failures() const {
+  std::vector<RunFailure> failures;
+  std::vector<std::string> blinded;
+  for (const auto& [op, evidence] : tally_.evidence) {
+    if (evidence < 0) {
+      blinded.push_back(op);
+    }
+  }
+  if (compared_nothing()) {
+    failures.push_back({"compared something", "the run compared nothing"});
+  } else if (!blinded.empty()) {
+    failures.push_back(
+        {"the tolerance leaves evidence",
+         fmt::format("the tolerance is too wide to tell on {}", fmt::join(blinded, " and "))});
+  }
+  if (!stranded_.empty()) {
+    failures.push_back({"the device came back",
+                        fmt::format("the device was lost at {} and the budget ran out before a "
+                                    "second run",
+                                    *stranded_.begin())});
+  }
+  return failures;
+}
+
+int64_t Review::cases_run_again() const {
+  return std::ranges::count_if(run.summary.interruptions, [&](const Interruption& interruption) {
+    return !stranded_.contains(interruption.case_id);
+  });
 }
 
 bool Review::compared_nothing() const {

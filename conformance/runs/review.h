@@ -4,6 +4,7 @@
 // show what a Review says.
 
 #include <map>
+#include <set>
 
 #include "conformance/runs/baseline.h"
 #include "conformance/runs/stored_run.h"
@@ -50,8 +51,17 @@ struct Tally {
   int64_t beyond_limits = 0;
   int64_t everyday = 0;
   int64_t everyday_compared = 0;
+  /// By operator: its compared cases, less those that only a tolerance too wide to tell let by.
+  std::map<std::string, int64_t> evidence;
 
   void add(const Result& result);
+};
+
+/// Why a run fails as a whole, though none of its cases may.
+struct RunFailure {
+  /// What should have held, as the name of a test.
+  std::string demand;
+  std::string message;
 };
 
 /// A run in the light of its baseline and waivers.
@@ -66,9 +76,11 @@ class Review {
   const std::optional<Baseline> baseline;
 
   /// The run's status.
-  bool failed() const { return failing_cases() > 0 || compared_nothing(); }
+  bool failed() const { return failing_cases() > 0 || !run_failures().empty(); }
   int64_t failing_cases() const;
-  bool compared_nothing() const;
+  std::vector<RunFailure> run_failures() const;
+  /// Of the run's interruptions, those whose case then got its second run.
+  int64_t cases_run_again() const;
 
   Standing standing_of(const Result& result) const;
   int64_t count(Standing standing) const;
@@ -83,10 +95,13 @@ class Review {
 
  private:
   Standing standing_of_failure(const Result& failure) const;
+  bool compared_nothing() const;
 
   std::map<std::string, size_t> change_indices_;
   std::map<Standing, int64_t> counts_;
   Tally tally_;
+  /// The interrupted cases that the budget left without a second run.
+  std::set<std::string> stranded_;
 };
 
 }  // namespace opsweep

@@ -48,6 +48,10 @@ enum Kind : char {
 
 constexpr int most_losses_in_a_row = 25;
 constexpr int seconds_to_close = 5;
+/// A link may drop this often, and once more for so many answers. Beyond that, a driver that leaks
+/// or wedges is likelier than bad luck, and starting it afresh would hide the fault.
+constexpr int64_t drops_by_chance = 5;
+constexpr int64_t answers_for_a_drop = 2000;
 
 /// The text of a message that begins with a number and a space.
 std::string after_number(const std::string& body) { return body.substr(body.find(' ') + 1); }
@@ -250,11 +254,13 @@ void WorkerPool::run(const TaskStream& tasks) {
   try {
     dispatch(tasks);
   } catch (...) {
-    interrupted_.clear();
     is_rerunning_ = false;
     std::erase_if(workers_, [](const auto& worker) {
       return !worker || !worker->started || worker->current;
     });
+    for (const auto& [task, loss] : std::exchange(interrupted_, {})) {
+      tasks.on_interruption(task, loss);
+    }
     throw;
   }
 }
@@ -359,12 +365,10 @@ void WorkerPool::hear(std::unique_ptr<Worker>& worker, const TaskStream& tasks) 
 
 void WorkerPool::deliver(Worker& worker, const TaskStream& tasks, const std::string& result) {
   losses_in_a_row_ = 0;
+  ++answers_;
   const Task task = std::exchange(worker.current, std::nullopt).value();
   if (is_rerunning_) {
-    const Loss loss = take_interrupted();
-    if (tasks.on_interruption) {
-      tasks.on_interruption(task, loss);
-    }
+    tasks.on_interruption(task, take_interrupted());
   }
   tasks.on_result(task, result);
 }
@@ -376,10 +380,14 @@ Loss WorkerPool::take_interrupted() {
   return loss;
 }
 
+bool WorkerPool::drops_too_often() const {
+  return unexplained_drops_ >= drops_by_chance + answers_ / answers_for_a_drop;
+}
+
 void WorkerPool::lose(std::unique_ptr<Worker>& worker, const TaskStream& tasks, Ending ending,
                       const std::string& cause) {
   const std::unique_ptr<Worker> lost = std::move(worker);
-  const Loss loss{ending == Ending::silence, lost->note, lost->with_output(cause)};
+  Loss loss{ending == Ending::silence, lost->note, lost->with_output(cause)};
   lost->end();
   ++unreplaced_losses_;
   if (!lost->started) {
@@ -395,9 +403,15 @@ void WorkerPool::lose(std::unique_ptr<Worker>& worker, const TaskStream& tasks, 
   }
   if (is_rerunning_) {
     take_interrupted();
+    unexplained_drops_ = std::max<int64_t>(unexplained_drops_ - 1, 0);
   } else if (ending != Ending::crash && options_.outage.is_tolerated()) {
-    interrupted_.push_back({*lost->current, loss});
-    return;
+    const bool is_new_drop = interrupted_.empty();
+    if (!is_new_drop || !drops_too_often()) {
+      unexplained_drops_ += is_new_drop ? 1 : 0;
+      interrupted_.push_back({*lost->current, loss});
+      return;
+    }
+    loss.message += "\nIt got no second run, since the link has dropped too often for chance.";
   }
   tasks.on_loss(*lost->current, loss);
   if (!lost->current->is_continuation && ++losses_in_a_row_ >= most_losses_in_a_row) {

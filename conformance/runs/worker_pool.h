@@ -82,8 +82,9 @@ struct TaskStream {
   std::function<std::optional<Task>()> next;
   std::function<void(const Task&, const std::string& result)> on_result;
   std::function<void(const Task&, const Loss&)> on_loss;
-  /// If set, called before the result of a task that was run again after its link had dropped.
-  std::function<void(const Task&, const Loss&)> on_interruption;
+  /// For a task whose link dropped: called before the result of its second run, or when the run
+  /// ends without one.
+  std::function<void(const Task&, const Loss&)> on_interruption = [](auto&, auto&) {};
 };
 
 /// Runs tasks in forked worker processes, and replaces the workers that are lost. The first worker
@@ -125,6 +126,8 @@ class WorkerPool {
   void hear(std::unique_ptr<Worker>& worker, const TaskStream& tasks);
   /// The first of them has had its second run. Returns how its first one ended.
   Loss take_interrupted();
+  /// Whether one more drop of the link would be too many to put down to chance.
+  bool drops_too_often() const;
   void lose(std::unique_ptr<Worker>& worker, const TaskStream& tasks, Ending ending,
             const std::string& cause);
 
@@ -137,6 +140,9 @@ class WorkerPool {
   bool is_rerunning_ = false;
   int unreplaced_losses_ = 0;
   int losses_in_a_row_ = 0;
+  int64_t answers_ = 0;
+  /// The drops of the link for which no task was blamed.
+  int64_t unexplained_drops_ = 0;
 };
 
 }  // namespace opsweep

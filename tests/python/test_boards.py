@@ -74,6 +74,24 @@ def test_a_case_gets_no_second_run(board, tmp_path, behaviour, options):
     assert failures(run) == {FIRST: "crash"}
 
 
+def test_a_driver_that_leaks_is_not_taken_for_a_bad_link(board, tmp_path):
+    run = opsweep.sweep(TARGET, device=board(leaks_out_at=12), out=tmp_path / "run")
+    assert len(run.summary["interruptions"]) == 5
+    assert set(failures(run).values()) == {"crash"}
+    assert run.failed
+
+
+def test_a_budget_that_ends_in_an_outage_is_not_green(board, unbroken, tmp_path):
+    options = {"device": board(once_at=[FIRST], stays_down=True), "out": tmp_path / "run"}
+    run = opsweep.sweep(TARGET, budget=0.1, **options)
+    assert (run.failed, failures(run)) == (True, {})
+    assert f"the device was lost at {FIRST}" in run.summary["headline"]
+    assert f"the device was lost at {FIRST}" in (tmp_path / "run/junit.xml").read_text()
+    (tmp_path / "needs-power").unlink()
+    assert not opsweep.sweep(TARGET, resume=True, **options).failed
+    assert (tmp_path / "run/results.jsonl").read_text() == unbroken
+
+
 def test_the_power_is_cycled_once_for_each_outage(board, unbroken, cli, tmp_path):
     device = board(once_at=[FIRST, SECOND], stays_down=True, downtime=1)
     cycle = ["--power-cycle", "rm needs-power; echo cycled >> log"]
@@ -141,6 +159,23 @@ def test_a_budget_spreads_over_operators_and_types_and_says_what_it_left(tmp_pat
     resumed = opsweep.sweep("onnx", out="part", resume=True, **options)
     assert resumed.results == whole.results
     assert "left" not in resumed.summary
+
+
+def test_a_known_failure_stays_known_through_nights_that_left_it(tmp_path):
+    def night(name, **options):
+        device = f"python:{LINK.with_name('broken_runtime.py')}:BrokenRuntime"
+        options |= {"device": device, "settings": {"garbles": "Tanh"}, "out": tmp_path / name}
+        return opsweep.sweep("onnx", ops="Tanh", filter="*/float32/base/*", **options)
+
+    first = night("1")
+    night("2", baseline=tmp_path / "1", budget=1e-9)
+    night("3", baseline=tmp_path / "2", budget=1e-9)
+    last = night("4", baseline=tmp_path / "3")
+    assert failures(last) == failures(first) != {}
+    assert not last.failed
+
+    night("alone", budget=1e-9)
+    assert "new failure" in night("after", baseline=tmp_path / "alone").summary["headline"]
 
 
 def test_a_budget_that_ran_nothing_is_not_green(tmp_path):

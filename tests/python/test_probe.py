@@ -99,3 +99,9 @@ def test_a_device_with_no_list_gets_one_and_then_shows_only_news(cli, tmp_path):
     news = {(each["op"], each["reason"]) for each in run.results if each["verdict"] == "fail"}
     assert news == {("Neg", "refused"), ("Tanh", "mismatch"), ("Tanh", "crash")}
     assert json.loads(cli("probe", "--target", mine, *device).stdout)["gaps"] == []
+
+
+def test_a_limit_on_the_rank_of_one_type_is_not_taken_for_a_missing_type(cli):
+    device = ["--device", FAULTY, "--set", "faults=no_halves_of_rank_4+no_float64"]
+    report = cli("probe", "--target", "onnx", "--ops", "Tanh,Add", *device, "--json").stdout
+    assert [gap["lacks"] for gap in json.loads(report)["gaps"]] == ["float64"] * 2

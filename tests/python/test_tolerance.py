@@ -110,6 +110,13 @@ def test_a_huge_tolerance_earns_no_green(sweep, factor):
     assert run.failed
 
 
+def test_an_operator_that_it_blinds_fails_the_run_among_others_that_pass(sweep):
+    tolerance, zeros = "tolerance.Tanh.absolute = 2", {"faults": "tanh_is_zero"}
+    run = sweep(tolerance, "Abs,Neg,Tanh", zeros, filter="*/float32/base/random")
+    assert (run.failed, run.counts["pass"], run.counts["fail"]) == (True, 2, 0)
+    assert "the tolerance is too wide to tell on Tanh" in run.summary["headline"]
+
+
 def test_a_one_sided_step_is_forgiven_unless_exactness_is_required(sweep):
     options = {"base": "x5", "ops": "Add", "filter": "Add/int16/*/random", "settings": {"steps": 1}}
     assert sweep("", **options).failed

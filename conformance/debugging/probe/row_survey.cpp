@@ -1,11 +1,12 @@
 // The plainest case is run in every type at every opset. A refusal may be of that case and not of
-// its type, so the smallest case gets a second try, and where nothing was taken, so does each other
-// value of each knob. Last come the types that a knob chooses, such as that of a Cast's result.
+// its type, so the smallest case gets a second try, and then so do other values of each knob. The
+// types that a knob chooses, such as that of a Cast's result, then go through the same steps.
 
 #include "conformance/debugging/probe/row_survey.h"
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "conformance/targets/row_reader.h"
 
@@ -14,7 +15,8 @@ namespace {
 
 const std::string opset_feature = "opset";
 const std::string type_feature = "type";
-constexpr size_t most_variants = 48;
+constexpr size_t most_variants_of_operator = 48;
+constexpr size_t most_variants_of_type = 16;
 
 bool chooses_a_type(const Knob& knob) {
   return std::ranges::any_of(knob.choices,
@@ -36,9 +38,14 @@ RowSurvey::RowSurvey(const Target& target, const Row& row, const Selection& sele
 }
 
 std::vector<CaseSpec> RowSurvey::cases_of_round(int round) {
-  constexpr std::array<void (RowSurvey::*)(), rounds> steps{
-      &RowSurvey::ask_every_cell, &RowSurvey::ask_smallest_cases, &RowSurvey::ask_variants,
-      &RowSurvey::ask_with_working_variant, &RowSurvey::ask_other_operand_types};
+  constexpr std::array<void (RowSurvey::*)(), rounds> steps{&RowSurvey::ask_every_cell,
+                                                            &RowSurvey::ask_smallest_cases,
+                                                            &RowSurvey::ask_variants,
+                                                            &RowSurvey::ask_with_working_variant,
+                                                            &RowSurvey::ask_other_operand_types,
+                                                            &RowSurvey::ask_smallest_cases,
+                                                            &RowSurvey::ask_variants,
+                                                            &RowSurvey::ask_with_working_variant};
   (this->*steps.at(round))();
   return std::exchange(round_, {});
 }
@@ -155,6 +162,19 @@ void RowSurvey::ask_smallest_cases() {
   }
 }
 
+void RowSurvey::vary(const CellKey& key, size_t most) {
+  Cell& cell = cells_.at(key);
+  if (std::exchange(cell.is_varied, true)) {
+    return;
+  }
+  for (const ProbePtr& probe : single_changes(cell.params, most)) {
+    if (TypeFacts facts = type_facts(probe->params);
+        facts[type_feature] == key.type && facts[key.feature] == key.value) {
+      ask(key, probe);
+    }
+  }
+}
+
 void RowSurvey::ask_variants() {
   const auto is_had = [](const auto& entry) {
     return entry.second.answer != Answer::untried && !entry.second.falls_short() &&
@@ -162,31 +182,47 @@ void RowSurvey::ask_variants() {
   };
   const auto base = std::ranges::find(cells_, plan_.base().params,
                                       [](const auto& entry) { return entry.second.params; });
-  if (base == cells_.end() || !base->second.falls_short() || std::ranges::any_of(cells_, is_had)) {
+  if (base != cells_.end() && base->second.falls_short() && std::ranges::none_of(cells_, is_had)) {
+    varied_for_all_ = base->first;
+    vary(base->first, most_variants_of_operator);
     return;
   }
-  has_tried_variants_ = true;
-  for (const ProbePtr& probe : single_changes(plan_.base().params, most_variants)) {
-    ask(base->first, probe);
+  // One opset stands for a type's others.
+  std::set<std::string> varied_types;
+  for (const auto& [key, cell] : cells_) {
+    if (cell.falls_short() &&
+        (key.feature != opset_feature || varied_types.insert(key.type).second)) {
+      vary(key, most_variants_of_type);
+    }
   }
 }
 
-void RowSurvey::ask_with_working_variant() {
-  const auto working = std::ranges::find_if(
-      cells_, [](const auto& entry) { return entry.second.answer == Answer::taken; });
-  if (!has_tried_variants_ || working == cells_.end()) {
-    return;
+const RowSurvey::Cell* RowSurvey::working_variant_for(const CellKey& key) const {
+  const Cell* found = nullptr;
+  for (const auto& [other, cell] : cells_) {
+    if (cell.is_varied && cell.answer == Answer::taken && other.feature == opset_feature &&
+        (other.type == key.type || (other == varied_for_all_ && found == nullptr))) {
+      found = &cell;
+    }
   }
-  Params params = working->second.params;
+  return found;
+}
+
+void RowSurvey::ask_with_working_variant() {
   for (auto& [key, cell] : cells_) {
+    const Cell* working = working_variant_for(key);
+    if (working == nullptr || key.feature != opset_feature || !cell.falls_short()) {
+      continue;
+    }
+    Params params = working->params;
     for (const size_t knob : {CaseSpace::type_knob, CaseSpace::opset_knob}) {
       params[knob] = cell.params[knob];
     }
     // Where the variant does not exist, nothing shows that the type or opset is at fault.
     const ProbePtr probe = plan_.space().probe(params);
-    if (cell.falls_short() && (!probe || probe->documented != cell.documented)) {
+    if (!probe || probe->documented != cell.documented) {
       cell.answer = Answer::untried;
-    } else if (cell.falls_short()) {
+    } else {
       ask(key, probe);
     }
   }

@@ -22,7 +22,7 @@ class RowSurvey {
  public:
   RowSurvey(const Target& target, const Row& row, const Selection& selection);
 
-  static constexpr int rounds = 5;
+  static constexpr int rounds = 8;
   /// Every case of the earlier rounds must have been recorded.
   std::vector<CaseSpec> cases_of_round(int round);
   void record(const Result& result);
@@ -38,6 +38,8 @@ class RowSurvey {
     Params params;
     Placement documented = Placement::native;
     Answer answer = Answer::untried;
+    /// Other settings of its knobs were tried.
+    bool is_varied = false;
 
     bool falls_short() const;
   };
@@ -57,6 +59,9 @@ class RowSurvey {
   void ask_other_operand_types();
 
   void ask(const CellKey& key, const ProbePtr& probe);
+  void vary(const CellKey& key, size_t most);
+  /// A cell that was taken only as a variant, and whose variant may suit this one too.
+  const Cell* working_variant_for(const CellKey& key) const;
   ProbePtr valid_near(const Params& params);
   ProbePtr smallest(const Params& params);
   std::vector<ProbePtr> single_changes(const Params& params, size_t most);
@@ -70,8 +75,8 @@ class RowSurvey {
   /// By their ids, the cases that were asked for, each with its cell and knobs.
   std::map<std::string, std::pair<CellKey, Params>> asked_;
   std::vector<CaseSpec> round_;
-  /// No plain case was taken, so others were tried.
-  bool has_tried_variants_ = false;
+  /// No plain case was taken, so this one's variants speak for the whole operator.
+  std::optional<CellKey> varied_for_all_;
   RowSupport found_;
 };
 

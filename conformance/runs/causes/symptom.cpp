@@ -51,9 +51,18 @@ Symptom symptom_of_outputs(const Result& failure) {
           failure.reason, is_rounding};
 }
 
+/// Unrelated crashes are announced in the same words, so what the device printed is added.
+std::string opening_of(const Result& failure) {
+  const std::string& message = failure.message;
+  const size_t printed = message.find_first_not_of('\n', message.find('\n'));
+  return failure.reason == Reason::crash && printed != std::string::npos
+             ? first_line(message) + " " + first_line(message.substr(printed))
+             : first_line(message);
+}
+
 /// The message without its numbers and the operator's name, which differ within one cause.
 std::string outline_of(const Result& failure) {
-  std::string line = shortened(first_line(failure.message), 200);
+  std::string line = shortened(opening_of(failure), 200);
   std::ranges::replace_if(
       line, [](unsigned char letter) { return std::isalnum(letter) == 0; }, ' ');
   std::istringstream words(line);

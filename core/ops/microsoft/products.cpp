@@ -197,7 +197,7 @@ std::string add_coded_product(Parts& parts, const CodedFactor& left, const Coded
 }
 
 void require_one_or_columns(const NodeView& node, size_t i, int64_t columns) {
-  if (node.has_input(i) && node.shape(i) != Shape{} && node.shape(i) != Shape{1}) {
+  if (node.has_input(i) && node.rank(i) != 0 && node.shape(i) != Shape{1}) {
     require_shape(node, i, {columns});
   }
 }

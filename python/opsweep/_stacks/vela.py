@@ -102,7 +102,7 @@ class Stack:
                 self.compile(Path(name))
             except FileNotFoundError:
                 return
-            except (SystemExit, VelaError, NotCompiled) as error:
+            except (SystemExit, VelaError, NotCompiled, KeyError) as error:
                 cause = complaint.getvalue().strip().splitlines()[-1:] or [str(error)]
                 raise ValueError(f"wrong settings for vela: {cause[0]}") from None
 

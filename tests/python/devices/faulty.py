@@ -62,6 +62,7 @@ class Faulty(opsweep.Device):
             "no_opset_6": (model.opset_import[0].version == 6, refuse),
             "no_exp": (op == "Exp", refuse),
             "no_rank_4": (op == "Neg" and rank == 4, refuse),
+            "no_halves_of_rank_4": (x.dtype == np.float16 and rank == 4, refuse),
             "no_old_int32_add": (
                 op == "Add" and x.dtype == np.int32 and model.opset_import[0].version < 13,
                 refuse,

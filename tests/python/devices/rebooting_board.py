@@ -51,7 +51,11 @@ if is_down():
     sys.exit("no route to host")
 my_boot = boot_count()
 device = subprocess.Popen([program], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+requests = 0
 while request := read_frame(sys.stdin.buffer):
+    requests += 1
+    if requests == board.get("leaks_out_at"):
+        sys.exit("out of DMA buffers")
     for number, case in enumerate(board.get("once_at", [])):
         if case.encode() in request and not (folder / f"met-{number}").exists():
             (folder / f"met-{number}").touch()

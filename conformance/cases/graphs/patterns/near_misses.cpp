@@ -60,15 +60,14 @@ std::vector<std::string> sites_of(const NearMiss& kind, const Target& target,
   PatternGraph changed = pattern;
   for (const std::string& value : values_in_order(pattern.graph)) {
     try {
-      if (!kind.apply(target, changed, value)) {
-        continue;
+      if (kind.apply(target, changed, value)) {
+        retype(changed.graph);
+        sites.push_back(value);
+        changed = pattern;
       }
-      retype(changed.graph);
-      sites.push_back(value);
     } catch (const InputError&) {
-      // The nodes after the change do not take its result.
+      changed = pattern;  // the nodes after the change do not take its result
     }
-    changed = pattern;
   }
   return sites;
 }
