@@ -20,8 +20,8 @@ HEADER = BUILD / "CMakeFiles/opsweep_headers.dir/cmake_pch.hxx"
 PRECOMPILED = BUILD / "tidy" / "headers.pch"
 
 
-def sources_of(file: Path) -> list[Path]:
-    """The project's own: a batch's members, or the file itself."""
+def members_of(file: Path) -> list[Path]:
+    """The project's own sources in what the build compiles: a batch's, or the file itself."""
     if BUILD not in file.parents:
         return [file] if ROOT in file.parents else []
     if "batches" not in file.relative_to(BUILD).parts:
@@ -30,19 +30,22 @@ def sources_of(file: Path) -> list[Path]:
 
 
 def write_database() -> list[str]:
-    """Write a compilation database that clang accepts, and return its sources.
+    """Write a compilation database that clang accepts, and return what the build compiles.
 
-    Each stands alone in it, which also shows that it needs nothing from the rest of its batch.
+    A batch takes a third of the time of its members. They are in the database too, to be named.
     """
     entries: dict[str, dict[str, str]] = {}
+    units = set()
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         command = GCC_ONLY.sub("", entry["command"]) + " -std=c++20 -fPIC"
-        for source in map(str, sources_of(Path(entry["file"]))):
-            own = {"file": source, "command": command.replace(entry["file"], source)}
-            entries.setdefault(source, {**entry, **own})
+        if members := members_of(Path(entry["file"])):
+            units.add(entry["file"])
+            for source in (entry["file"], *map(str, members)):
+                own = {"file": source, "command": command.replace(entry["file"], source)}
+                entries.setdefault(source, {**entry, **own})
     (BUILD / "tidy").mkdir(exist_ok=True)
     (BUILD / "tidy" / "compile_commands.json").write_text(json.dumps([*entries.values()]))
-    return sorted(entries)
+    return sorted(units)
 
 
 def precompile() -> None:
