@@ -53,6 +53,11 @@ def x5_run(tmp_path_factory):
 
 
 @pytest.fixture
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
 def target_file(tmp_path):
     def write(text):
         path = tmp_path / "chip.toml"

@@ -12,6 +12,9 @@ FAULTY = f"python:{Path(__file__).parent}/devices/faulty.py:Faulty"
 FAULTS = "sub_rank_5+sub_rounding+long_rows+exp_drifts+pool_strides+no_float64"
 
 
+pytestmark = pytest.mark.long
+
+
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     return opsweep.sweep(

@@ -1,10 +1,12 @@
 """Exported cases, against the standard's checker."""
 
 import onnx
+import pytest
 
 import opsweep
 
 
+@pytest.mark.long
 def test_every_case_is_valid_onnx_with_the_shapes_that_onnx_infers():
     rejected = {}
     for case in opsweep.cases("x5"):

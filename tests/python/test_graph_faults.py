@@ -29,8 +29,8 @@ BETWEEN_NODES = {
 BETWEEN_INFERENCES = {
     "x5": {"cell_state_survives_the_job": "LSTM"},
     "miniprogram-ios-npu": {
-        "constants_are_assumed_resident": "Conv",
-        "second_input_is_cached": "Add",
+        "constants_are_assumed_resident": "Conv2D",
+        "second_input_is_cached": "Binary",
     },
 }
 # With the ids among which to look, to save time.
@@ -56,9 +56,11 @@ def test_it_is_caught_and_shrinks_to_four_nodes(cli, tmp_path, target, fault, op
 
 
 @pytest.mark.parametrize("target", BETWEEN_NODES)
-def test_one_run_of_one_operator_meets_none(target):
+def test_one_run_of_one_operator_meets_none(tmp_path, target):
     faults = ",".join([*BETWEEN_NODES[target], *BETWEEN_INFERENCES[target]])
-    run = opsweep.sweep(target, fault=faults, filter="[A-Z]*")
+    run = opsweep.sweep(target, fault=faults, filter="[A-Z]*", out=tmp_path)
     assert len(run.results) > 5000
-    failures = [each for each in run.results if each["verdict"] == "fail"]
+    # A case with a `next` has two nodes, and so a hand-over between them.
+    alone = [each for each in run.results if "next=" not in each["id"]]
+    failures = [each for each in alone if each["verdict"] == "fail"]
     assert [each["id"] for each in failures if each.get("inference", 1) == 1] == []

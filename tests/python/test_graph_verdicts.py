@@ -9,6 +9,7 @@ from models import model_of, node, residual_network
 from opsweep import backend
 
 WHOLE = "model/whole"
+pytestmark = pytest.mark.usefixtures("in_own_folder")
 
 
 def judged(target, model, compute, **options):

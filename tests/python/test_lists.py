@@ -43,7 +43,7 @@ def table(path):
 def test_every_row_has_smoke_cases_and_none_fails(rows, tmp_path, target):
     run = opsweep.sweep(target, out=tmp_path)
     assert [(r["id"], r["message"]) for r in run.results if r["verdict"] == "fail"] == []
-    assert {result["op"] for result in run.results} == set(rows(target))
+    assert {result["op"] for result in run.results} == {*rows(target), "graphs"}
     assert run.summary["rules"]["covered"] == run.summary["rules"]["total"]
     ran = [r for r in run.results if r["placed"] == "native" and r["verdict"] == "pass"]
     if target.endswith("-cpu"):

@@ -106,19 +106,20 @@ def test_the_script_shows_a_wrong_value_until_it_is_mended(cli, tmp_path):
 
 @pytest.mark.long
 def test_a_device_of_tflite_models_gets_one_in_its_folder(cli, tmp_path):
+    # It clamps an infinite quotient to the finite floats.
     run = opsweep.sweep(
-        "armnn-nnapi", ops="EXP", filter="*/base/random", device="litert:xnnpack", out=tmp_path
+        "armnn-nnapi", ops="DIV", filter="*/float32/*", device="litert", out=tmp_path
     )
     case = next(result["id"] for result in run.results if result["verdict"] == "fail")
     folder, _ = shrink(cli, tmp_path, case)
     assert (folder / "model.tflite").read_bytes()[4:8] == b"TFL3"
-    assert "EXP" in reproduce(folder).stdout
+    assert "output 0" in reproduce(folder).stdout
 
 
 @pytest.mark.long
 def test_the_script_for_onnx_js_is_javascript(cli, tmp_path):
     cli("setup", "onnxjs")
-    case = "Softmax/float32/base/large_negative"
+    case = "Softmax/float32/d1=5,d2=7,d3=8/large_negative"
     opsweep.sweep("onnxjs-cpu", ops="Softmax", filter=case, out=tmp_path)
     folder, _ = shrink(cli, tmp_path, case)
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")

@@ -75,6 +75,7 @@ def test_it_overwrites_no_file(cli, target_file):
     assert target.read_text() == TARGET
 
 
+@pytest.mark.long
 def test_a_device_with_no_list_gets_one_and_then_shows_only_news(cli, tmp_path):
     ops = "Add,Cast,Exp,Neg,Tanh"
     lacks = "no_float64+no_opset_6+no_exp+no_old_int32_add"

@@ -38,6 +38,7 @@ def passes(request, tmp_path_factory):
     ]
 
 
+@pytest.mark.long
 def test_the_blocks_are_bit_exact_also_under_back_pressure(passes):
     _, free, held_up = passes
     for results in (free, held_up):
@@ -47,6 +48,7 @@ def test_the_blocks_are_bit_exact_also_under_back_pressure(passes):
     assert sum(slower) > 0.8 * len(slower)
 
 
+@pytest.mark.long
 def test_the_systemc_units_take_the_blocks_cycles(passes):
     model, rtl, _ = passes
     errors = [abs(model[key]["cycles"] / result["cycles"] - 1) for key, result in rtl.items()]
@@ -84,11 +86,13 @@ def example(tmp_path_factory):
     return folder
 
 
+@pytest.mark.long
 def test_the_model_runs_in_another_platform(example):
     output = subprocess.check_output([example / "soc"], text=True, stderr=subprocess.DEVNULL)
     assert "0 5 0 127 in " in output
 
 
+@pytest.mark.long
 def test_a_bug_edited_into_the_rtl_is_caught(example, tmp_path):
     settings = {"blocks": example / "libmy_blocks.so", "most_cycles": 2000}
     run = opsweep.sweep("x5", ops="Conv", device="bpu-rtl", settings=settings, out=tmp_path)

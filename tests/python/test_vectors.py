@@ -207,6 +207,7 @@ def test_one_wrong_bit_fails_and_stale_outputs_are_noticed(one_case, verify):
     assert "differ" in verify(status=1).results[0]["message"]
 
 
+@pytest.mark.long
 def test_the_example_bench_is_bit_exact(export, verify, tmp_path):
     sources = sorted((ROOT / "examples/test_bench").glob("*.sv"))
     build = ["verilator", "--binary", "--top-module", "bench", "-MAKEFLAGS", "OPT_GLOBAL=-O0"]

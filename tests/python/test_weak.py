@@ -156,6 +156,7 @@ def test_only_a_few_random_results_are_ever_weak(tmp_path, target, ops):
     assert any(result["params"]["data"] == "contrast" for result in results)
 
 
+@pytest.mark.long
 def test_a_limit_with_few_results_rests_on_a_case_that_can_fail(x5_run):
     weak = {result["id"] for result in x5_run.results if result["reason"] == "weak"}
     rules = [rule for rule in x5_run.summary["rules"]["list"] if rule["op"] == "GlobalMaxPool"]
