@@ -30,6 +30,13 @@ Quantisation sum_scales(const NodeView& node, int axis) {
   return sums;
 }
 
+/// A convolution's channels come second, and a matrix product's last.
+int channel_axis_of_sums(const NodeView& node) {
+  const bool is_convolution =
+      node.op().weight_axis && node.rank(1) > 2 && node.op().weight_axis(node) < 2;
+  return is_convolution ? 1 : std::max(static_cast<int>(node.output().shape.size()) - 1, 0);
+}
+
 Quantisation bias_scales(const NodeView& reader, const Shape& shape) {
   Quantisation sums = sum_scales(reader, static_cast<int>(shape.size()) - 1);
   sums.scales.resize(!shape.empty() && shape.back() == std::ssize(sums.scales) ? sums.scales.size()
@@ -227,7 +234,7 @@ void calibrate_node(DataSet data, const Arithmetic& arithmetic, const Encodings&
       continue;
     }
     if (type.dtype == DType::int32) {
-      type.quantisation = sum_scales(view, 1);
+      type.quantisation = sum_scales(view, channel_axis_of_sums(view));
       continue;
     }
     type.quantisation = widest_input(view, type.dtype);

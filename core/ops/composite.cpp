@@ -11,6 +11,18 @@ bool only_passes_values_on(const Node& node) {
   return find_operator(node.op).effect != Effect::computes || node.op == "Clip";
 }
 
+/// The axis of `to` that holds the same elements as `axis` of `from`, after a reshape.
+std::optional<int> axis_after_reshape(const Shape& from, int axis, const Shape& to) {
+  const int64_t outer = element_count(from, 0, axis);
+  int64_t before = 1;
+  for (size_t i = 0; i < to.size(); before *= to[i++]) {
+    if (before == outer && to[i] == from[axis]) {
+      return static_cast<int>(i);
+    }
+  }
+  return std::nullopt;
+}
+
 /// Gives a result's codes to the real values that become it without further arithmetic.
 void spread_codes(Graph& graph, const std::string& name, const TensorType& result) {
   const Node* producer = graph.producer(name);
@@ -18,12 +30,16 @@ void spread_codes(Graph& graph, const std::string& name, const TensorType& resul
   if (producer == nullptr || type.quantisation || type.dtype != DType::float32) {
     return;
   }
-  type = {result.dtype, type.shape, result.quantisation};
+  Quantisation codes = result.quantisation.value();
+  if (codes.per_channel()) {
+    codes.axis = axis_after_reshape(result.shape, codes.axis, type.shape).value_or(codes.axis);
+  }
+  type = {result.dtype, type.shape, codes};
   if (only_passes_values_on(*producer)) {
     const Operator& op = find_operator(producer->op);
     for (size_t i = 0; i < producer->inputs.size(); ++i) {
       if (op.operand(i).kind == OperandKind::data && !producer->inputs[i].empty()) {
-        spread_codes(graph, producer->inputs[i], result);
+        spread_codes(graph, producer->inputs[i], type);
       }
     }
   }
@@ -36,18 +52,6 @@ void rename(Graph& graph, const std::string& from, const std::string& to) {
   }
   graph.values[to] = graph.value(from);
   graph.values.erase(from);
-}
-
-/// The axis of `to` that holds the same elements as `axis` of `from`, after a reshape.
-std::optional<int> axis_after_reshape(const Shape& from, int axis, const Shape& to) {
-  const int64_t outer = element_count(from, 0, axis);
-  int64_t before = 1;
-  for (size_t i = 0; i < to.size(); before *= to[i++]) {
-    if (before == outer && to[i] == from[axis]) {
-      return static_cast<int>(i);
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -150,7 +154,11 @@ std::string Parts::reshape(const std::string& name, const Shape& shape) {
   whole_.require(element_count(shape) == value.type.elements(), "cannot shape {} as {}",
                  to_string(value.type), to_string(shape));
   if (!value.constant || value.type.quantisation.value_or(Quantisation()).in_blocks()) {
-    return add("Reshape", {name, list(shape)});
+    // Otherwise a size of 0 would stand for the input's.
+    const bool allows_zero = element_count(shape) == 0 && find_operator("Reshape").attribute(
+                                                              "allowzero", graph_.opset) != nullptr;
+    return add("Reshape", {name, list(shape)},
+               allows_zero ? Attributes{{"allowzero", 1}} : Attributes());
   }
   if (auto& codes = value.type.quantisation; codes && codes->per_channel()) {
     const std::optional<int> axis = axis_after_reshape(value.type.shape, codes->axis, shape);

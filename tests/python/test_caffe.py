@@ -97,3 +97,21 @@ def test_the_layers_agree_with_opencv(cli, tmp_path):
     print(sorted(agreeing))
     assert differing == {}
     assert len(agreeing) >= 25
+
+
+def test_wide_sums_have_a_scale_for_each_output_of_an_inner_product(tmp_path):
+    grid = {"type": ["int8"], "output_type": ["int32"], "axis": [0, 1, 2, 3], "num_output": [7]}
+    run = opsweep.sweep("x5-caffe", ops="InnerProduct", grid=grid, out=tmp_path)
+    assert [each["comparison"] for each in run.results] == ["exact"] * 4
+    assert not run.failed
+
+
+def test_no_near_miss_takes_a_blob_from_an_input():
+    ids = [
+        case.id
+        for case in opsweep.cases(
+            "x5-caffe", ops="graphs", level="nightly", filter="graphs/pattern/caffe_conv_pool/*"
+        )
+    ]
+    assert any("near_miss=" in each for each in ids)
+    assert [each for each in ids if "from_input" in each] == []

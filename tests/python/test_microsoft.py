@@ -293,3 +293,9 @@ def test_a_chip_that_lists_rms_normalization_takes_the_simplified_norms_from_ops
 @pytest.mark.parametrize(("opset", "past", "tokens"), [(11, 0, 5), (14, 5, 1), (23, 4, 3)])
 def test_a_decoder_layer_with_a_cache(opset, past, tokens):
     assert_runs_as_on_onnx_runtime(*decoder_step(opset, past, tokens), {"GroupQueryAttention"})
+
+
+def test_a_cache_may_have_an_empty_batch(tmp_path):
+    case = f"{DOMAIN}.Attention/float32/past=70*empty_sizes=batch/random"
+    options = {"ops": f"{DOMAIN}.Attention", "level": "nightly", "device": "reference"}
+    assert not opsweep.sweep("onnx-microsoft", filter=case, out=tmp_path, **options).failed

@@ -11,6 +11,13 @@ bool is_intermediate(const Graph& graph, const std::string& value) {
   return graph.producer(value) != nullptr && !graph.is_output(value);
 }
 
+/// A Caffe layer's weights lie in its model's file, and no tensor can take their place.
+bool is_a_blob(const Graph& graph, const std::string& value) {
+  return std::ranges::any_of(graph.consumers(value), [](const Node* reader) {
+    return find_operator(reader->op).domain == domains::caffe;
+  });
+}
+
 bool holds_reals(const Graph& graph, const std::string& value) {
   return graph.value(value).type.dtype == DType::float32;
 }
@@ -76,7 +83,8 @@ bool make_output(const Target& /*target*/, PatternGraph& pattern, const std::str
 bool feed_constant(const Target& /*target*/, PatternGraph& pattern, const std::string& value) {
   Graph& graph = pattern.graph;
   if (!graph.value(value).constant || graph.value(value).type.dtype == DType::int64 ||
-      graph.value(value).type.elements() == 0 || decides_a_shape(graph, value)) {
+      graph.value(value).type.elements() == 0 || decides_a_shape(graph, value) ||
+      is_a_blob(graph, value)) {
     return false;
   }
   graph.value(value).constant = false;
