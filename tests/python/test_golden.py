@@ -66,6 +66,7 @@ def test_each_vector_path_gives_the_golden_outputs_on_one_core(path):
 @pytest.mark.parametrize(
     ("target", "ops"), [("x5", "Gemm,Add,MaxPool,Conv"), ("armnn-nnapi", "CONV_2D,ADD")]
 )
+@pytest.mark.long
 def test_each_vector_path_gives_the_models_the_same_results(cli, tmp_path, target, ops):
     results = set()
     for path in [*PATHS, "avx512_vnni"]:

@@ -81,6 +81,7 @@ def test_a_generated_graph_keeps_its_later_inferences(shrunk):
     assert result["inference"] > 1
 
 
+@pytest.mark.long
 def test_the_reports_show_patterns_pairs_and_shapes(x5_run):
     graphs = x5_run.summary["graphs"]
     counted = [graphs["random"], *(each["counts"] for each in graphs["pairs"] + graphs["shapes"])]

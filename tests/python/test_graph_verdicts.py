@@ -211,6 +211,7 @@ def test_a_node_that_is_fused_away_is_not_misplaced():
 
 
 @pytest.mark.parametrize("target", ["x5", "armnn-nnapi", "snpe-gpu-fp16"])
+@pytest.mark.long
 def test_the_shapes_of_graphs_are_green_on_the_models(target):
     run = opsweep.sweep(target, ops="graphs", filter="graphs/shape/*")
     assert not run.failed

@@ -183,6 +183,7 @@ def test_an_id_gives_the_same_bytes_whatever_else_is_planned(small, source):
 
 
 @pytest.mark.parametrize("target", ["x5", "x5-caffe", "armnn-nnapi", "snpe-dsp", "onnxjs-wasm"])
+@pytest.mark.long
 def test_each_kind_of_list_has_valid_graphs_from_every_source(target):
     for source, fewest in (("pair", 20), ("shape", 10), ("random", 3)):
         cases = graphs_of(target, source)

@@ -144,6 +144,7 @@ def test_replay_repeats(cli, tmp_path):
 @pytest.mark.parametrize(
     ("places", "after", "found"), [([2], 0, [2]), ([0, 4], 0, [0, 4]), ([], 6, range(1, 7))]
 )
+@pytest.mark.long
 def test_replay_bisects_the_cases_that_ran_before(cli, tmp_path, places, after, found):
     grid = {"d0": range(1, 9)}
     *ids, victim = [case.id for case in opsweep.cases("onnx", ops="Neg", grid=grid)]

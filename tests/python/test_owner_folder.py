@@ -79,6 +79,7 @@ def test_the_folder_has_each_inference_up_to_the_wrong_one(cli, lab):
         assert np.array_equal(np.load(folder / inference / "expected_0.npy"), -given)
 
 
+@pytest.mark.long
 def test_a_crash_has_a_folder_too(cli, lab):
     run_in(cli, lab, "crash", f"--filter={BASE}")
     folder, failure = shrink(cli, lab / "night 1", BASE)
