@@ -174,6 +174,12 @@ GraphPlacement judge_graph_placement(const Target& target, const Case& test,
           {node.name, public_name(node.op), test.nodes.at(node.name).documented, *placed});
     }
   }
+  const auto is_folded = [&](const Node& node) {
+    return reported_for(outcome, node) == Placement::folded;
+  };
+  if (found.placed == Placement::native && std::ranges::all_of(test.graph.nodes, is_folded)) {
+    found.placed = Placement::folded;
+  }
   std::ranges::stable_partition(found.misplaced, is_worse);
   if (!found.misplaced.empty()) {
     // No placement is better than the one, and none that ran is as bad as the other.
