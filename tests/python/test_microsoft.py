@@ -238,7 +238,10 @@ def test_an_optimised_bert_and_its_dynamic_quantisation(tmp_path, opset):
     fusions = {"Attention", "EmbedLayerNormalization"}
     assert_runs_as_on_onnx_runtime(fused.model, feeds, written | fusions)
     options = {"DefaultTensorType": onnx.TensorProto.FLOAT}
-    quantization.quantize_dynamic(fused.model, tmp_path / "q.onnx", extra_options=options)
+    # Without VNNI, ONNX Runtime saturates the products of weights that use all eight bits.
+    quantization.quantize_dynamic(
+        fused.model, tmp_path / "q.onnx", reduce_range=True, extra_options=options
+    )
     written |= {f"Q{name}" for name in fusions}
     assert_runs_as_on_onnx_runtime(onnx.load(tmp_path / "q.onnx"), feeds, written, 0.03)
 
