@@ -140,8 +140,7 @@ class Tiring(opsweep.Device):
         )
 
 
-def test_a_budget_spreads_over_operators_and_types_and_says_what_it_left(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_a_budget_spreads_over_operators_and_types_and_says_what_it_left(tmp_path, in_own_folder):
     options = {"ops": OPS, "device": Tiring, "settings": {"cases": 24}}
     whole = opsweep.sweep("onnx", out="whole", **options)
     Path("tired").touch()

@@ -22,12 +22,12 @@ void Admission::within(std::string_view what, int64_t value, int64_t least, int6
 }
 
 void Admission::require_codes(const TensorType& type, TypeSet allowed) {
-  if (type.quantisation && type.quantisation->zero_point != 0 && allowed.contains(type.dtype)) {
-    throw Declined("the BPU takes no zero point but 0");
-  }
   if (!type.quantisation || !allowed.contains(type.dtype)) {
     throw Declined("the BPU takes no {}{} here", type.quantisation ? "" : "unquantised ",
                    name_of(type.dtype));
+  }
+  if (type.quantisation->zero_point != 0) {
+    throw Declined("the BPU takes no zero point but 0");
   }
 }
 
