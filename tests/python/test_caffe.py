@@ -1,6 +1,7 @@
 """Caffe models, and our layers against OpenCV's."""
 
 import json
+import re
 
 import cv2
 import numpy as np
@@ -68,9 +69,16 @@ def on_opencv(folder):
     """None where it lacks the layer, or that use of it."""
     inputs = [np.load(path) for path in sorted(folder.glob("**/input_*.npy"))]
     prototxt = folder / "model.prototxt"
-    if "lrn_param" not in (text := prototxt.read_text()):
+    text = prototxt.read_text()
+    if "lrn_param" not in text:
         # OpenCV's default is 0.0001, where caffe.proto's is 1.
-        prototxt.write_text(text.replace('type: "LRN"', 'type: "LRN" lrn_param { alpha: 1 }'))
+        text = text.replace('type: "LRN"', 'type: "LRN" lrn_param { alpha: 1 }')
+    if "convolution_param" in text and inputs[0].ndim == 5:
+        # It takes one value to stand for two axes, and reads the third from beyond them.
+        for field in ("kernel_size", "stride", "pad", "dilation"):
+            if len(lines := re.findall(rf" {field}: \d+\n", text)) == 1:
+                text = text.replace(lines[0], lines[0] * 3)
+    prototxt.write_text(text)
     try:
         net = cv2.dnn.readNetFromCaffe(prototxt, folder / "model.caffemodel")
         net.enableWinograd(False)
