@@ -6,8 +6,8 @@
 
 #include "arguments.h"
 #include "conformance/targets/own/own_operators.h"
-#include "core/formats/model_file.h"
 #include "model_arguments.h"
+#include "networks/inputs/user_model.h"
 #include "reports/network.h"
 
 namespace opsweep {
@@ -24,15 +24,14 @@ ExitStatus run_check(const Given& given) {
   for (const std::string& name : given.all("--target")) {
     of_any.merge(own_operators(targets.emplace_back(load_target(name))));
   }
-  const Graph graph = read_model(given.text("model"), options.input_shapes, of_any);
   std::vector<ModelCheck> checks;
   for (const Target& target : targets) {
     // Every target is given the same nodes, each with its own definitions where it has them.
     OwnOperators own = own_operators(target);
     own.insert(of_any.begin(), of_any.end());
-    checks.push_back(check_model(
-        own == of_any ? graph : read_model(given.text("model"), options.input_shapes, own), target,
-        options));
+    Graph graph = read_user_model(std::filesystem::path(given.text("model")), own, options,
+                                  {.input_files = given.all("--input")});
+    checks.push_back(check_model(std::move(graph), target, options, given.text("--device")));
   }
   if (given.has("--json")) {
     Json list = Json::array();
@@ -41,9 +40,8 @@ ExitStatus run_check(const Given& given) {
   } else {
     fmt::print("{}", check_text(checks));
   }
-  const bool failed = std::ranges::any_of(checks, [&](const ModelCheck& check) {
-    return std::ranges::any_of(check.nodes, [&](auto& node) { return node.placement >= failing; });
-  });
+  const bool failed =
+      std::ranges::any_of(checks, [&](const ModelCheck& check) { return check.fails(failing); });
   return failed ? something_failed : nothing_failed;
 }
 

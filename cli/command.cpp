@@ -54,6 +54,18 @@ std::optional<double> Given::number_from_zero(const std::string& name) const {
   return value;
 }
 
+std::vector<double> Given::numbers(const std::string& name) const {
+  std::vector<double> numbers;
+  for (const std::string& word : all(name)) {
+    const auto value = parse_number<double>(word);
+    if (!value || !std::isfinite(*value)) {
+      throw InputError("{} has '{}', which is not a number", name, word);
+    }
+    numbers.push_back(*value);
+  }
+  return numbers;
+}
+
 Registry<Command>& commands() {
   static Registry<Command> registry;
   return registry;

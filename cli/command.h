@@ -39,6 +39,7 @@ struct Given {
   std::optional<int64_t> integer(const std::string& name, int64_t least, int64_t most) const;
   std::optional<double> positive_number(const std::string& name) const;
   std::optional<double> number_from_zero(const std::string& name) const;
+  std::vector<double> numbers(const std::string& name) const;
 };
 
 struct Command {

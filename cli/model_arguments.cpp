@@ -1,16 +1,24 @@
 #include "model_arguments.h"
 
 #include "core/formats/model_file.h"
-#include "networks/user_options.h"
+#include "networks/inputs/user_options.h"
 
 namespace opsweep {
 
 Arguments model_arguments() {
   using Takes = Argument::Takes;
-  return {{"model", "The model file", Takes::one, true},
-          {"--input-shape", "An input's shape, as NAME=1x3x224x224", Takes::many},
-          {"--node", "An override: NAME=cpu, NAME=accelerator or NAME=int16", Takes::many},
-          {"--hb-config", "Take overrides and calibration settings from an hb_mapper YAML file"}};
+  return {
+      {"model", "The model file", Takes::one, true},
+      {"--input-shape", "An input's shape, as NAME=1x3x224x224", Takes::many},
+      {"--input",
+       "A .npy, .npz, JPEG, PNG or raw file, as FILE or NAME=FILE. It gives open sizes too.",
+       Takes::many},
+      {"--node",
+       "An override for a name, an operator or a glob: NODES=cpu, =accelerator, =int16 or =int8",
+       Takes::many},
+      {"--device",
+       "The hardware model, whose driver has a say in placement (default: the target's own)"},
+      {"--hb-config", "Take overrides and calibration settings from an hb_mapper YAML file"}};
 }
 
 ModelOptions read_model_options(const Given& given) {

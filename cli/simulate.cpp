@@ -3,8 +3,9 @@
 #include "arguments.h"
 #include "conformance/targets/own/own_operators.h"
 #include "core/files.h"
-#include "core/formats/model_file.h"
 #include "model_arguments.h"
+#include "networks/inputs/user_model.h"
+#include "networks/inputs/user_options.h"
 #include "reports/network.h"
 #include "reports/trace.h"
 
@@ -20,14 +21,17 @@ ExitStatus run_simulate(const Given& given) {
        .calibration_folders = given.all("--calibration"),
        .seed = static_cast<uint64_t>(given.integer("--seed", 0, INT64_MAX).value_or(0))},
       {given.text("--device"), parse_settings(given.all("--set"), "--set"), given.text("--fault")},
-      given.has("--timing-only")};
+      given.has("--timing-only"),
+      given.number_from_zero("--min-cosine"),
+      given.number_from_zero("--find-overrides")};
+  normalise_first_input(options.model, given.numbers("--mean"), given.numbers("--scale"));
   if (given.has("--method")) {
     options.model.calibration = parse_calibration(given.text("--method"));
   }
   const Target target = load_target(given.text("--target"));
-  const NetworkRun run = simulate_model(
-      read_model(given.text("model"), options.model.input_shapes, own_operators(target)), target,
-      options);
+  Graph graph = read_user_model(std::filesystem::path(given.text("model")), own_operators(target),
+                                options.model, options.samples);
+  const NetworkRun run = simulate_model(std::move(graph), target, options);
   if (given.has("--json")) {
     print_json(describe_run(run));
   } else {
@@ -46,17 +50,22 @@ const bool registered = commands().add({
     {"simulate",
      {"Run a whole model on a hardware model: placement, time and accuracy for each node",
       model_arguments() + target_argument() +
-          Arguments{{"--input", "A .npy or raw file, as FILE or NAME=FILE (default: random)",
-                     Takes::many},
-                    {"--calibration", "A folder of such files, as DIR or NAME=DIR", Takes::many},
-                    {"--method", "Calibration: max (the default), percentile[:SHARE] or kl"},
-                    {"--seed", "Seeds a random input (default 0)"},
-                    {"--timing-only", "Move no data; the cycles are the same", Takes::nothing},
-                    {"--device", "The hardware model (default: the target's own)"},
-                    {"--set", "A setting of the hardware, as KEY=VALUE", Takes::many},
-                    {"--fault", "Switch on a planted bug in the hardware model"},
-                    {"--trace", "Write a Perfetto trace to this file"},
-                    {"--html", "Write a page with the timeline and a roofline to this file"}} +
+          Arguments{
+              {"--calibration",
+               "A folder of samples, or one array of several, as PATH or NAME=PATH", Takes::many},
+              {"--mean", "Subtracted from the first input: one value, or one for each channel",
+               Takes::list},
+              {"--scale", "What it is then multiplied by, likewise", Takes::list},
+              {"--min-cosine", "Exit with status 1 if an output's cosine is below this"},
+              {"--find-overrides",
+               "Search for few int16 or CPU overrides that reach this cosine, and run with them"},
+              {"--method", "Calibration: max (the default), percentile[:SHARE] or kl"},
+              {"--seed", "Seeds a random input (default 0)"},
+              {"--timing-only", "Move no data; the cycles are the same", Takes::nothing},
+              {"--set", "A setting of the hardware, as KEY=VALUE", Takes::many},
+              {"--fault", "Switch on a planted bug in the hardware model"},
+              {"--trace", "Write a Perfetto trace to this file"},
+              {"--html", "Write a page with the timeline and a roofline to this file"}} +
           json_argument(),
       run_simulate}},
 });

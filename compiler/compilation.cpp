@@ -1,4 +1,4 @@
-// Each node of the file gets a NodePlan, and is judged as it stands. The rewriting passes then
+// Each node of the file has a NodePlan, and is judged as it stands. The rewriting passes then
 // change the graph, and every node that remains gets a Site: first by the list, and then moved to
 // the CPU by unknown shapes, the driver or a pass of the target. At the end each Site is reported
 // back to the plan of the node that it came from.
@@ -11,11 +11,12 @@
 #include "compiler/block_weights.h"
 #include "compiler/folding.h"
 #include "compiler/partition.h"
+#include "compiler/preparation.h"
 #include "compiler/rewrites.h"
 #include "compiler/vendor_passes.h"
-#include "compiler/wishes.h"
-#include "core/links.h"
+#include "core/indexed_graph.h"
 #include "core/ops/composite.h"
+#include "core/ops/unknown_operator.h"
 #include "core/values.h"
 #include "reference_ops/evaluator.h"
 #include "reference_ops/fixed/kernel.h"
@@ -43,17 +44,35 @@ std::string type_of(const NodeView& node) {
   return std::string(name_of(result));
 }
 
-class Compiler {
- public:
-  Compiler(Graph graph, const Target& target, const Declines& declines)
-      : graph_(std::move(graph)), target_(target), declines_(declines) {}
+bool has_wide_codes(const Graph& graph, const Node& node) {
+  const auto is_wide = [&](const std::string& name) {
+    return !name.empty() && graph.value(name).type.dtype == DType::int16;
+  };
+  return std::ranges::any_of(node.inputs, is_wide) || std::ranges::any_of(node.outputs, is_wide);
+}
 
-  CompiledModel compile(const ModelOptions& options, Weights weights) {
-    list_nodes();
-    prepare(weights);
-    wishes_ = Wishes(graph_, model_.nodes, origins_, target_, options);
+class Compiler : Compilation {
+ public:
+  Compiler(Compilation prepared, const Target& target, const ModelOptions& options,
+           const Declines& declines)
+      : Compilation(std::move(prepared)),
+        target_(target),
+        options_(options),
+        declines_(declines),
+        wishes_(model.nodes, target, options) {}
+
+  CompiledModel compile() && {
+    keep_source();
+    if (!target_.arithmetic.asymmetric && !target_.quantised_types.empty() &&
+        needs_symmetric_codes(graph)) {
+      model.stated_ranges = release_codes(graph);
+      model.notes.emplace_back(
+          "The model's codes have zero points, and the chip's have none, so it is requantised: "
+          "each "
+          "tensor gets symmetric codes that span the range of its own.");
+    }
     judge_file();
-    rewrite(options.keeps_listed_layers);
+    rewrite();
     place_by_list();
     place_unknown_shapes();
     place_by_driver();
@@ -63,20 +82,21 @@ class Compiler {
     if (target_.passes.contains(Pass::absorbed_transposes)) {
       absorb_transposes();
     }
-    if (!options.keeps_listed_layers) {
+    if (!options_.keeps_listed_layers) {
       fuse_tables();
     }
-    model_.rewritten = graph_;
-    model_.formatted = formatted();
-    if (target_.passes.contains(Pass::wide_last_products)) {
-      widen_last_products(model_.formatted, target_, accelerated(), wishes_.wide);
+    model.formatted = formatted();
+    model.rewritten = std::move(graph);
+    if (target_.passes.contains(Pass::wide_last_products) && !options_.output_codes) {
+      widen_last_products(model.formatted, target_, accelerated(), wide_);
     }
     if (target_.passes.contains(Pass::block_weights)) {
       quantise_blocks();
     }
+    assign_roles();
     describe_nodes();
-    model_.notes.insert(model_.notes.end(), options.notes.begin(), options.notes.end());
-    return std::move(model_);
+    model.notes.insert(model.notes.end(), options_.notes.begin(), options_.notes.end());
+    return std::move(model);
   }
 
  private:
@@ -91,132 +111,120 @@ class Compiler {
     bool accelerated() const { return placement == Placement::native && !absorbed; }
   };
 
-  NodePlan& plan_of(const std::string& name) { return model_.nodes[origins_.at(name)]; }
   bool is_accelerated(const Node* node) const {
     return node != nullptr && sites_.at(node->name).accelerated();
   }
 
-  /// The passes know nodes by name, and a file may use one twice.
-  void enter(Node& node, size_t origin) {
-    const std::string stem = node.name;
-    for (size_t number = origins_.size(); !origins_.emplace(node.name, origin).second; ++number) {
-      node.name = fmt::format("{}#{}", stem, number);
-    }
+  std::optional<bool> wished_side(const std::string& node) const {
+    return options_.overrides.empty() ? std::nullopt : wishes_.accelerated(origins.at(node));
   }
 
-  void list_nodes() {
-    for (Node& node : graph_.nodes) {
-      model_.nodes.push_back({.name = node.name,
-                              .op = public_name(node.op),
-                              .result = node.outputs.empty() ? "" : node.outputs[0]});
-      enter(node, model_.nodes.size() - 1);
+  TensorNames requested_nodes() const {
+    TensorNames names;
+    for (const Node& node : graph.nodes) {
+      if (wished_side(node.name) == true) {
+        names.insert(node.name);
+      }
     }
-    // Only ONNX files have opsets.
-    const bool is_onnx = std::ranges::none_of(graph_.nodes, [](auto& node) {
-      const Operator* op = operators().find(node.op);
-      return op != nullptr && (op->domain == domains::nnapi || op->domain == domains::caffe);
-    });
-    if (const auto [oldest, newest] = std::ranges::minmax(target_.opsets);
-        is_onnx && (graph_.opset < oldest || graph_.opset > newest)) {
-      model_.notes.push_back(fmt::format(
-          "The model has opset {}, and the list is for {}. Each node is judged all the same.",
-          graph_.opset,
-          oldest == newest ? fmt::format("opset {}", oldest)
-                           : fmt::format("opsets {} to {}", oldest, newest)));
-    }
+    return names;
   }
 
-  void prepare(Weights weights) {
-    if (weights == Weights::kept && invent_missing_weights(graph_)) {
-      model_.notes.emplace_back("The model has no weights, so they are random.");
-    }
-    infer_and_fold(graph_);
-    if (weights == Weights::kept) {
-      compute_constants(graph_);
-    } else {
-      drop_weights(graph_);
-    }
-    record(import_quantisation(graph_));
-    match_signedness(graph_, target_.quantised_types);
+  void keep_source() {
+    model.source = graph;
+    remove_constant_nodes(model.source);
   }
 
-  void record(const Removals& removals) {
-    for (const auto& [name, what] : removals) {
-      plan_of(name).reason = what;
-    }
+  /// The list's verdict, unless the node is unknown. One that only lacks its shapes is not known to
+  /// be unsupported.
+  Placement documented(const Node& node, const Judgement& judgement) const {
+    return is_unknown(node.op) && doubts.contains(origins.at(node.name)) ? Placement::fallback
+                                                                         : judgement.documented;
   }
 
   void judge_file() {
-    for (NodePlan& plan : model_.nodes) {
-      plan.listed.judgement.documented = Placement::folded;
-    }
-    for (auto& [name, listed] : judge_nodes(graph_, target_, wishes_.wide, wishes_.accelerated)) {
-      plan_of(name).listed = std::move(listed);
+    wide_ = wishes_.wide_in_file(graph, origins);
+    std::vector<ListedPlacement> listed = judge_nodes(graph, target_, wide_, requested_nodes());
+    for (size_t i = 0; i < listed.size(); ++i) {
+      if (is_unknown(graph.nodes[i].op)) {
+        listed[i].judgement = {documented(graph.nodes[i], listed[i].judgement)};
+      }
+      plan_of(graph.nodes[i].name).listed = std::move(listed[i]);
     }
   }
 
-  void rewrite(bool keeps_listed_layers) {
-    record(remove_constant_nodes(graph_));
-    model_.source = graph_;
-    std::vector<Node> whole = std::exchange(graph_.nodes, {});
-    for (Node& node : whole) {
+  void rewrite() {
+    record(remove_constant_nodes(graph));
+    if (!model.stated_ranges.empty()) {
+      restore_clamps(graph, model.stated_ranges,
+                     [&](Node& clamp) { enter(clamp, origins.at(clamp.name)); });
+    }
+    for (Node& node : std::exchange(graph.nodes, {})) {
       const bool is_listed = !plan_of(node.name).listed.row.empty();
-      if (is_listed && keeps_listed_layers) {
-        graph_.nodes.push_back(std::move(node));
+      if (is_listed && options_.keeps_listed_layers) {
+        graph.nodes.push_back(std::move(node));
       } else {
         add_expanded(std::move(node), is_listed);
       }
     }
-    record(remove_no_ops(graph_));
-    record(fold_into_weights(graph_, [&](const Node& node) {
-      return !wishes_.on_cpu.contains(origins_.at(node.name));
-    }));
-    align_constant_matrices(graph_);
+    record(remove_no_ops(graph));
+    record(fold_into_weights(graph,
+                             [&](const Node& node) { return wished_side(node.name) != false; }));
+    align_constant_matrices(graph);
+    wide_ = wishes_.wide_after_passes(graph, origins, std::move(wide_));
   }
 
   /// Adds a node to the graph, or its parts where the list or the passes need to see those.
   void add_expanded(Node node, bool has_row) {
-    const NodeView view(graph_, node);
+    const NodeView view(graph, node);
     // Parts are made for exact sizes.
-    if (is_composite(view) && !is_quantised(view) && has_only_exact_tensors(graph_, node)) {
+    if (is_composite(view) && !is_quantised(view) && has_only_exact_tensors(graph, node)) {
       Graph parts = parts_of(view);
       if (!has_row || (is_made_of_parts(view) && is_foldable(parts) &&
                        find_fixed_kernel(view, target_.arithmetic) == nullptr)) {
-        graph_.values.merge(parts.values);
+        graph.values.merge(parts.values);
         for (Node& part : parts.nodes) {
-          enter(part, origins_.at(node.name));
+          enter(part, origins.at(node.name));
           if (has_row) {
             inheriting_.insert(part.name);
           }
-          if (wishes_.accelerated.contains(node.name)) {
-            wishes_.accelerated.insert(part.name);
-          }
-          const bool part_has_row = has_row || target_.row_for({graph_, part}) != nullptr;
+          const bool part_has_row = has_row || target_.row_for({graph, part}) != nullptr;
           add_expanded(std::move(part), part_has_row);
         }
         return;
       }
     }
-    graph_.nodes.push_back(std::move(node));
+    graph.nodes.push_back(std::move(node));
   }
 
   void place_by_list() {
-    const auto listed = judge_nodes(graph_, target_, wishes_.wide, wishes_.accelerated);
-    for (const Node& node : graph_.nodes) {
+    const std::vector<ListedPlacement> listed =
+        judge_nodes(graph, target_, wide_, requested_nodes());
+    sites_.reserve(listed.size());
+    for (size_t i = 0; i < listed.size(); ++i) {
+      const Node& node = graph.nodes[i];
       const ListedPlacement& own =
-          inheriting_.contains(node.name) ? plan_of(node.name).listed : listed.at(node.name);
-      Site& site = sites_[node.name] = {own.judgement.documented, own.format};
-      if (standing(site.placement) != 1) {
+          inheriting_.contains(node.name) ? plan_of(node.name).listed : listed[i];
+      Site& site = sites_[node.name] = {documented(node, own.judgement), own.format};
+      if (is_unknown(node.op)) {
+        site.reason = why_unknown(node);
+      } else if (standing(site.placement) != 1) {
         site.reason = explain(own.judgement);
       } else if (site.placement == Placement::folded) {
         site.reason = "removed by the vendor's converter";
       } else if (own.format.values != default_format(target_).values) {
         site.reason = "listed in float32 only";
+      } else if (own.format.is_narrow) {
+        keep_narrow(site);
       }
-      if (wishes_.on_cpu.contains(origins_.at(node.name))) {
+      if (wished_side(node.name) == false) {
         send_to_cpu(node, "asked for on the CPU");
       }
     }
+  }
+
+  static void keep_narrow(Site& site) {
+    site.format.is_narrow = true;
+    site.reason = fmt::format("stays {}, since it takes no int16", name_of(site.format.values));
   }
 
   void send_to_cpu(const Node& node, std::string reason) {
@@ -227,8 +235,8 @@ class Compiler {
 
   /// An accelerator's program is built before the data is seen.
   void place_unknown_shapes() {
-    for (const Node& node : graph_.nodes) {
-      const NodeView view(graph_, node);
+    for (const Node& node : graph.nodes) {
+      const NodeView view(graph, node);
       const bool reads_unknown = sizes_of_inputs(view) != Sizes::exact;
       // Nor can a converter fold a size that it does not know.
       if (Site& site = sites_.at(node.name);
@@ -241,7 +249,7 @@ class Compiler {
       if (reads_unknown) {
         send_to_cpu(node, "the shape of its input depends on the data");
       } else if (!view.op().data_dependent_shape && !view.op().structural &&
-                 !has_only_exact_tensors(graph_, node)) {
+                 !has_only_exact_tensors(graph, node)) {
         send_to_cpu(node, works_on_values(view) ? "its input is not a tensor"
                                                 : "the shape of its result depends on the data");
       }
@@ -249,28 +257,37 @@ class Compiler {
   }
 
   Options options_of(const std::string& name) const {
-    return wishes_.accelerated.contains(name)
-               ? Options(target_.options.begin(), target_.options.end())
-               : Options();
+    return wished_side(name) == true ? Options(target_.options.begin(), target_.options.end())
+                                     : Options();
   }
 
   FormattedGraph formatted() const {
     return apply_formats(
-        graph_,
+        graph,
         [&](const Node& node) {
-          return is_accelerated(&node) ? sites_.at(node.name).format : Format();
+          const Site& site = sites_.at(node.name);
+          return site.accelerated() ? site.format : Format();
         },
-        wishes_.wide);
+        wide_);
   }
 
+  /// A node that is declined with 16-bit codes gets a second chance without them.
   void place_by_driver() {
-    if (!declines_) {
-      return;
-    }
-    const FormattedGraph trial = formatted();
-    for (const Node& node : trial.graph.nodes) {
-      if (!trial.conversions.contains(node.name) && is_accelerated(&node)) {
-        if (const auto reason = declines_({trial.graph, node}, options_of(node.name))) {
+    for (bool is_settled = !declines_; !is_settled;) {
+      is_settled = true;
+      const FormattedGraph trial = formatted();
+      const IndexedGraph index(trial.graph);
+      for (const Node& node : trial.graph.nodes) {
+        if (trial.conversions.contains(node.name) || !is_accelerated(&node)) {
+          continue;
+        }
+        const auto reason = declines_({trial.graph, node}, options_of(node.name));
+        Site& site = sites_.at(node.name);
+        if (reason && !wide_.empty() && !site.format.is_narrow &&
+            has_wide_codes(trial.graph, node)) {
+          keep_narrow(site);
+          is_settled = false;
+        } else if (reason) {
           send_to_cpu(node, "listed, but the model's driver declines it: " + *reason);
         }
       }
@@ -282,13 +299,13 @@ class Compiler {
   }
 
   void spare_hand_overs() {
-    for (const Node* node : passive_nodes(graph_, accelerated(), wishes_.accelerated)) {
+    for (const Node* node : passive_nodes(graph, accelerated(), requested_nodes())) {
       send_to_cpu(*node, "passive: it only moves data, and no neighbour is on the accelerator");
     }
   }
 
   void absorb_transposes() {
-    for (const auto& [transpose, conv] : absorbed_transposes(graph_, accelerated())) {
+    for (const auto& [transpose, conv] : absorbed_transposes(graph, accelerated())) {
       sites_.at(transpose) = {Placement::native, {}, "absorbed by " + conv, true};
     }
   }
@@ -300,7 +317,7 @@ class Compiler {
     const auto may_fuse = [&](const Node& node) {
       return is_accelerated(&node) && sites_.at(node.name).format.is_coded();
     };
-    for (const auto& [product, gate] : fuse_silu(graph_, may_fuse)) {
+    for (const auto& [product, gate] : fuse_silu(graph, may_fuse)) {
       sites_.at(product).reason = "one table with " + gate;
       stand_ins_[product] = gate;
     }
@@ -314,36 +331,63 @@ class Compiler {
              !(declines_ && declines_(node, options));
     };
     for (const auto& [name, change] :
-         quantise_weights_in_blocks(model_.formatted.graph, target_.blocks, accepts)) {
+         quantise_weights_in_blocks(model.formatted.graph, target_.blocks, accepts)) {
       sites_.at(name).reason = change;
     }
   }
 
-  void describe_nodes() {
-    Graph& graph = model_.formatted.graph;
-    for (const Node& node : graph.nodes) {
-      model_.roles[node.name] =
-          model_.formatted.conversions.contains(node.name)
-              ? NodeRole()
-              : NodeRole{origins_.at(node.name), is_accelerated(&node), options_of(node.name)};
+  /// The accelerator itself narrows codes that it wrote, for the node that reads them.
+  NodeRole role_of_conversion(const NodeView& conversion, const Links& links) const {
+    const Node* source = links.producer(conversion.node().inputs[0]);
+    if (!conversion.input(0).quantisation || !conversion.output().quantisation ||
+        !is_accelerated(source)) {
+      return {};
     }
-    const auto on_accelerator = [&](const Node& node) {
-      return model_.roles.at(node.name).accelerated;
-    };
-    const std::vector<Stretch> stretches = partition(graph, on_accelerator);
-    const Links links(graph);
+    Graph alone{.opset = conversion.opset(), .nodes = {conversion.node()}};
+    alone.values[alone.nodes[0].inputs[0]] = {conversion.input(0)};
+    alone.values[alone.nodes[0].outputs[0]] = {conversion.output()};
+    convert_by_reshaping(alone, alone.nodes[0]);
+    if (declines_ && declines_({alone, alone.nodes[0]}, {})) {
+      return {};
+    }
+    return {origins.at(links.readers(conversion.node().outputs[0]).at(0)->name), true};
+  }
+
+  void assign_roles() {
+    const Graph& final_graph = model.formatted.graph;
+    const Links links(final_graph);
+    for (const Node& node : final_graph.nodes) {
+      model.roles[node.name] =
+          model.formatted.conversions.contains(node.name)
+              ? role_of_conversion({final_graph, node}, links)
+              : NodeRole{origins.at(node.name), is_accelerated(&node), options_of(node.name)};
+    }
+  }
+
+  void describe_nodes() {
+    Graph& final_graph = model.formatted.graph;
+    const std::vector<Stretch> stretches = partition(
+        final_graph, [&](const Node& node) { return model.roles.at(node.name).accelerated; });
+    const Links links(final_graph);
     for (const Stretch& stretch : stretches) {
       for (size_t i = stretch.begin; i < stretch.end; ++i) {
-        if (const Node& node = graph.nodes[i]; model_.roles.at(node.name).origin) {
-          describe(node.name, type_of({graph, node}),
-                   stretch.accelerated ? std::optional(model_.subgraphs) : std::nullopt);
+        if (const Node& node = final_graph.nodes[i];
+            !model.formatted.conversions.contains(node.name)) {
+          describe(node.name, type_of({final_graph, node}),
+                   stretch.accelerated ? std::optional(model.subgraphs) : std::nullopt);
           choose_result(node, links);
         }
       }
-      model_.subgraphs += stretch.accelerated ? 1 : 0;
+      model.subgraphs += stretch.accelerated ? 1 : 0;
     }
     for (const auto& [name, stand_in] : stand_ins_) {
       describe(name, plan_of(stand_in).type, plan_of(stand_in).subgraph);
+    }
+    for (const auto& [origin, doubt] : doubts) {
+      if (std::string& reason = model.nodes[origin].reason; doubt.fits_guess) {
+        reason += fmt::format("{}on shapes that are guessed after '{}'", reason.empty() ? "" : "; ",
+                              doubt.after);
+      }
     }
   }
 
@@ -352,8 +396,9 @@ class Compiler {
     const Node* reader = links.sole_reader(node.outputs[0]);
     const bool clamped = reader != nullptr && is_clamp(*reader) && is_accelerated(reader);
     const std::string& name = (clamped ? *reader : node).outputs[0];
-    if (model_.source.values.contains(name)) {
-      plan_of(node.name).result = name;
+    if (NodePlan& plan = plan_of(node.name);
+        plan.result != name && model.source.values.contains(name)) {
+      plan.result = name;
     }
   }
 
@@ -369,25 +414,34 @@ class Compiler {
     }
   }
 
-  Graph graph_;
   const Target& target_;
+  const ModelOptions& options_;
   const Declines& declines_;
-  CompiledModel model_;
   Wishes wishes_;
-  /// The index of the file's node that each node is, or is a part of.
-  std::map<std::string, size_t> origins_;
+  /// The tensors that get 16-bit codes.
+  TensorNames wide_;
   /// The parts of layers that the list judges whole.
   TensorNames inheriting_;
-  std::map<std::string, Site> sites_;
+  std::unordered_map<std::string, Site> sites_;
   /// For a node that was fused away, the one that does its work.
   std::map<std::string, std::string> stand_ins_;
 };
 
 }  // namespace
 
+std::string first_few(std::vector<std::string> names) {
+  constexpr size_t most = 5;
+  const size_t more = names.size() - std::min(names.size(), most);
+  names.resize(names.size() - more);
+  return fmt::format("{}{}", fmt::join(names, ", "),
+                     more > 0 ? fmt::format(" and {} more", more) : "");
+}
+
 CompiledModel compile_model(Graph graph, const Target& target, const ModelOptions& options,
                             Weights weights, const Declines& declines) {
-  return Compiler(std::move(graph), target, declines).compile(options, weights);
+  return Compiler(prepare_model(std::move(graph), target, options, weights), target, options,
+                  declines)
+      .compile();
 }
 
 }  // namespace opsweep

@@ -2,6 +2,7 @@
 
 #include "compiler/listed_placement.h"
 #include "compiler/model_options.h"
+#include "compiler/symmetric_codes.h"
 
 namespace opsweep {
 
@@ -24,7 +25,7 @@ struct NodePlan {
 
 /// Where a node of the compiled graph comes from, and where it runs.
 struct NodeRole {
-  /// An index into CompiledModel::nodes. A conversion has none.
+  /// An index into CompiledModel::nodes. A conversion on the host has none.
   std::optional<size_t> origin;
   bool accelerated = false;
   Options options;
@@ -33,7 +34,13 @@ struct NodeRole {
 struct CompiledModel {
   std::vector<NodePlan> nodes;
   std::vector<std::string> notes;
+  /// Why the vendor's tool would not take the model at all. Empty if it would.
+  std::string refusal;
   int subgraphs = 0;
+  /// The outputs as the file names them. Those of the graphs below may have other names.
+  std::vector<std::string> outputs;
+  /// Of the tensors whose codes had zero points. They need no calibration.
+  StatedRanges stated_ranges;
   /// The model before any pass that changes its arithmetic: the float reference.
   Graph source;
   /// After the passes and before any change of format: what calibration observes.
@@ -43,6 +50,9 @@ struct CompiledModel {
   /// By the names of the nodes of `formatted`.
   std::map<std::string, NodeRole> roles;
 };
+
+/// "a, b, c and 4 more"
+std::string first_few(std::vector<std::string> names);
 
 enum class Weights { dropped, kept };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/indexed_graph.h"
 #include "core/ops/typing.h"
 #include "core/random.h"
 #include "core/values.h"
@@ -31,25 +32,18 @@ bool is_needed_for_shapes(const NodeView& node, size_t i) {
 
 /// Gives a constant its value, and those that it is made from theirs.
 void compute_constant(Graph& graph, const std::string& name) {
-  if (graph.value(name).is_evaluated()) {
-    return;
-  }
-  std::set<std::string> wanted{name};
-  std::vector<const Node*> needed;
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (std::ranges::none_of(node->outputs,
-                             [&](auto& output) { return wanted.contains(output); })) {
-      continue;
-    }
-    needed.push_back(&*node);
-    for (const std::string& input : node->reads()) {
-      if (!graph.value(input).is_evaluated() && !reads_only_known_shapes({graph, *node})) {
-        wanted.insert(input);
-      }
+  // Nodes lie in one array, so their addresses are in the order of execution.
+  std::set<const Node*> needed;
+  for (std::vector<std::string> wanted{name}; !wanted.empty();) {
+    const std::string next = std::move(wanted.back());
+    wanted.pop_back();
+    const Node* node = graph.value(next).is_evaluated() ? nullptr : graph.producer(next);
+    if (node != nullptr && needed.insert(node).second && !reads_only_known_shapes({graph, *node})) {
+      std::ranges::move(node->reads(), std::back_inserter(wanted));
     }
   }
-  for (auto node = needed.rbegin(); node != needed.rend(); ++node) {
-    run_on_host(graph, **node);
+  for (const Node* node : needed) {
+    run_on_host(graph, *node);
   }
   if (!graph.value(name).is_evaluated()) {
     throw InputError("the model holds no values for '{}'", name);
@@ -58,7 +52,7 @@ void compute_constant(Graph& graph, const std::string& name) {
 
 class Folder {
  public:
-  explicit Folder(Graph& graph) : graph_(graph) {
+  explicit Folder(Graph& graph) : graph_(graph), index_(graph) {
     for (const auto& [name, value] : graph.values) {
       if (value.constant && !value.is_evaluated()) {
         unknown_.insert(name);
@@ -162,6 +156,7 @@ class Folder {
   }
 
   Graph& graph_;
+  IndexedGraph index_;
   /// A file of structure alone has constants whose values nobody knows.
   std::set<std::string, std::less<>> unknown_;
   StandIns stand_ins_;
@@ -190,28 +185,21 @@ const Tensor& constant_data(Graph& graph, const std::string& name) {
 }
 
 void infer_and_fold(Graph& graph) {
+  infer_under_guard(graph, [](Node&, const std::function<void()>& infer) { infer(); });
+}
+
+void infer_under_guard(Graph& graph, const TypingGuard& guard) {
   Folder folder(graph);
-  for (const Node& node : graph.nodes) {
-    folder.add(node);
+  for (Node& node : graph.nodes) {
+    guard(node, [&] { folder.add(node); });
   }
   for (const std::string& name : graph.outputs) {
     graph.value(name);  // throws if nothing defines it
   }
 }
 
-void infer_around_failures(Graph& graph,
-                           const std::function<void(const Node&, const InputError&)>& stand_in) {
-  Folder folder(graph);
-  for (const Node& node : graph.nodes) {
-    try {
-      folder.add(node);
-    } catch (const InputError& error) {
-      stand_in(node, error);
-    }
-  }
-}
-
 bool invent_missing_weights(Graph& graph) {
+  const IndexedGraph index(graph);
   Random random(0);
   bool invented = false;
   for (auto& [name, value] : graph.values) {
@@ -241,7 +229,8 @@ void compute_constants(Graph& graph) {
 void drop_weights(Graph& graph) {
   constexpr int64_t largest_kept = 1 << 12;
   for (auto& [name, value] : graph.values) {
-    if (is_float(value.type.real_dtype()) && value.type.elements() > largest_kept) {
+    if (is_float(value.type.dtype) && !value.type.quantisation &&
+        value.type.elements() > largest_kept) {
       value.data.reset();
     }
   }

@@ -10,10 +10,11 @@ namespace opsweep {
 /// A size that depends on the inputs' data is marked in its type, and never becomes a constant.
 void infer_and_fold(Graph& graph);
 
-/// The same, but `stand_in` is called for each node that cannot be typed, with the reason. It must
-/// define the node's results, or throw.
-void infer_around_failures(Graph& graph,
-                           const std::function<void(const Node&, const InputError&)>& stand_in);
+/// Is given each node in turn, and the step that types it. It may change the node's results, or
+/// define them in place of that step.
+using TypingGuard = std::function<void(Node&, const std::function<void()>& infer)>;
+
+void infer_under_guard(Graph& graph, const TypingGuard& guard);
 
 /// Computes a constant's data, and that of the constants it is made from.
 const Tensor& constant_data(Graph& graph, const std::string& name);
@@ -27,7 +28,7 @@ bool is_folded(const NodeView& node);
 /// Gives every constant its data.
 void compute_constants(Graph& graph);
 
-/// Forgets the data of weights, so that later passes do no work on them.
+/// Forgets the data of weights that are not quantised, so that later passes do no work on them.
 void drop_weights(Graph& graph);
 
 /// Runs a node of a typed graph in real numbers. A shape that depends on data becomes the real one.

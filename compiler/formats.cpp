@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_set>
 
 #include "compiler/folding.h"
 #include "core/float_format.h"
@@ -42,6 +43,11 @@ bool has_tied_parameters(const NodeView& node) {
   return names.contains(node.node().op);
 }
 
+/// Whether the node's results have the codes of its inputs.
+bool passes_codes_on(const NodeView& node) {
+  return node.op().effect != Effect::computes || is_clamp(node.node());
+}
+
 class Formatter {
  public:
   Formatter(const Graph& graph, const TensorNames& wide)
@@ -53,6 +59,7 @@ class Formatter {
 
   void add(const NodeView& node, const Format& format) {
     Node formatted = node.node();
+    narrow_results(node, format);
     for (size_t i = 0; i < node.input_count(); ++i) {
       if (node.has_input(i) &&
           (node.input(i).dtype == DType::float32 || joins_floats(node, i, format))) {
@@ -97,7 +104,19 @@ class Formatter {
 
  private:
   DType dtype_of(const std::string& name, const Format& format) const {
-    return format.is_coded() && wide_.contains(name) ? DType::int16 : format.values;
+    const bool is_wide = !format.is_narrow && wide_.contains(name) && !narrowed_.contains(name);
+    return format.is_coded() && is_wide ? DType::int16 : format.values;
+  }
+
+  /// More bits would add nothing to what a narrow node gives, nor to any copy of that.
+  void narrow_results(const NodeView& node, const Format& format) {
+    const std::vector<std::string>& inputs = node.node().inputs;
+    const auto is_narrowed = [&](const std::string& name) { return narrowed_.contains(name); };
+    const auto stays_wide = [&](auto& name) { return wide_.contains(name) && !is_narrowed(name); };
+    if (format.is_narrow || (passes_codes_on(node) && std::ranges::any_of(inputs, is_narrowed) &&
+                             std::ranges::none_of(inputs, stays_wide))) {
+      narrowed_.insert(node.node().outputs.begin(), node.node().outputs.end());
+    }
   }
 
   DType operand_dtype(const NodeView& node, size_t i, const Format& format) const {
@@ -178,8 +197,9 @@ class Formatter {
   }
 
   const TensorNames& wide_;
+  TensorNames narrowed_;
   FormattedGraph result_;
-  TensorNames node_names_;
+  std::unordered_set<std::string> node_names_;
   std::map<std::pair<std::string, DType>, std::string> converted_;
 };
 
@@ -197,26 +217,46 @@ FormattedGraph apply_formats(const Graph& graph,
 }
 
 TensorNames with_tied_tensors(const Graph& graph, TensorNames names) {
-  for (size_t known = 0; known != names.size();) {
-    known = names.size();
-    for (const Node& node : graph.nodes) {
-      const NodeView view(graph, node);
-      if (view.op().effect == Effect::computes && !is_clamp(node)) {
-        continue;
+  names.erase("");
+  if (names.empty()) {
+    return names;
+  }
+  const Links links(graph);
+  std::vector<std::string> pending(names.begin(), names.end());
+  std::unordered_set<const Node*> seen;
+  const auto spread = [&](const Node* node, const std::string& from) {
+    if (node == nullptr || seen.contains(node) || !passes_codes_on({graph, *node})) {
+      return;
+    }
+    const NodeView view(graph, *node);
+    std::vector<std::string> tied = node->outputs;
+    for (size_t i = 0; i < view.input_count(); ++i) {
+      if (view.is_feature_map(i)) {
+        tied.push_back(node->inputs[i]);
       }
-      std::vector<std::string> tied = node.outputs;
-      for (size_t i = 0; i < view.input_count(); ++i) {
-        if (view.is_feature_map(i)) {
-          tied.push_back(node.inputs[i]);
-        }
-      }
-      std::erase(tied, "");
-      if (std::ranges::any_of(tied, [&](auto& name) { return names.contains(name); })) {
-        names.insert(tied.begin(), tied.end());
-      }
+    }
+    if (std::ranges::count(tied, from) > 0) {
+      seen.insert(node);
+      std::ranges::copy_if(tied, std::back_inserter(pending), [&](const std::string& name) {
+        return !name.empty() && names.insert(name).second;
+      });
+    }
+  };
+  while (!pending.empty()) {
+    const std::string name = std::move(pending.back());
+    pending.pop_back();
+    spread(links.producer(name), name);
+    for (const Node* reader : links.readers(name)) {
+      spread(reader, name);
     }
   }
   return names;
+}
+
+void convert_by_reshaping(Graph& graph, Node& conversion) {
+  const Tensor shape = Tensor::of_list(graph.value(conversion.inputs[0]).type.shape);
+  conversion.op = "Reshape";
+  conversion.inputs.push_back(graph.add_constant(conversion.outputs[0] + "/shape", shape));
 }
 
 }  // namespace opsweep

@@ -15,6 +15,8 @@ struct Format {
   DType values = DType::float32;
   /// For constant weights, if they differ from the values.
   std::optional<DType> weights;
+  /// It takes no 16-bit codes. It reads a narrow copy of a tensor that has them, and gives none.
+  bool is_narrow = false;
 
   bool is_coded() const { return !is_float(values); }
 };
@@ -36,6 +38,9 @@ FormattedGraph apply_formats(const Graph& graph,
 
 /// Adds the tensors that share their codes with one of those named.
 TensorNames with_tied_tensors(const Graph& graph, TensorNames names);
+
+/// Turns a conversion between codes into a Reshape, which every accelerator's driver lowers.
+void convert_by_reshaping(Graph& graph, Node& conversion);
 
 /// Relu and Clip, which hardware applies as the last step of the node before.
 inline bool is_clamp(const Node& node) { return node.op == "Relu" || node.op == "Clip"; }

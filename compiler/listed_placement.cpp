@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/indexed_graph.h"
 #include "core/values.h"
 
 namespace opsweep {
@@ -71,53 +72,63 @@ Format default_format(const Target& target) {
   return {target.quantised_types.front(), target.weight_type};
 }
 
-std::map<std::string, ListedPlacement> judge_nodes(const Graph& graph, const Target& target,
-                                                   const TensorNames& wide,
-                                                   const TensorNames& requested) {
+std::vector<ListedPlacement> judge_nodes(const Graph& graph, const Target& target,
+                                         const TensorNames& wide, const TensorNames& requested) {
   const Options all_options(target.options.begin(), target.options.end());
-  std::map<std::string, ListedPlacement> listed;
-  const auto is_native = [&](const std::string& name) {
-    return listed.contains(name) && standing(listed.at(name).judgement.documented) == 1;
+  std::vector<ListedPlacement> listed;
+  const auto is_native = [&](size_t place) {
+    return place < listed.size() && standing(listed[place].judgement.documented) == 1;
   };
-  const auto try_formats = [&](const std::function<Format(const Node&)>& format_of) {
-    FormattedGraph formatted = apply_formats(graph, format_of, wide);
+  const auto try_formats = [&](const std::function<Format(size_t)>& format_at) {
+    FormattedGraph formatted = apply_formats(
+        graph, [&](const Node& node) { return format_at(&node - graph.nodes.data()); }, wide);
     mark_unchosen_scales(formatted);
+    const IndexedGraph index(formatted.graph);
+    size_t next = 0;
     for (const Node& node : formatted.graph.nodes) {
-      if (formatted.conversions.contains(node.name) || is_native(node.name)) {
+      if (formatted.conversions.contains(node.name)) {
+        continue;
+      }
+      const size_t place = next++;
+      if (is_native(place)) {
         continue;
       }
       const NodeView view(formatted.graph, node);
-      Judgement judgement =
-          judge(view, target, requested.contains(node.name) ? all_options : Options());
-      const auto before = listed.find(node.name);
-      if (before == listed.end() || standing(judgement.documented) == 1) {
-        const Row* row = target.row_for(view);
-        listed[node.name] = {std::move(judgement), format_of(node),
-                             row != nullptr ? row->name : ""};
-      } else if (judgement.documented < before->second.judgement.documented) {
-        before->second.judgement.documented = judgement.documented;
+      const Row* row = target.row_for(view);
+      ListedPlacement own{
+          judge(view, target, requested.contains(node.name) ? all_options : Options()),
+          format_at(place), row != nullptr ? row->name : ""};
+      if (place == listed.size()) {
+        listed.push_back(std::move(own));
+      } else if (standing(own.judgement.documented) == 1) {
+        listed[place] = std::move(own);
+      } else {
+        Placement& best = listed[place].judgement.documented;
+        best = std::min(best, own.judgement.documented);
       }
     }
   };
+  const auto are_all_native = [&] {
+    return std::ranges::all_of(listed,
+                               [](auto& own) { return standing(own.judgement.documented) == 1; });
+  };
   const Format usual = default_format(target);
-  try_formats([&](const Node&) { return usual; });
-  if (usual.values == DType::float32 ||
-      std::ranges::all_of(graph.nodes, [&](const Node& node) { return is_native(node.name); })) {
+  try_formats([&](size_t) { return usual; });
+  if (!wide.empty() && !are_all_native()) {
+    const Format narrow{usual.values, usual.weights, true};
+    try_formats([&](size_t place) { return is_native(place) ? usual : narrow; });
+  }
+  if (usual.values == DType::float32 || are_all_native()) {
     return listed;
   }
   // A product may have wider limits once it is known that only the CPU reads it.
-  const TensorNames native_or_product = [&] {
-    TensorNames names;
-    for (const Node& node : graph.nodes) {
-      if (is_native(node.name) || find_operator(node.op).weight_axis) {
-        names.insert(node.name);
-      }
+  try_formats([&](size_t place) {
+    if (is_native(place)) {
+      return listed[place].format;
     }
-    return names;
-  }();
-  try_formats(
-      [&](const Node& node) { return native_or_product.contains(node.name) ? usual : Format(); });
-  try_formats([](const Node&) { return Format(); });
+    return find_operator(graph.nodes[place].op).weight_axis ? usual : Format();
+  });
+  try_formats([](size_t) { return Format(); });
   return listed;
 }
 

@@ -19,11 +19,10 @@ struct ListedPlacement {
 /// The format that a target gives a float32 model.
 Format default_format(const Target& target);
 
-/// Judges each node of a typed graph, by name: in the target's default format, or in float32 where
-/// it fares better so. The nodes in `requested` have the target's options turned on.
-std::map<std::string, ListedPlacement> judge_nodes(const Graph& graph, const Target& target,
-                                                   const TensorNames& wide,
-                                                   const TensorNames& requested);
+/// Judges each node of a typed graph, in order: in the target's default format, or without 16 bits
+/// or in float32 where it fares better so. The nodes in `requested` have the target's options on.
+std::vector<ListedPlacement> judge_nodes(const Graph& graph, const Target& target,
+                                         const TensorNames& wide, const TensorNames& requested);
 
 /// "kernel_height: kernel.h is 33, but needs kernel.h <= 31"
 std::string explain(const Judgement& judgement);

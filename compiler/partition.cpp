@@ -19,7 +19,7 @@ const Fault hasty_turn("bpu", "partition_follows_first_input",
 std::vector<Stretch> partition(Graph& graph, const std::function<bool(const Node&)>& accelerated,
                                const ActiveFault& fault) {
   // The host has the even turns. A node takes its side's first turn that has all its inputs.
-  std::map<std::string, size_t> turn_of_tensor;
+  std::unordered_map<std::string, size_t> turn_of_tensor;
   std::vector<size_t> turns;
   for (const Node& node : graph.nodes) {
     size_t turn = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/indexed_graph.h"
 #include "core/links.h"
 #include "reference_ops/fixed/kernel.h"
 
@@ -66,12 +67,15 @@ std::map<std::string, std::string> absorbed_transposes(const Graph& graph,
 
 void widen_last_products(FormattedGraph& result, const Target& target,
                          const Accelerated& is_accelerated, const TensorNames& wide) {
-  const Links links(result.graph);
-  const auto converts = [&](const Node* node) { return result.conversions.contains(node->name); };
+  const IndexedGraph index(result.graph);
+  const auto converts = [&](const Node* node) {
+    return result.conversions.contains(node->name) &&
+           !result.graph.value(node->outputs[0]).type.quantisation;
+  };
   for (const Node& node : result.graph.nodes) {
     if ((node.op != "Conv" && node.op != "Gemm") || !is_accelerated(&node) ||
         !result.unsettled.contains(node.outputs[0]) || wide.contains(node.outputs[0]) ||
-        !std::ranges::all_of(links.readers(node.outputs[0]), converts)) {
+        !std::ranges::all_of(result.graph.consumers(node.outputs[0]), converts)) {
       continue;
     }
     const NodeView view(result.graph, node);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/indexed_graph.h"
 
 namespace opsweep {
 namespace {
@@ -63,9 +64,15 @@ Value& Graph::value(std::string_view name) {
   return const_cast<Value&>(std::as_const(*this).value(name));
 }
 
-bool Graph::is_output(std::string_view name) const { return contains(outputs, name); }
+bool Graph::is_output(std::string_view name) const {
+  const Links* links = IndexedGraph::links_of(*this);
+  return links != nullptr ? links->is_output(std::string(name)) : contains(outputs, name);
+}
 
 const Node* Graph::producer(std::string_view name) const {
+  if (const Links* links = IndexedGraph::links_of(*this)) {
+    return links->producer(std::string(name));
+  }
   const auto found =
       std::ranges::find_if(nodes, [&](const Node& node) { return contains(node.outputs, name); });
   return found == nodes.end() ? nullptr : &*found;
@@ -73,6 +80,10 @@ const Node* Graph::producer(std::string_view name) const {
 
 std::vector<const Node*> Graph::consumers(std::string_view name) const {
   std::vector<const Node*> result;
+  if (const Links* links = IndexedGraph::links_of(*this)) {
+    std::ranges::unique_copy(links->readers(std::string(name)), std::back_inserter(result));
+    return result;
+  }
   for (const Node& node : nodes) {
     if (contains(node.inputs, name) || contains(node.captures(), name)) {
       result.push_back(&node);
@@ -82,9 +93,11 @@ std::vector<const Node*> Graph::consumers(std::string_view name) const {
 }
 
 std::string Graph::unused_name(const std::string& stem) const {
+  // Counting on would take quadratic time where thousands of nodes copy one constant.
+  constexpr size_t most_counted = 64;
   std::string name = stem;
-  for (int number = 1; values.contains(name); ++number) {
-    name = stem + std::to_string(number);
+  for (size_t number = 1; values.contains(name); ++number) {
+    name = stem + std::to_string(number <= most_counted ? number : values.size() + number);
   }
   return name;
 }

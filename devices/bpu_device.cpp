@@ -9,7 +9,7 @@ class BpuDevice : public HostedModel {
  public:
   BpuDevice(const DeviceChoice& choice, const Target& target, const bpu::Cores& cores = {})
       : HostedModel(target, {"bpu", choice.fault}),
-        bpu_(bpu::Config::from(choice.settings, choice.fault), cores) {}
+        bpu_(bpu::Config::from(settings_of("bpu", choice), choice.fault), cores) {}
 
   std::string arithmetic() const override { return "bpu"; }
 

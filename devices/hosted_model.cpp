@@ -41,6 +41,14 @@ std::vector<Stretch> stretches_in_order(const Graph& graph, const std::set<std::
 
 }  // namespace
 
+Settings HostedModel::settings_of(const std::string& model, const DeviceChoice& choice) const {
+  Settings settings = choice.settings;
+  if (const auto own = target_.model_settings.find(model); own != target_.model_settings.end()) {
+    settings.insert(own->second.begin(), own->second.end());
+  }
+  return settings;
+}
+
 Outcome HostedModel::place_node(const NodeView& node, const Options& options) {
   const std::optional<std::string> reason = leaves(node, options);
   if (!reason) {

@@ -43,6 +43,8 @@ class HostedModel : public Device {
       : target_(target), fault_(std::move(fault)) {}
 
   const Target& target() const { return target_; }
+  /// The user's, laid over those that the target has for this model.
+  Settings settings_of(const std::string& model, const DeviceChoice& choice) const;
 
   /// The same as `declines`, for the node under test. A model may take less than its driver could.
   virtual std::optional<std::string> leaves(const NodeView& node, const Options& options) {

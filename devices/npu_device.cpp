@@ -35,7 +35,8 @@ class NpuDevice : public HostedModel {
   NpuDevice(const DeviceChoice& choice, const Target& target,
             const npu::IntegerCoreFactory& make_core = npu::make_integer_core)
       : HostedModel(target, {"npu", choice.fault}),
-        npu_(npu::Config::from(choice.settings, numerics_for(target.arithmetic), choice.fault),
+        npu_(npu::Config::from(settings_of("npu", choice), numerics_for(target.arithmetic),
+                               choice.fault),
              make_core) {}
 
   std::string arithmetic() const override {

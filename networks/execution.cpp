@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "compiler/folding.h"
+#include "core/indexed_graph.h"
+#include "networks/inputs/samples.h"
 #include "reference_ops/evaluator.h"
 #include "reference_ops/fixed/kernel.h"
 #include "reference_ops/float/summation.h"
@@ -23,8 +25,25 @@ bool sums_plain_floats(const NodeView& node) {
 
 }  // namespace
 
-Executable::Executable(Graph graph, std::map<std::string, NodeRole> roles, HostedModel& device)
-    : graph_(std::move(graph)), roles_(std::move(roles)), device_(device) {
+void run_as_accelerated(Graph& graph, const Node& node, const Arithmetic& arithmetic) {
+  if (sums_plain_floats({graph, node})) {
+    evaluate_node_in_order(graph, node, arithmetic.accumulator.value_or(DType::float32));
+  } else {
+    evaluate_node_fixed(graph, node, arithmetic);
+  }
+}
+
+Executable::Executable(CompiledModel& model, const RangeOf& range_of, const Deployment& deployment)
+    : roles_(std::move(model.roles)),
+      device_(deployment.hardware()),
+      arithmetic_(deployment.target().arithmetic) {
+  const TensorNames conversions = model.formatted.conversions;
+  graph_ = quantise_graph(std::move(model.formatted), range_of, arithmetic_);
+  for (Node& node : graph_.nodes) {
+    if (conversions.contains(node.name) && role(node.name).accelerated) {
+      convert_by_reshaping(graph_, node);
+    }
+  }
   const auto is_accelerated = [&](const Node& node) { return role(node.name).accelerated; };
   const auto lowers = [&](const NodeView& node) { return device_.lowers(node); };
   for (const auto& [part, whole] : expand_for_driver(graph_, is_accelerated, lowers)) {
@@ -56,6 +75,7 @@ sim::Activity Executable::launch(Graph& graph, const std::vector<const Node*>& n
 }
 
 std::vector<sim::Activity> Executable::time() {
+  const IndexedGraph index(graph_);
   std::vector<sim::Activity> jobs;
   for (size_t i = 0; i < stretches_.size(); ++i) {
     if (stretches_[i].accelerated) {
@@ -67,7 +87,8 @@ std::vector<sim::Activity> Executable::time() {
 
 Executable::Result Executable::run(std::span<const Tensor> inputs) {
   Graph graph = graph_;
-  graph.bind_inputs(inputs);
+  const IndexedGraph index(graph);
+  graph.bind_inputs(as_inputs_of(graph, {inputs.begin(), inputs.end()}));
   Result result;
   for (size_t i = 0; i < stretches_.size(); ++i) {
     const std::vector<const Node*> nodes = nodes_of(graph, i);
@@ -92,26 +113,24 @@ Executable::Result Executable::run(std::span<const Tensor> inputs) {
   return result;
 }
 
-void Executable::run_reference(
-    std::span<const Tensor> inputs, const Arithmetic& arithmetic,
-    const std::function<void(const std::string&, const Tensor&)>& observe) const {
+std::vector<Tensor> Executable::run_reference(std::span<const Tensor> inputs,
+                                              const Observe& observe) const {
   Graph graph = graph_;
-  graph.bind_inputs(inputs);
+  graph.bind_inputs(as_inputs_of(graph, {inputs.begin(), inputs.end()}));
   const auto step = [&](Graph& own, const Node& node) {
-    if (role(node.name).accelerated && sums_plain_floats({own, node})) {
-      evaluate_node_in_order(own, node, arithmetic.accumulator.value_or(DType::float32));
-    } else if (role(node.name).accelerated) {
-      evaluate_node_fixed(own, node, arithmetic);
+    if (role(node.name).accelerated) {
+      run_as_accelerated(own, node, arithmetic_);
     } else {
       run_on_host(own, node);
     }
     for (const std::string& name : node.outputs) {
-      if (!name.empty() && own.value(name).type.is_tensor()) {
-        observe(name, own.value(name).data.value());
+      if (observe && !name.empty() && own.value(name).type.is_tensor()) {
+        observe(node, name, own.value(name).data.value());
       }
     }
   };
   evaluate_graph(graph, step, Keep::outputs);
+  return graph.output_data();
 }
 
 }  // namespace opsweep

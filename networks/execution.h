@@ -2,15 +2,16 @@
 
 #include "compiler/compilation.h"
 #include "compiler/partition.h"
-#include "devices/hosted_model.h"
+#include "compiler/quantiser.h"
+#include "networks/deployment.h"
 
 namespace opsweep {
 
 /// A compiled model with its scales, as the accelerator's driver and the host get it.
 class Executable {
  public:
-  /// `graph` is the model's formatted graph after quantise_graph.
-  Executable(Graph graph, std::map<std::string, NodeRole> roles, HostedModel& device);
+  /// It takes the model's formatted graph and its roles.
+  Executable(CompiledModel& model, const RangeOf& range_of, const Deployment& deployment);
 
   const Graph& graph() const { return graph_; }
   const NodeRole& role(const std::string& node) const { return roles_.at(node); }
@@ -25,10 +26,11 @@ class Executable {
   };
   Result run(std::span<const Tensor> inputs);
 
+  using Observe = std::function<void(const Node&, const std::string&, const Tensor&)>;
   /// Runs the accelerator's nodes with the reference kernels instead, and shows `observe` every
-  /// result.
-  void run_reference(std::span<const Tensor> inputs, const Arithmetic& arithmetic,
-                     const std::function<void(const std::string&, const Tensor&)>& observe) const;
+  /// result. Gives the outputs. Any thread may call this.
+  std::vector<Tensor> run_reference(std::span<const Tensor> inputs,
+                                    const Observe& observe = {}) const;
 
  private:
   /// Runs one job, and charges the runtime's time to its first node.
@@ -38,7 +40,11 @@ class Executable {
   Graph graph_;
   std::map<std::string, NodeRole> roles_;
   HostedModel& device_;
+  const Arithmetic& arithmetic_;
   std::vector<Stretch> stretches_;
 };
+
+/// Computes a node as the accelerator must.
+void run_as_accelerated(Graph& graph, const Node& node, const Arithmetic& arithmetic);
 
 }  // namespace opsweep

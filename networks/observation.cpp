@@ -1,35 +1,52 @@
 #include "networks/observation.h"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "networks/similarity.h"
 
 namespace opsweep {
-namespace {
 
-bool needs_calibration(const FormattedGraph& formatted) {
-  return std::ranges::any_of(formatted.unsettled, [&](const std::string& name) {
-    const Value& value = formatted.graph.value(name);
-    return value.type.quantisation && !value.constant;
+Observation::Observation(const CompiledModel& model, const Samples& samples,
+                         Calibration calibration, std::vector<size_t> indices)
+    : graph_(model.rewritten),
+      stated_(model.stated_ranges),
+      samples_(samples),
+      calibration_(calibration),
+      indices_(std::move(indices)) {
+  if (indices_.empty()) {
+    indices_.resize(samples.calibration_count());
+    std::iota(indices_.begin(), indices_.end(), 0);
+  }
+}
+
+void Observation::observe(std::span<const Tensor> sample) {
+  run_in_reals(graph_, sample, [&](const std::string& name, const Tensor& values) {
+    if (values.dtype() == DType::float32) {
+      observers_.try_emplace(name, calibration_).first->second.add(values);
+    }
   });
 }
 
-}  // namespace
-
-Observers observe_samples(const CompiledModel& model, const Samples& samples,
-                          const Calibration& calibration) {
-  Observers observers;
-  if (!needs_calibration(model.formatted)) {
-    return observers;
-  }
-  const size_t count = samples.calibration_count();
-  for (size_t i = 0; i < std::max<size_t>(count, 1); ++i) {
-    run_in_reals(model.rewritten, count == 0 ? samples.input() : samples.calibration(i),
-                 [&](const std::string& name, const Tensor& values) {
-                   if (values.dtype() == DType::float32) {
-                     observers.try_emplace(name, calibration).first->second.add(values);
-                   }
-                 });
-  }
-  return observers;
+RangeOf Observation::ranges() {
+  return [this](const std::string& name, DType codes) {
+    if (const auto stated = stated_.find(name); stated != stated_.end()) {
+      return stated->second;
+    }
+    if (!std::exchange(has_run_, true)) {
+      for (const size_t index : indices_) {
+        const std::vector<Tensor> sample = samples_.calibration(index);
+        spoiled_samples_ += std::ranges::all_of(sample, is_finite) ? 0 : 1;
+        observe(sample);
+      }
+      if (indices_.empty()) {
+        observe(samples_.input());
+      }
+      graph_ = {};
+    }
+    return observers_.at(name).range(codes);
+  };
 }
 
 }  // namespace opsweep

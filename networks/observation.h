@@ -1,16 +1,36 @@
 #pragma once
 
 #include "compiler/compilation.h"
-#include "networks/samples.h"
+#include "compiler/quantiser.h"
+#include "networks/inputs/samples.h"
 
 namespace opsweep {
 
-/// By the name of the tensor.
-using Observers = std::map<std::string, Observer>;
+/// The ranges of a model's tensors: as its file states them, or else as they are on samples. It
+/// runs the model in real numbers when a range is first needed.
+class Observation {
+ public:
+  /// It observes the calibration samples of these indices: by default all, or failing that the
+  /// input.
+  Observation(const CompiledModel& model, const Samples& samples, Calibration calibration,
+              std::vector<size_t> indices = {});
 
-/// Runs the model in real numbers on each calibration sample, or on the input if there are none.
-/// Empty if no scale has to be chosen.
-Observers observe_samples(const CompiledModel& model, const Samples& samples,
-                          const Calibration& calibration);
+  RangeOf ranges();
+  bool has_run() const { return has_run_; }
+  /// The calibration samples in which an input is not finite.
+  size_t spoiled_samples() const { return spoiled_samples_; }
+
+ private:
+  void observe(std::span<const Tensor> sample);
+
+  Graph graph_;
+  StatedRanges stated_;
+  const Samples& samples_;
+  Calibration calibration_;
+  std::vector<size_t> indices_;
+  std::map<std::string, Observer> observers_;
+  bool has_run_ = false;
+  size_t spoiled_samples_ = 0;
+};
 
 }  // namespace opsweep

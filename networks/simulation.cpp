@@ -4,38 +4,12 @@
 #include <chrono>
 #include <cmath>
 
-#include "compiler/quantiser.h"
-#include "core/links.h"
 #include "networks/execution.h"
 #include "networks/observation.h"
 #include "reference_ops/quantisation.h"
 
 namespace opsweep {
 namespace {
-
-/// Unset where it has no meaning: for other shapes, or values that are not finite.
-std::optional<double> cosine_of(const Tensor& expected, const Tensor& actual) {
-  if (expected.shape() != actual.shape()) {
-    return std::nullopt;
-  }
-  const Tensor a = dequantise(expected);
-  const Tensor b = dequantise(actual);
-  double ab = 0;
-  double aa = 0;
-  double bb = 0;
-  for (int64_t i = 0; i < a.size(); ++i) {
-    const double x = a.real(i);
-    const double y = b.real(i);
-    ab += x * y;
-    aa += x * x;
-    bb += y * y;
-  }
-  if (aa == 0 || bb == 0) {
-    return aa == bb ? 1 : 0;
-  }
-  const double cosine = ab / std::sqrt(aa) / std::sqrt(bb);
-  return std::isfinite(cosine) ? std::optional(std::clamp(cosine, -1.0, 1.0)) : std::nullopt;
-}
 
 int64_t macs_of(const NodeView& node) {
   const Operator& op = node.op();
@@ -65,44 +39,45 @@ bool have_same_bits(const Tensor& a, const Tensor& b) {
 class Simulator {
  public:
   Simulator(const Target& target, const SimulationOptions& options)
-      : target_(target), options_(options) {
-    DeviceChoice choice = options.device;
-    choice.name = choice.name.empty() ? target.default_device : choice.name;
-    if (kind_of(choice).built_in) {
-      opened_ = open_device(choice, target);
-      device_ = opened_->model();
+      : deployment_(target, options.device),
+        options_(options),
+        run_{.target = target.name,
+             .device = deployment_.device_name(),
+             .ratings = deployment_.hardware().ratings(),
+             .timing_only = options.timing_only,
+             .least_cosine = options.least_cosine ? options.least_cosine : options.sought_cosine} {
+    for (const std::optional<double>& cosine : {options.least_cosine, options.sought_cosine}) {
+      if (cosine && !(-1 <= *cosine && *cosine <= 1)) {
+        throw InputError("a cosine is from -1 to 1, not {}", *cosine);
+      }
+      if (cosine && options.timing_only) {
+        throw InputError("--timing-only computes no values, so it has no cosine to judge");
+      }
     }
-    if (device_ == nullptr) {
-      throw InputError(
-          "simulate needs a hardware model such as bpu or npu, and target {} runs on '{}'",
-          target.name, choice.name);
-    }
-    if (const std::string& profile = target.arithmetic.profile;
-        !profile.empty() && device_->arithmetic() != profile) {
-      throw InputError("the {} model does not have the {} arithmetic of target {}", choice.name,
-                       profile, target.name);
-    }
-    run_ = {.target = target.name,
-            .device = choice.name,
-            .ratings = device_->ratings(),
-            .timing_only = options.timing_only};
   }
 
-  NetworkRun simulate(Graph graph) {
-    for (const std::string& name : graph.outputs) {
-      run_.outputs.push_back({name});
+  NetworkRun simulate(Graph graph) && {
+    if (options_.sought_cosine) {
+      const FoundOverrides& found = run_.found.emplace(find_overrides(
+          graph, deployment_, options_.model, options_.samples, *options_.sought_cosine));
+      std::ranges::copy(found.overrides, std::back_inserter(options_.model.overrides));
     }
-    model_ = compile_model(
-        std::move(graph), target_, options_.model,
-        options_.timing_only ? Weights::dropped : Weights::kept,
-        [&](const NodeView& node, const Options& on) { return device_->declines(node, on); });
+    model_ = deployment_.compile(std::move(graph), options_.model,
+                                 options_.timing_only ? Weights::dropped : Weights::kept);
     run_.notes = model_.notes;
+    run_.refusal = model_.refusal;
     for (const NodePlan& plan : model_.nodes) {
       run_.nodes.push_back({plan});
     }
+    for (const std::string& name : model_.outputs) {
+      run_.outputs.push_back({name});
+    }
     list_conversions();
+    if (model_.subgraphs == 0) {
+      run_.warnings.emplace_back("Nothing ran on the accelerator, so this run says nothing of it.");
+    }
     if (options_.timing_only) {
-      Executable executable = quantised([](auto&, DType) { return Interval{-1, 1}; });
+      Executable executable(model_, [](auto&, DType) { return Interval{-1, 1}; }, deployment_);
       run_.jobs = executable.time();
       charge_nodes(executable);
     } else {
@@ -115,7 +90,8 @@ class Simulator {
   void list_conversions() {
     const Graph& graph = model_.formatted.graph;
     for (const Node& node : graph.nodes) {
-      if (model_.formatted.conversions.contains(node.name)) {
+      if (model_.formatted.conversions.contains(node.name) &&
+          !model_.roles.at(node.name).accelerated) {
         const NodeView view(graph, node);
         run_.conversions.push_back(
             {node.inputs[0], view.input(0).dtype, view.output().dtype, view.output().elements()});
@@ -123,51 +99,35 @@ class Simulator {
     }
   }
 
-  Executable quantised(const RangeOf& range_of) {
-    return {quantise_graph(std::move(model_.formatted), range_of, target_.arithmetic),
-            std::move(model_.roles), *device_};
-  }
-
-  Observers calibrate(const Samples& samples) {
-    Observers observers = observe_samples(model_, samples, options_.model.calibration);
-    if (observers.empty()) {
-      return observers;
-    }
+  Executable calibrated(const Samples& samples) {
+    Observation observation(model_, samples, options_.model.calibration);
+    model_.rewritten = {};
+    Executable executable(model_, observation.ranges(), deployment_);
     const size_t count = samples.calibration_count();
-    run_.calibration = fmt::format(
-        "{}, on {}", to_string(options_.model.calibration),
-        count == 0 ? "the input itself" : fmt::format("{} sample{}", count, count > 1 ? "s" : ""));
-    return observers;
+    if (observation.has_run()) {
+      run_.calibration =
+          fmt::format("{}, on {}", to_string(options_.model.calibration),
+                      count == 0 ? "the input itself"
+                                 : fmt::format("{} sample{}", count, count > 1 ? "s" : ""));
+    }
+    if (observation.spoiled_samples() > 0) {
+      run_.warnings.push_back(fmt::format(
+          "NaN or an infinity is in {} of the {} calibration samples. The ranges leave it out.",
+          observation.spoiled_samples(), count));
+    }
+    return executable;
   }
 
   void run_with_values() {
     require_tensors_at_ends(model_.source, "simulate");
     const Samples samples(model_.source, options_.samples, options_.model);
     run_.notes.insert(run_.notes.end(), samples.notes().begin(), samples.notes().end());
+    run_.has_random_input = samples.is_random();
     if (samples.is_random()) {
       run_.notes.back() += " The cosines say little about real data.";
     }
-    const Observers observers = calibrate(samples);
-    model_.rewritten = {};
-    Executable executable = quantised(
-        [&](const std::string& name, DType codes) { return observers.at(name).range(codes); });
-
-    const Graph& graph = executable.graph();
-    const std::vector<std::string> float_outputs = model_.source.outputs;
-    const Links links(graph);
-    std::map<std::string, Tensor> floats;
-    for (const std::string& name : float_outputs) {
-      if (const std::optional<Tensor>& constant = model_.source.value(name).data) {
-        floats.emplace(name, *constant);
-      }
-    }
-    run_in_reals(
-        std::move(model_.source), samples.input(),
-        [&](const std::string& name, const Tensor& values) {
-          if (links.producer(name) != nullptr || std::ranges::count(float_outputs, name) > 0) {
-            floats.emplace(name, values);
-          }
-        });
+    Executable executable = calibrated(samples);
+    AccuracyAudit audit(std::move(model_.source), samples.input(), executable, model_.nodes);
 
     const auto start = std::chrono::steady_clock::now();
     Executable::Result result = executable.run(samples.input());
@@ -176,27 +136,31 @@ class Simulator {
     run_.jobs = std::move(result.jobs);
     charge_nodes(executable);
 
-    std::map<std::string, std::optional<double>> cosines;
     executable.run_reference(
-        samples.input(), target_.arithmetic, [&](const std::string& name, const Tensor& expected) {
+        samples.input(), [&](const Node& node, const std::string& name, const Tensor& expected) {
           const auto actual = result.tensors.find(name);
           const bool seen = actual != result.tensors.end();
           if (seen && !have_same_bits(actual->second, expected)) {
             run_.mismatches.push_back(name);
           }
-          if (const auto real = floats.find(name); real != floats.end()) {
-            cosines[name] = cosine_of(real->second, seen ? actual->second : expected);
-          }
+          audit.observe(node, name, seen ? actual->second : expected);
         });
     for (NodeResult& node : run_.nodes) {
-      node.cosine = cosines[node.plan.result];
+      node.cosine = audit.cosine(node.plan.result);
     }
     for (size_t i = 0; i < run_.outputs.size(); ++i) {
+      const std::string& name = executable.graph().outputs[i];
       OutputResult& output = run_.outputs[i];
-      output.values = dequantise(result.tensors.at(graph.outputs[i]));
-      output.cosine = cosine_of(floats.at(float_outputs[i]), *output.values);
-      output.matches_reference = std::ranges::count(run_.mismatches, graph.outputs[i]) == 0;
+      output.values = dequantise(result.tensors.at(name));
+      const Similarity similarity = audit.judge_output(i, output.name, *output.values);
+      output.cosine = similarity.cosine();
+      if (std::isfinite(similarity.relative_error())) {
+        output.relative_error = similarity.relative_error();
+      }
+      output.matches_reference = std::ranges::count(run_.mismatches, name) == 0;
     }
+    std::ranges::copy(audit.warnings(), std::back_inserter(run_.warnings));
+    run_.losses = audit.losses();
   }
 
   void charge_nodes(const Executable& executable) {
@@ -234,20 +198,32 @@ class Simulator {
     }
   }
 
-  const Target& target_;
-  const SimulationOptions& options_;
-  std::unique_ptr<Device> opened_;
-  HostedModel* device_ = nullptr;
+  Deployment deployment_;
+  SimulationOptions options_;
   CompiledModel model_;
   NetworkRun run_;
 };
 
 }  // namespace
 
+const OutputResult* NetworkRun::worst_output() const {
+  // An unset cosine is less than any.
+  const auto worst = std::ranges::min_element(outputs, {}, &OutputResult::cosine);
+  return timing_only || worst == outputs.end() ? nullptr : &*worst;
+}
+
+NetworkRun::Quality NetworkRun::quality() const {
+  const OutputResult* worst = worst_output();
+  if (worst != nullptr && worst->cosine < least_cosine.value_or(usual_least_cosine)) {
+    return Quality::poor;
+  }
+  return warnings.empty() ? Quality::good : Quality::doubtful;
+}
+
 bool NetworkRun::failed() const {
-  return !mismatches.empty() || std::ranges::any_of(nodes, [](const NodeResult& node) {
-    return node.plan.placement == Placement::refused;
-  });
+  const auto is_refused = [](auto& node) { return node.plan.placement == Placement::refused; };
+  return !refusal.empty() || !mismatches.empty() || std::ranges::any_of(nodes, is_refused) ||
+         (least_cosine && quality() == Quality::poor);
 }
 
 NetworkRun simulate_model(Graph graph, const Target& target, const SimulationOptions& options) {

@@ -3,7 +3,8 @@
 #include "compiler/compilation.h"
 #include "core/json.h"
 #include "devices/device.h"
-#include "networks/samples.h"
+#include "networks/accuracy.h"
+#include "networks/tuning/override_search.h"
 #include "sim/activity.h"
 
 namespace opsweep {
@@ -13,6 +14,10 @@ struct SimulationOptions {
   SampleSources samples;
   DeviceChoice device;
   bool timing_only = false;
+  /// An output below this cosine fails the run.
+  std::optional<double> least_cosine;
+  /// The cosine for which to search for overrides first. It is also the least, unless that is set.
+  std::optional<double> sought_cosine;
 };
 
 struct NodeResult {
@@ -33,6 +38,7 @@ struct OutputResult {
   /// These are unset in a run that was only timed.
   std::optional<Tensor> values;
   std::optional<double> cosine;
+  std::optional<double> relative_error;
   std::optional<bool> matches_reference;
 };
 
@@ -62,7 +68,23 @@ struct NetworkRun {
   /// How long the driver and the simulation of the values took here.
   double host_seconds = 0;
 
-  /// A node is unsupported, or the model disagrees with the reference.
+  /// Why the vendor's tool would not take the model at all. Empty if it would.
+  std::string refusal;
+  std::optional<double> least_cosine;
+  bool has_random_input = false;
+  /// What a user must know before trusting the cosines.
+  std::vector<std::string> warnings;
+  std::vector<CosineLoss> losses;
+  std::optional<FoundOverrides> found;
+
+  enum class Quality { good, doubtful, poor };
+
+  /// The output with the least cosine, or one that has none. Null if no values were computed.
+  const OutputResult* worst_output() const;
+  /// Poor below the least cosine, or the usual one. Doubtful if there is a warning.
+  Quality quality() const;
+  /// The model or a node is unsupported, the hardware disagrees with the reference, or an output is
+  /// below the least cosine.
   bool failed() const;
 };
 

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "networks/inputs/user_options.h"
 #include "networks/simulation.h"
 #include "sim/descriptor.h"
 
@@ -57,6 +58,24 @@ Json describe_node(const NodeResult& node, const NetworkRun& run) {
           {"cosine", or_null(node.cosine)}};
 }
 
+Json describe_search(const std::optional<FoundOverrides>& found) {
+  if (!found) {
+    return {};
+  }
+  std::vector<std::string> nodes;
+  std::ranges::transform(found->overrides, std::back_inserter(nodes), as_argument);
+  return {{"goal", found->goal},
+          {"cosine", found->cosine},
+          {"held_out", found->held_out},
+          {"nodes", nodes},
+          {"hb_config", as_hb_config(found->overrides)}};
+}
+
+Json describe_quality(const NetworkRun& run) {
+  constexpr std::array names{"good", "doubtful", "poor"};
+  return run.timing_only ? Json() : Json(names.at(static_cast<size_t>(run.quality())));
+}
+
 }  // namespace
 
 Json describe_run(const NetworkRun& run) {
@@ -82,6 +101,7 @@ Json describe_run(const NetworkRun& run) {
   for (const OutputResult& output : run.outputs) {
     outputs.push_back({{"name", output.name},
                        {"cosine", or_null(output.cosine)},
+                       {"relative_error", or_null(output.relative_error)},
                        {"matches_reference", or_null(output.matches_reference)}});
   }
   Json conversions = Json::array();
@@ -90,6 +110,10 @@ Json describe_run(const NetworkRun& run) {
                            {"from", name_of(step.from)},
                            {"to", name_of(step.to)},
                            {"elements", step.elements}});
+  }
+  Json losses = Json::array();
+  for (const CosineLoss& loss : run.losses) {
+    losses.push_back({{"name", run.nodes[loss.node].plan.name}, {"cosine_lost", loss.fall}});
   }
   return {{"target", run.target},
           {"device", run.device},
@@ -103,6 +127,12 @@ Json describe_run(const NetworkRun& run) {
           {"mismatches", run.mismatches},
           {"calibration", or_null(run.calibration)},
           {"notes", run.notes},
+          {"failed", run.failed()},
+          {"refusal", or_null(run.refusal)},
+          {"quality", describe_quality(run)},
+          {"warnings", run.warnings},
+          {"losses", losses},
+          {"overrides", describe_search(run.found)},
           {"peak",
            {{"clock_mhz", run.ratings.clock_mhz},
             {"macs_per_cycle", run.ratings.macs_per_cycle},

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "networks/inputs/user_options.h"
 #include "reports/table.h"
 
 namespace opsweep {
@@ -82,6 +83,89 @@ Json describe_timeline(const NetworkRun& run, Cycles total) {
   return {{"names", names}, {"units", units}};
 }
 
+std::string quality_line(const NetworkRun& run, const OutputResult& worst) {
+  using enum NetworkRun::Quality;
+  const std::string subject =
+      fmt::format("'{}'{}", worst.name, run.outputs.size() > 1 ? ", the worst," : "");
+  if (!worst.cosine) {
+    return fmt::format("The output is POOR: {} has no cosine with the float model's.", subject);
+  }
+  const std::string measure =
+      fmt::format("{} has a cosine of {:.6f} with the float model's{}", subject, *worst.cosine,
+                  run.has_random_input ? " on a random input" : "");
+  switch (run.quality()) {
+    case poor:
+      return fmt::format("The output is POOR: {}, which is below {}.", measure,
+                         run.least_cosine.value_or(usual_least_cosine));
+    case doubtful:
+      return fmt::format("The output is IN DOUBT: {}, but see below.", measure);
+    default:
+      return fmt::format("The output is good: {}.", measure);
+  }
+}
+
+std::string agreement_line(const NetworkRun& run) {
+  if (!run.mismatches.empty()) {
+    return fmt::format("The {} model DIFFERS from its reference, first in tensor '{}'.", run.device,
+                       run.mismatches.front());
+  }
+  if (run.jobs.empty()) {
+    return fmt::format("The {} model had no work, so nothing was compared with its reference.",
+                       run.device);
+  }
+  return fmt::format(
+      "The {} model is bit-exact with its reference. That checks the hardware, not the accuracy.",
+      run.device);
+}
+
+/// First whether the output is good, and last whether the hardware model is right.
+std::vector<std::string> conclusion_of(const NetworkRun& run) {
+  const OutputResult* worst = run.worst_output();
+  std::vector<std::string> sentences{worst != nullptr ? quality_line(run, *worst)
+                                                      : "Timing only: no values were computed."};
+  for (const std::string& warning : run.warnings) {
+    sentences.push_back("Warning: " + warning);
+  }
+  std::vector<std::string> losers;
+  for (const CosineLoss& loss : run.losses) {
+    losers.push_back(fmt::format("{} ({:.4f})", run.nodes[loss.node].plan.name, loss.fall));
+  }
+  if (!losers.empty()) {
+    sentences.push_back(fmt::format("The cosine falls most at {}.", fmt::join(losers, ", ")));
+  }
+  if (worst != nullptr && run.quality() == NetworkRun::Quality::poor && !run.found &&
+      !run.jobs.empty()) {
+    sentences.push_back(
+        fmt::format("--find-overrides {} searches for int16 and CPU overrides that reach it.",
+                    run.least_cosine.value_or(usual_least_cosine)));
+  }
+  if (worst != nullptr) {
+    sentences.push_back(agreement_line(run));
+  }
+  return sentences;
+}
+
+std::string search_text(const FoundOverrides& found) {
+  const auto wide = std::ranges::count(found.overrides, DType::int16, &NodeOverride::outputs);
+  const std::string judges =
+      found.held_out == 0
+          ? "the sample that it calibrated on; --calibration with several samples is safer"
+          : fmt::format("the worst of {} calibration samples that it held out", found.held_out);
+  std::string text = fmt::format(
+      "The search {} {} with {} overrides, {} to int16 and {} to the CPU: {:.6f} on {}.\n",
+      found.cosine >= found.goal ? "reaches" : "FALLS SHORT of", found.goal, found.overrides.size(),
+      wide, std::ssize(found.overrides) - wide, found.cosine, judges);
+  if (found.overrides.empty()) {
+    return text + '\n';
+  }
+  std::vector<std::string> arguments;
+  for (const NodeOverride& wish : found.overrides) {
+    arguments.push_back(printable("--node " + shell_word(as_argument(wish))));
+  }
+  return text + fmt::format("As arguments:\n\n  {}\n\nAs hb_mapper's YAML:\n\n{}\n",
+                            fmt::join(arguments, " \\\n  "), as_hb_config(found.overrides));
+}
+
 }  // namespace
 
 std::string check_text(std::span<const ModelCheck> checks) {
@@ -141,6 +225,9 @@ std::string simulation_text(const NetworkRun& run) {
     }
     text += outputs.plain() + '\n';
   }
+  if (run.found) {
+    text += search_text(*run.found);
+  }
   text += fmt::format("{}; {}; {} conversions on the host\n", count_placements(plans),
                       count_subgraphs(run.jobs.size()), run.conversions.size());
   text +=
@@ -148,23 +235,16 @@ std::string simulation_text(const NetworkRun& run) {
                   json["cycles"].dump(), run.device, cell(json["accelerator_ms"], "{:.3f}"),
                   json["utilisation"].is_null() ? "0%" : cell(json["utilisation"], "{:.0f}%", 100),
                   cell(json["dram_bytes"], "{:.2f}", 1e-6));
-  if (run.timing_only) {
-    text += "Timing only: no values were computed.\n";
-  } else if (run.mismatches.empty()) {
-    text += "The run is bit-exact with the reference.\n";
-  } else {
-    text += lines({fmt::format("The run DIFFERS from the reference, first in tensor '{}'.",
-                               run.mismatches.front())});
-  }
   if (!run.calibration.empty()) {
     text += fmt::format("Calibration: {}.\n", run.calibration);
   }
-  return text + lines(run.notes);
+  return text + lines(run.notes) + '\n' + lines(conclusion_of(run));
 }
 
 std::string simulation_page(const NetworkRun& run) {
   Json json = describe_run(run);
   json["timeline"] = describe_timeline(run, json["cycles"]);
+  json["conclusion"] = conclusion_of(run);
   const auto files = report_page_files();
   return fmt::format(
       fmt::runtime(files.at("simulation.html")), fmt::arg("style", files.at("simulation.css")),

@@ -142,15 +142,30 @@ class RowReader {
     }
     row_.backend = read_column(target_.backend, "");
     row_.fallback = read_column(target_.fallback, target_.fallback + ".");
-    for (const std::string& name : entry_.texts_at("equivalents")) {
-      row_.equivalents.push_back(entry_.at("equivalents").within([&] {
-        return as_row_of(name, row_, by_layout_, target_);
-      }));
+    if (const TomlNode* equivalents = entry_.find("equivalents")) {
+      for (const TomlNode& item : equivalents->items()) {
+        row_.equivalents.push_back(read_equivalent(item));
+      }
     }
     return std::move(row_);
   }
 
  private:
+  /// An operator's name, or a table that also says which of its nodes mean this row.
+  Row read_equivalent(const TomlNode& item) const {
+    const std::string& op = (item.is_table() ? item.at("operator") : item).text();
+    RowReader other(entry_, file_, formats_, target_);
+    other.row_ = item.within([&] { return as_row_of(op, row_, by_layout_, target_); });
+    if (item.is_table()) {
+      item.allow_only({"operator", "matches"});
+      const TomlNode& matches = item.at("matches");
+      other.by_layout_ = by_layout_;
+      other.available_ = features_of(other.row_, target_);
+      other.row_.matches = {"matches", other.parse(matches, matches.text(), format_of(matches))};
+    }
+    return std::move(other.row_);
+  }
+
   void read_row_opsets(const Operator& op) {
     const TomlNode* own = entry_.find("opsets");
     row_.opsets = own != nullptr ? read_opsets(*own)

@@ -12,6 +12,7 @@
 #include "conformance/targets/rules/expression.h"
 #include "conformance/targets/tolerance.h"
 #include "core/ops/operator.h"
+#include "core/settings.h"
 #include "reference_ops/fixed/arithmetic.h"
 
 namespace opsweep {
@@ -147,10 +148,18 @@ struct Target {
   /// Of the text of its files.
   std::string digest;
   std::string default_device;
+  /// By built-in model, the settings with which it stands for this chip.
+  std::map<std::string, Settings> model_settings;
+  /// What an hb_mapper file calls the chip. Empty if it is not for that tool.
+  std::string march;
+  /// The target that states what the vendor's tool does beyond this list, if there is one.
+  std::string toolchain;
   /// The columns' names. The second is empty if nothing falls back.
   std::string backend;
   std::string fallback;
   std::vector<int> opsets;
+  /// The vendor's tool refuses a model of an earlier or a later opset.
+  bool strict_opsets = false;
   /// The switches that a user may turn on for a node.
   std::vector<std::string> options;
   /// The types that the backend holds as quantised codes, its default first.

@@ -75,6 +75,10 @@ TomlNode read_merged(const std::string& name, const fs::path& folder, int depth,
   for (const std::string& base : file.texts_at("extends")) {
     lay(read_merged(base, path.parent_path(), depth + 1, reading));
   }
+  // Another chip has another tool.
+  if (merged && merged->find("toolchain") != nullptr) {
+    lay(TomlNode::parse("toolchain = false", path.string()));
+  }
   lay(file);
   if (is_file && file.find("name") == nullptr) {
     lay(TomlNode::parse("name = ''", path.string()));  // never the name of the target it extends
@@ -168,6 +172,17 @@ void read_sizes(const TomlNode& listed, Target& target) {
   }
 }
 
+void read_model_settings(const TomlNode& table, Target& target) {
+  table.allow_only({"bpu", "npu"});
+  for (const TomlNode& model : table.entries()) {
+    for (const TomlNode& setting : model.entries()) {
+      const std::optional<double> number = setting.number();
+      target.model_settings[model.key()][setting.key()] =
+          number ? fmt::format("{}", *number) : setting.text();
+    }
+  }
+}
+
 TargetHeading heading_of(const TomlNode& file) {
   return {file.text_or("title", ""), file.text_or("device", "reference")};
 }
@@ -212,10 +227,11 @@ Target load_target(const std::string& name_or_path) {
 Target load_target(const std::string& origin, const std::map<std::string, std::string>& files) {
   Reading reading{files};
   const TomlNode file = read_merged(origin, {}, 0, reading);
-  file.allow_only({"format",  "extends",    "name",    "title",       "source",    "version",
-                   "caveats", "device",     "columns", "backend",     "fallback",  "opsets",
-                   "options", "arithmetic", "passes",  "rules",       "tolerance", "encodings",
-                   "op",      "sizes",      "pattern", "shared_knobs"});
+  file.allow_only({"format",    "extends",      "name",    "title",        "source",    "version",
+                   "caveats",   "device",       "columns", "backend",      "fallback",  "opsets",
+                   "options",   "arithmetic",   "passes",  "rules",        "tolerance", "encodings",
+                   "op",        "sizes",        "pattern", "shared_knobs", "settings",  "march",
+                   "toolchain", "strict_opsets"});
   const std::string name = file.text_or("name", "");
   const TargetHeading heading = heading_of(file);
   Target target{
@@ -225,6 +241,8 @@ Target load_target(const std::string& origin, const std::map<std::string, std::s
       .version = file.text_or("version", ""),
       .caveats = file.texts_at("caveats"),
       .default_device = heading.default_device,
+      .march = file.text_or("march", ""),
+      .toolchain = file.text_or("toolchain", ""),
       .backend = read_column_name(file, "backend"),
       .fallback = file.find("fallback") != nullptr ? read_column_name(file, "fallback") : "",
       .opsets = read_opsets(file.at("opsets")),
@@ -240,6 +258,12 @@ Target load_target(const std::string& origin, const std::map<std::string, std::s
   }
   if (const TomlNode* sizes = file.find("sizes")) {
     read_sizes(*sizes, target);
+  }
+  if (const TomlNode* strict = file.find("strict_opsets")) {
+    target.strict_opsets = strict->boolean();
+  }
+  if (const TomlNode* settings = file.find("settings")) {
+    read_model_settings(*settings, target);
   }
   target.passes = read_passes(file, target.arithmetic);
   if (target.passes.contains(Pass::block_weights) && target.blocks.types.empty()) {

@@ -4,6 +4,7 @@
 
 #include "core/formats/caffe_settings.h"
 #include "core/ops/caffe/layer.h"
+#include "core/ops/unknown_operator.h"
 
 namespace opsweep {
 namespace {
@@ -18,6 +19,62 @@ bool runs_at_inference(const TextField& layer) {
                           : std::ranges::any_of(included, fits);
 }
 
+std::vector<const TextField*> layers_of(const TextField& net) {
+  std::vector<const TextField*> layers;
+  for (const TextField& field : net.fields) {
+    if ((field.name == "layer" || field.name == "layers") && runs_at_inference(field)) {
+      layers.push_back(&field);
+    }
+  }
+  return layers;
+}
+
+std::vector<const TextField*> shapes_in(const TextField& layer, std::string_view settings) {
+  const TextField* found = layer.find(settings);
+  return found != nullptr ? found->all("shape") : std::vector<const TextField*>();
+}
+
+struct NetInput {
+  const TextField* place;
+  DeclaredInput declared;
+};
+
+/// The older spelling, outside any layer: four `input_dim`s or one `input_shape` for each.
+std::vector<NetInput> inputs_of_net(const TextField& net) {
+  const auto names = net.all("input");
+  const auto dimensions = net.all("input_dim");
+  const auto shapes = net.all("input_shape");
+  if (!dimensions.empty() && dimensions.size() != 4 * names.size()) {
+    dimensions[0]->fail("must appear four times for each input");
+  }
+  std::vector<NetInput> inputs;
+  for (size_t i = 0; i < names.size(); ++i) {
+    std::optional<Shape> shape;
+    if (i < shapes.size()) {
+      shape = caffe_shape(*shapes[i]);
+    } else if (!dimensions.empty()) {
+      shape.emplace();
+      std::ranges::transform(std::span(dimensions).subspan(4 * i, 4), std::back_inserter(*shape),
+                             &TextField::integer);
+    }
+    inputs.push_back({names[i], {names[i]->value, shape}});
+  }
+  return inputs;
+}
+
+std::vector<NetInput> inputs_of_layer(const TextField& layer) {
+  const auto shapes = shapes_in(layer, "input_param");
+  std::vector<NetInput> inputs;
+  for (const std::string& top : layer.values("top")) {
+    std::optional<Shape> shape;
+    if (!shapes.empty()) {
+      shape = caffe_shape(*shapes[std::min(inputs.size(), shapes.size() - 1)]);
+    }
+    inputs.push_back({&layer, {top, shape}});
+  }
+  return inputs;
+}
+
 class NetReader {
  public:
   NetReader(const std::optional<CaffeWeights>& weights, const InputShapes& input_shapes,
@@ -25,13 +82,13 @@ class NetReader {
       : weights_(weights), input_shapes_(input_shapes), unknown_(unknown) {}
 
   Graph read(const TextField& net) && {
-    read_net_inputs(net);
-    for (const TextField& field : net.fields) {
-      if ((field.name == "layer" || field.name == "layers") && runs_at_inference(field)) {
-        layers_.push_back(&field);
-        for (const std::string& top : field.values("top")) {
-          ++writes_left_[top];
-        }
+    for (const NetInput& input : inputs_of_net(net)) {
+      add_input(input);
+    }
+    layers_ = layers_of(net);
+    for (const TextField* layer : layers_) {
+      for (const std::string& top : layer->values("top")) {
+        ++writes_left_[top];
       }
     }
     if (layers_.empty()) {
@@ -41,7 +98,7 @@ class NetReader {
       read_layer(*layer);
     }
     for (const auto& [name, shape] : input_shapes_) {
-      if (std::ranges::count(graph_.inputs, name) == 0) {
+      if (std::ranges::count(graph_.inputs, name) == 0 && !sourced_.contains(name)) {
         throw InputError("the model has no input '{}'; its inputs are {}", name,
                          fmt::join(graph_.inputs, ", "));
       }
@@ -51,7 +108,10 @@ class NetReader {
   }
 
  private:
-  void add_input(const TextField& where, const std::string& name, std::optional<Shape> shape) {
+  void add_input(const NetInput& input) {
+    const TextField& where = *input.place;
+    const std::string& name = input.declared.name;
+    std::optional<Shape> shape = input.declared.shape;
     if (const auto given = input_shapes_.find(name); given != input_shapes_.end()) {
       shape = given->second;
     }
@@ -67,41 +127,10 @@ class NetReader {
     graph_.inputs.push_back(name);
   }
 
-  /// The older spelling, outside any layer: four `input_dim`s or one `input_shape` for each.
-  void read_net_inputs(const TextField& net) {
-    const auto inputs = net.all("input");
-    const auto dimensions = net.all("input_dim");
-    const auto shapes = net.all("input_shape");
-    if (!dimensions.empty() && dimensions.size() != 4 * inputs.size()) {
-      dimensions[0]->fail("must appear four times for each input");
-    }
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      std::optional<Shape> shape;
-      if (i < shapes.size()) {
-        shape = caffe_shape(*shapes[i]);
-      } else if (!dimensions.empty()) {
-        shape.emplace();
-        std::ranges::transform(std::span(dimensions).subspan(4 * i, 4), std::back_inserter(*shape),
-                               &TextField::integer);
-      }
-      add_input(*inputs[i], inputs[i]->value, shape);
-    }
-  }
-
-  static std::vector<const TextField*> shapes_in(const TextField& layer,
-                                                 std::string_view settings) {
-    const TextField* found = layer.find(settings);
-    return found != nullptr ? found->all("shape") : std::vector<const TextField*>();
-  }
-
   void read_input_layer(const TextField& layer) {
-    const auto shapes = shapes_in(layer, "input_param");
-    const std::vector<std::string> tops = layer.values("top");
-    for (size_t i = 0; i < tops.size(); ++i) {
-      --writes_left_[tops[i]];
-      add_input(layer, tops[i],
-                shapes.empty() ? std::optional<Shape>()
-                               : caffe_shape(*shapes[std::min(i, shapes.size() - 1)]));
+    for (const NetInput& input : inputs_of_layer(layer)) {
+      --writes_left_[input.declared.name];
+      add_input(input);
     }
   }
 
@@ -156,16 +185,7 @@ class NetReader {
       return;
     }
     const caffe::Layer* spelling = caffe::layers().find(type);
-    if (spelling == nullptr &&
-        (unknown_ == UnknownNodes::refused || layer.find("bottom") == nullptr)) {
-      layer.fail(fmt::format("'{}' has the unknown type '{}'{}", node.name, type,
-                             type.ends_with("Data") || type.ends_with("DATA")
-                                 ? "; give the deploy form of the model, which has an Input layer"
-                                 : suggestion(type, caffe::layers().names())));
-    }
-    if (spelling != nullptr) {
-      node.attributes = caffe_attributes(layer, type);
-    }
+    const std::optional<std::string> obstacle = read_settings(layer, type, node);
     for (const TextField* bottom : layer.all("bottom")) {
       const auto written = current_.find(bottom->value);
       if (written == current_.end()) {
@@ -181,19 +201,45 @@ class NetReader {
       node.outputs = {graph_.unused_name(node.name + "/silenced")};
     }
     try {
-      define_results(node, spelling);
+      define_results(node, spelling, layer);
     } catch (const InputError& error) {
-      if (!has_guessed_ || node.inputs.empty()) {
+      if (!obstacle && (!has_guessed_ || node.inputs.empty())) {
         throw InputError("line {}: {}", layer.line, error.what());
       }
-      guess_results(node);
+      guess_results(node, layer);
+    }
+    if (obstacle) {
+      mark_unknown(node, *obstacle);
+      doubt_results(node);
     }
     graph_.nodes.push_back(std::move(node));
   }
 
-  void define_results(Node& node, const caffe::Layer* spelling) {
+  /// Gives the node the settings that opsweep knows. Returns why it cannot be read whole, if so.
+  std::optional<std::string> read_settings(const TextField& layer, const std::string& type,
+                                           Node& node) const {
+    if (caffe::layers().find(type) != nullptr) {
+      std::vector<std::string> strange_fields;
+      node.attributes = caffe_attributes(layer, type, strange_fields);
+      if (!strange_fields.empty() && unknown_ == UnknownNodes::refused) {
+        throw InputError("{}", strange_fields[0]);
+      }
+      return strange_fields.empty() ? std::nullopt : std::optional(strange_fields[0]);
+    }
+    const bool reads_data =
+        layer.find("bottom") == nullptr && (type.ends_with("Data") || type.ends_with("DATA"));
+    const std::string hint = reads_data
+                                 ? "; give the deploy form of the model, which has an Input layer"
+                                 : suggestion(type, caffe::layers().names());
+    if (unknown_ == UnknownNodes::refused || reads_data) {
+      layer.fail(fmt::format("'{}' has the unknown type '{}'{}", node.name, type, hint));
+    }
+    return fmt::format("opsweep does not know the operator {}{}", node.op, hint);
+  }
+
+  void define_results(Node& node, const caffe::Layer* spelling, const TextField& layer) {
     if (spelling == nullptr) {
-      guess_results(node);
+      guess_results(node, layer);
       return;
     }
     if (spelling->blobs) {
@@ -202,12 +248,29 @@ class NetReader {
     define_outputs(graph_, node);
   }
 
-  /// The file declares no shapes, and most custom layers keep that of their input.
-  void guess_results(const Node& node) {
-    for (const std::string& name : node.outputs) {
-      graph_.value(name).type = graph_.value(node.inputs.at(0)).type;
+  /// The file declares no shapes, and most custom layers keep that of their input. The user may
+  /// give those of a layer that has none.
+  void guess_results(const Node& node, const TextField& layer) {
+    const std::vector<std::string> tops = layer.values("top");
+    for (size_t i = 0; i < tops.size() && i < node.outputs.size(); ++i) {
+      TensorType& type = graph_.values[node.outputs[i]].type;
+      if (!node.inputs.empty()) {
+        type = graph_.value(node.inputs[0]).type;
+      } else if (input_shapes_.contains(tops[i])) {
+        type.shape = input_shapes_.at(tops[i]);
+        sourced_.insert(tops[i]);
+      }
     }
-    has_guessed_ = true;
+    doubt_results(node);
+  }
+
+  void doubt_results(const Node& node) {
+    for (const std::string& name : node.outputs) {
+      if (!name.empty() && !sourced_.contains(name)) {
+        graph_.values[name].type.sizes = Sizes::open;
+        has_guessed_ = true;
+      }
+    }
   }
 
   const std::optional<CaffeWeights>& weights_;
@@ -222,9 +285,24 @@ class NetReader {
   std::map<std::string, std::string> current_;
   std::map<std::string, int> writes_left_;
   std::vector<std::string> unread_;
+  /// The tops of unknown layers whose shapes the user has given.
+  std::set<std::string> sourced_;
 };
 
 }  // namespace
+
+std::vector<DeclaredInput> caffe_inputs(std::string_view prototxt) {
+  const TextField net = parse_prototxt(prototxt);
+  std::vector<NetInput> inputs = inputs_of_net(net);
+  for (const TextField* layer : layers_of(net)) {
+    if (caffe_layer_type(*layer) == "Input") {
+      std::ranges::move(inputs_of_layer(*layer), std::back_inserter(inputs));
+    }
+  }
+  std::vector<DeclaredInput> declared;
+  std::ranges::transform(inputs, std::back_inserter(declared), &NetInput::declared);
+  return declared;
+}
 
 Graph parse_caffe(std::string_view prototxt, const std::optional<CaffeWeights>& weights,
                   const InputShapes& input_shapes, UnknownNodes unknown) {

@@ -11,4 +11,6 @@ Graph parse_caffe(std::string_view prototxt, const std::optional<CaffeWeights>& 
                   const InputShapes& input_shapes = {},
                   UnknownNodes unknown = UnknownNodes::refused);
 
+std::vector<DeclaredInput> caffe_inputs(std::string_view prototxt);
+
 }  // namespace opsweep

@@ -40,13 +40,7 @@ std::string simplified(std::string_view type) {
   return letters;
 }
 
-void read_field(const TextField& field, const Operator& op, Attributes& attributes) {
-  const AttributeSpec* spec = op.attribute(field.name, caffe::opset);
-  if (spec == nullptr) {
-    std::vector<std::string> names;
-    std::ranges::transform(op.attributes, std::back_inserter(names), &AttributeSpec::name);
-    field.fail(fmt::format("is no setting of this layer{}", suggestion(field.name, names)));
-  }
+void read_field(const TextField& field, const AttributeSpec* spec, Attributes& attributes) {
   Attribute& value = attributes.try_emplace(field.name, spec->initial.value_or(0)).first->second;
   if (auto* list = std::get_if<Integers>(&value)) {
     std::ranges::copy(field.value.empty() ? caffe_shape(field) : Integers{field.integer()},
@@ -64,15 +58,21 @@ void read_field(const TextField& field, const Operator& op, Attributes& attribut
 }
 
 /// Nested settings, such as nms_param, count as the layer's own.
-void read_settings(const TextField& settings, const Operator& op, Attributes& attributes) {
+void read_settings(const TextField& settings, const Operator& op, Attributes& attributes,
+                   std::vector<std::string>& strange_fields) {
   for (const TextField& field : settings.fields) {
     if (without_effect.contains(field.name)) {
       continue;
     }
     if (field.name.ends_with("_param")) {
-      read_settings(field, op, attributes);
+      read_settings(field, op, attributes, strange_fields);
+    } else if (const AttributeSpec* spec = op.attribute(field.name, caffe::opset)) {
+      read_field(field, spec, attributes);
     } else {
-      read_field(field, op, attributes);
+      std::vector<std::string> names;
+      std::ranges::transform(op.attributes, std::back_inserter(names), &AttributeSpec::name);
+      strange_fields.push_back(fmt::format("line {}: {} is no setting of this layer{}", field.line,
+                                           field.name, suggestion(field.name, names)));
     }
   }
 }
@@ -94,13 +94,14 @@ std::string caffe_layer_type(const TextField& layer) {
   return synonym != synonyms.end() ? synonym->second : type->value;
 }
 
-Attributes caffe_attributes(const TextField& layer, const std::string& type) {
+Attributes caffe_attributes(const TextField& layer, const std::string& type,
+                            std::vector<std::string>& strange_fields) {
   Attributes attributes;
   for (const TextField& field : layer.fields) {
     // Forks name the same settings differently: norm_param and normalize_param.
     if (field.name.ends_with("_param") && field.name != "transform_param" &&
         field.name != "loss_param") {
-      read_settings(field, find_operator("caffe." + type), attributes);
+      read_settings(field, find_operator("caffe." + type), attributes, strange_fields);
     }
   }
   return attributes;

@@ -1,6 +1,7 @@
 #include "core/formats/model_file.h"
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 
 #include "core/error.h"
@@ -13,6 +14,17 @@ namespace opsweep {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// In lower case.
+std::string suffix_of(const fs::path& path) {
+  std::string suffix = path.extension();
+  std::ranges::transform(suffix, suffix.begin(), [](unsigned char c) { return std::tolower(c); });
+  return suffix;
+}
+
+bool holds_tflite(const fs::path& path, std::string_view bytes) {
+  return suffix_of(path) == ".tflite" || is_tflite(bytes);
+}
 
 template <class Parse>
 auto parse_model(const fs::path& path, Parse parse) {
@@ -29,16 +41,19 @@ auto parse_model(const fs::path& path, Parse parse) {
 
 /// The .caffemodel of the same stem or, for a deploy.prototxt, the only one in its folder.
 std::optional<fs::path> weights_beside(const fs::path& prototxt) {
-  if (const fs::path twin = fs::path(prototxt).replace_extension(".caffemodel"); fs::exists(twin)) {
-    return twin;
-  }
   std::vector<fs::path> found;
-  if (prototxt.stem() == "deploy" && fs::exists(prototxt)) {
-    std::ranges::copy_if(fs::directory_iterator(fs::absolute(prototxt).parent_path()),
-                         std::back_inserter(found),
-                         [](const fs::path& file) { return file.extension() == ".caffemodel"; });
+  std::error_code absent;
+  for (const fs::path& file :
+       fs::directory_iterator(fs::absolute(prototxt).parent_path(), absent)) {
+    if (suffix_of(file) != ".caffemodel") {
+      continue;
+    }
+    found.push_back(prototxt.parent_path() / file.filename());
+    if (file.stem() == prototxt.stem()) {
+      return found.back();
+    }
   }
-  return found.size() == 1 ? std::optional(found[0]) : std::nullopt;
+  return prototxt.stem() == "deploy" && found.size() == 1 ? std::optional(found[0]) : std::nullopt;
 }
 
 Graph read_caffe(const fs::path& prototxt, const InputShapes& input_shapes, UnknownNodes unknown) {
@@ -54,27 +69,34 @@ Graph read_caffe(const fs::path& prototxt, const InputShapes& input_shapes, Unkn
 
 Graph read_model(const fs::path& path, const InputShapes& input_shapes, const OwnOperators& own,
                  UnknownNodes unknown) {
-  if (path.extension() == ".caffemodel") {
+  if (suffix_of(path) == ".caffemodel") {
     throw InputError("{}: give the model's .prototxt; its weights are read from beside it",
                      path.string());
   }
-  if (path.extension() == ".prototxt") {
+  if (suffix_of(path) == ".prototxt") {
     return read_caffe(path, input_shapes, unknown);
   }
   return parse_model(path, [&](auto& bytes) {
-    return path.extension() == ".tflite" || is_tflite(bytes)
-               ? parse_tflite(bytes, input_shapes, unknown)
-               : parse_onnx(bytes, input_shapes, path.parent_path(), own, unknown);
+    return holds_tflite(path, bytes) ? parse_tflite(bytes, input_shapes, unknown)
+                                     : parse_onnx(bytes, input_shapes, path, own, unknown);
+  });
+}
+
+std::vector<DeclaredInput> inputs_of_model(const fs::path& path) {
+  return parse_model(path, [&](auto& bytes) {
+    if (suffix_of(path) == ".prototxt") {
+      return caffe_inputs(bytes);
+    }
+    return holds_tflite(path, bytes) ? tflite_inputs(bytes) : onnx_inputs(bytes);
   });
 }
 
 std::set<fs::path> weight_files_of(const fs::path& path) {
-  if (path.extension() == ".prototxt") {
+  if (suffix_of(path) == ".prototxt") {
     const std::optional<fs::path> weights = weights_beside(path);
     return weights ? std::set{*weights} : std::set<fs::path>();
   }
-  return parse_model(path,
-                     [&](auto& bytes) { return external_data_of(bytes, path.parent_path()); });
+  return parse_model(path, [&](auto& bytes) { return external_data_of(bytes, path); });
 }
 
 std::pair<std::string, Shape> parse_input_shape(std::string_view text) {

@@ -10,6 +10,9 @@ namespace opsweep {
 Graph read_model(const std::filesystem::path& path, const InputShapes& input_shapes = {},
                  const OwnOperators& own = {}, UnknownNodes unknown = UnknownNodes::refused);
 
+/// The inputs that a user gives, in order.
+std::vector<DeclaredInput> inputs_of_model(const std::filesystem::path& path);
+
 /// The files beside a model that hold its weights.
 std::set<std::filesystem::path> weight_files_of(const std::filesystem::path& path);
 

@@ -4,16 +4,17 @@
 #include <set>
 
 #include "core/formats/onnx_contrib.h"
+#include "core/formats/onnx_declarations.h"
 #include "core/formats/onnx_early_opsets.h"
 #include "core/formats/onnx_functions.h"
 #include "core/formats/onnx_messages.h"
 #include "core/formats/onnx_sparse.h"
 #include "core/formats/onnx_tensor.h"
-#include "core/links.h"
+#include "core/host_memory.h"
 #include "core/ops/microsoft/contrib.h"
 #include "core/ops/operator.h"
 #include "core/ops/own_operator.h"
-#include "core/values.h"
+#include "core/ops/unknown_operator.h"
 
 namespace opsweep {
 namespace {
@@ -35,37 +36,23 @@ int opset_of(const onnx::ModelProto& model) {
       return static_cast<int>(import.version());
     }
   }
-  // Nor need one of ONNX Runtime's own operators, whose parts then get an opset with their types.
-  if (std::ranges::any_of(imports, [](auto& each) { return each.domain() == microsoft::domain; })) {
+  // Nor need one of other domains' operators. ONNX Runtime's get an opset with their parts' types.
+  if (!imports.empty()) {
     return traits_of(DType::int4).first_opset;
   }
   throw InputError("the model names no ONNX opset");
 }
 
-Graph read_graph(const onnx::GraphProto& proto, const std::filesystem::path& folder);
+/// How a file's graphs are read.
+struct OnnxSource {
+  std::filesystem::path model_path;
+  UnknownNodes unknown = UnknownNodes::refused;
+};
 
-/// Sizes that the file leaves open stand as 1.
-TensorType read_value_type(const onnx::TypeProto& proto, const std::string& owner) {
-  const onnx::TypeProto& held =
-      proto.has_optional_type() ? proto.optional_type().elem_type() : proto;
-  const onnx::TypeProto& item = held.has_sequence_type() ? held.sequence_type().elem_type() : held;
-  if (!item.has_tensor_type()) {
-    throw InputError("{} is not a tensor, a sequence of tensors, or an optional of either", owner);
-  }
-  const auto& declared = item.tensor_type();
-  TensorType type{.dtype = dtype_from_onnx(declared.elem_type()),
-                  .is_optional = proto.has_optional_type(),
-                  .sizes = declared.has_shape() ? Sizes::exact : Sizes::unranked};
-  for (const auto& dimension : declared.shape().dim()) {
-    const bool fixed = dimension.has_dim_value() && dimension.dim_value() >= 0;
-    type.shape.push_back(fixed ? dimension.dim_value() : 1);
-    type.sizes = fixed ? type.sizes : Sizes::open;
-  }
-  element_count(type.shape);  // throws for a size that overflows
-  return held.has_sequence_type() ? open_sequence_type(type) : type;
-}
+Graph read_graph(const onnx::GraphProto& proto, const OnnxSource& source);
 
-void read_attribute(const AttributeProto& proto, const std::filesystem::path& folder, Node& node) {
+void read_attribute(const AttributeProto& proto, const OnnxSource& source, Node& node) {
+  const std::filesystem::path& model_path = source.model_path;
   Attribute& value = node.attributes[proto.name()];
   switch (proto.type()) {
     case AttributeProto::INT:
@@ -87,10 +74,10 @@ void read_attribute(const AttributeProto& proto, const std::filesystem::path& fo
       value = std::vector<std::string>(proto.strings().begin(), proto.strings().end());
       break;
     case AttributeProto::TENSOR:
-      value = read_tensor(proto.t(), folder);
+      value = read_tensor(proto.t(), model_path);
       break;
     case AttributeProto::GRAPH:
-      value = Subgraph{std::make_shared<const Graph>(read_graph(proto.g(), folder))};
+      value = Subgraph{std::make_shared<const Graph>(read_graph(proto.g(), source))};
       break;
     case AttributeProto::TYPE_PROTO:
       value =
@@ -98,8 +85,8 @@ void read_attribute(const AttributeProto& proto, const std::filesystem::path& fo
       break;
     case AttributeProto::SPARSE_TENSOR: {
       const auto& sparse = proto.sparse_tensor();
-      value = read_tensor(sparse.values(), folder);
-      node.attributes[proto.name() + ".indices"] = read_tensor(sparse.indices(), folder);
+      value = read_tensor(sparse.values(), model_path);
+      node.attributes[proto.name() + ".indices"] = read_tensor(sparse.indices(), model_path);
       node.attributes[proto.name() + ".dims"] = Shape(sparse.dims().begin(), sparse.dims().end());
       break;
     }
@@ -109,7 +96,23 @@ void read_attribute(const AttributeProto& proto, const std::filesystem::path& fo
   }
 }
 
-Node read_node(const onnx::NodeProto& proto, size_t position, const std::filesystem::path& folder) {
+/// Why opsweep cannot read the node, if it cannot.
+std::optional<std::string> obstacle_in(const onnx::NodeProto& proto, const std::string& op) {
+  if (known_operator(op) == nullptr) {
+    return fmt::format("opsweep does not know the operator {}", op);
+  }
+  for (const AttributeProto& attribute : proto.attribute()) {
+    if ((attribute.has_t() && !is_readable(attribute.t().data_type())) ||
+        (op == "Constant" && attribute.name().starts_with("value_string")) ||
+        (op == "Cast" && attribute.name() == "to" &&
+         !is_readable(static_cast<int>(attribute.i())))) {
+      return "it gives values of a type that opsweep does not have";
+    }
+  }
+  return std::nullopt;
+}
+
+Node read_node(const onnx::NodeProto& proto, size_t position, const OnnxSource& source) {
   Node node{
       proto.name(),
       is_standard_domain(proto.domain()) ? proto.op_type() : proto.domain() + "." + proto.op_type(),
@@ -118,69 +121,55 @@ Node read_node(const onnx::NodeProto& proto, size_t position, const std::filesys
   if (node.name.empty()) {
     node.name = fmt::format("{}_{}", proto.op_type(), position);
   }
-  if (known_operator(node.op) != nullptr) {
-    for (const AttributeProto& attribute : proto.attribute()) {
-      read_attribute(attribute, folder, node);
+  if (source.unknown == UnknownNodes::refused && known_operator(node.op) == nullptr) {
+    throw InputError("{}: unknown operator '{}'{}", node.name, node.op,
+                     suggestion(node.op, operators().names()));
+  }
+  if (source.unknown == UnknownNodes::kept) {
+    if (const std::optional<std::string> obstacle = obstacle_in(proto, node.op)) {
+      mark_unknown(node, *obstacle);
+      return node;
+    }
+  }
+  for (const AttributeProto& attribute : proto.attribute()) {
+    read_attribute(attribute, source, node);
+  }
+  for (const Graph* body : node.bodies()) {
+    const auto inner = std::ranges::find_if(body->nodes, is_unknown, &Node::op);
+    if (inner != body->nodes.end()) {
+      mark_unknown(node, fmt::format("in its body, {}: {}", inner->name, why_unknown(*inner)));
+      break;
     }
   }
   return node;
 }
 
-void require_known_operators(const Graph& graph) {
-  for (const Node& node : graph.nodes) {
-    try {
-      find_operator(node.op);
-    } catch (const InputError& error) {
-      throw InputError("{}: {}", node.name, error.what());
-    }
-    for (const Graph* body : node.bodies()) {
-      require_known_operators(*body);
-    }
-  }
+/// The inputs of a body need state no type.
+bool is_foreign(const onnx::ValueInfoProto& input) {
+  return input.type().has_map_type() ||
+         (input.type().tensor_type().elem_type() != 0 && !is_readable(input.type()));
 }
 
-/// Nothing else can tell the types of an unknown operator's results.
-void read_declared_results(const onnx::GraphProto& proto, Graph& graph) {
-  const Links links(graph);
-  for (const auto* declared : {&proto.value_info(), &proto.output()}) {
-    for (const onnx::ValueInfoProto& value : *declared) {
-      const Node* producer = links.producer(value.name());
-      if (producer != nullptr && known_operator(producer->op) == nullptr &&
-          value.type().tensor_type().has_shape()) {
-        graph.values[value.name()].type =
-            read_value_type(value.type(), fmt::format("'{}'", value.name()));
+/// Marks the nodes that read a value which has only a stand-in for its type.
+void mark_readers(const std::set<std::string>& foreign, Graph& graph) {
+  for (Node& node : graph.nodes) {
+    for (const std::string& name : node.reads()) {
+      if (foreign.contains(name) && !is_unknown(node.op)) {
+        mark_unknown(node, fmt::format("'{}' has a type that opsweep does not have", name));
       }
     }
   }
 }
 
-TensorType input_type(const onnx::ValueInfoProto& input, const InputShapes& given) {
-  if (!input.type().has_tensor_type()) {
-    return read_value_type(input.type(), fmt::format("input '{}'", input.name()));
-  }
-  const auto& declared = input.type().tensor_type();
-  TensorType type{dtype_from_onnx(declared.elem_type())};
-  std::vector<std::string> spelling;
-  bool known = declared.has_shape();
-  for (const auto& dimension : declared.shape().dim()) {
-    const bool fixed = dimension.has_dim_value() && dimension.dim_value() >= 0;
-    known = known && fixed;
-    type.shape.push_back(dimension.dim_value());
-    spelling.push_back(fixed ? std::to_string(dimension.dim_value())
-                             : fmt::format("<{}>", dimension.dim_param()));
-  }
-  if (const auto shape = given.find(input.name()); shape != given.end()) {
-    if (declared.has_shape() && shape->second.size() != type.shape.size()) {
-      throw InputError("input '{}' has rank {}, so its shape cannot be {}", input.name(),
-                       type.shape.size(), to_string(shape->second));
+/// Weights that would fill the memory are left in their files. Shapes and timing need none.
+bool has_room_for_weights(const onnx::GraphProto& proto) {
+  double bytes = 0;
+  for (const onnx::TensorProto& initializer : proto.initializer()) {
+    if (initializer.data_location() == onnx::TensorProto::EXTERNAL) {
+      bytes += static_cast<double>(type_of(initializer).bytes());
     }
-    type.shape = shape->second;
-  } else if (!known) {
-    throw InputError("input '{0}' has symbolic dimensions: set them with --input-shape {0}={1}",
-                     input.name(), fmt::join(spelling, "x"));
   }
-  element_count(type.shape);  // throws for a size that overflows
-  return type;
+  return bytes == 0 || 2 * bytes < static_cast<double>(host_memory_bytes());
 }
 
 /// Puts each node after its producers, keeping the file's order where it allows.
@@ -236,39 +225,70 @@ int nesting_of(const Graph& graph) {
 }
 
 /// Its inputs have no types yet: those of a body come from the node that runs it.
-Graph read_graph(const onnx::GraphProto& proto, const std::filesystem::path& folder) {
+Graph read_graph(const onnx::GraphProto& proto, const OnnxSource& source) {
+  constexpr int64_t largest_parameter = 1 << 16;
+  const bool keeps_unknown = source.unknown == UnknownNodes::kept;
+  const bool reads_weights = !keeps_unknown || has_room_for_weights(proto);
   Graph graph;
+  std::set<std::string> foreign;
   for (const onnx::TensorProto& initializer : proto.initializer()) {
-    Tensor data = read_tensor(initializer, folder);
-    graph.values[initializer.name()] = {type_of(initializer), true, std::move(data)};
+    Value& value = graph.values[initializer.name()] = {.constant = true};
+    if (keeps_unknown && !is_readable(initializer.data_type())) {
+      foreign.insert(initializer.name());
+    } else if (reads_weights || type_of(initializer).elements() <= largest_parameter) {
+      value.data = read_tensor(initializer, source.model_path);
+      value.type = type_of(initializer);
+    } else {
+      value.type = type_of(initializer);
+    }
   }
-  read_sparse_initializers(proto, folder, graph);
+  read_sparse_initializers(proto, source.model_path, graph);
   for (const onnx::ValueInfoProto& input : proto.input()) {
     // Old exporters list the weights among the inputs.
     if (graph.values.try_emplace(input.name()).second) {
       graph.inputs.push_back(input.name());
     }
+    if (keeps_unknown && is_foreign(input)) {
+      foreign.insert(input.name());
+    }
   }
   for (const onnx::NodeProto& node : proto.node()) {
-    graph.nodes.push_back(read_node(node, graph.nodes.size(), folder));
+    graph.nodes.push_back(read_node(node, graph.nodes.size(), source));
   }
   for (const onnx::ValueInfoProto& output : proto.output()) {
     graph.outputs.push_back(output.name());
   }
+  mark_readers(foreign, graph);
   sort_nodes(graph);
   return graph;
 }
 
+onnx::ModelProto parse_model_proto(std::string_view bytes) {
+  onnx::ModelProto model;
+  if (bytes.size() > INT_MAX ||
+      !model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !model.has_graph()) {
+    throw InputError("not an ONNX model, or a truncated one");
+  }
+  return model;
+}
+
+/// Only these may turn out to have a node that cannot be typed through no fault of the file.
+bool has_other_than_standard_nodes(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes, [](const Node& node) {
+    return is_unknown(node.op) || !find_operator(node.op).domain.empty();
+  });
+}
+
 }  // namespace
 
-Graph read_onnx_graph(const onnx::GraphProto& proto) {
-  Graph graph = read_graph(proto, {});
-  require_known_operators(graph);
-  return graph;
+Graph read_onnx_graph(const onnx::GraphProto& proto) { return read_graph(proto, {}); }
+
+std::vector<DeclaredInput> onnx_inputs(std::string_view bytes) {
+  return declared_inputs(parse_model_proto(bytes).graph());
 }
 
 std::set<std::filesystem::path> external_data_of(std::string_view bytes,
-                                                 const std::filesystem::path& folder) {
+                                                 const std::filesystem::path& model_path) {
   std::set<std::filesystem::path> files;
   onnx::ModelProto model;
   if (bytes.size() > INT_MAX || bytes.find("location") == std::string_view::npos ||
@@ -277,42 +297,39 @@ std::set<std::filesystem::path> external_data_of(std::string_view bytes,
   }
   for (const onnx::TensorProto& tensor : model.graph().initializer()) {
     if (tensor.data_location() == onnx::TensorProto::EXTERNAL) {
-      files.insert(external_file(tensor, folder));
+      files.insert(external_file(tensor, model_path));
     }
   }
   return files;
 }
 
 Graph parse_onnx(std::string_view bytes, const InputShapes& input_shapes,
-                 const std::filesystem::path& folder, const OwnOperators& own,
+                 const std::filesystem::path& model_path, const OwnOperators& own,
                  UnknownNodes unknown) {
-  onnx::ModelProto model;
-  if (bytes.size() > INT_MAX ||
-      !model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !model.has_graph()) {
-    throw InputError("not an ONNX model, or a truncated one");
-  }
+  onnx::ModelProto model = parse_model_proto(bytes);
   adopt_own_operators(own, model);
   const int opset = opset_of(model);
   inline_functions(model, opset);
   respell_early_nodes(*model.mutable_graph(), opset);
   check_sparse_size(model.graph());
   qualify_contrib_nodes(*model.mutable_graph(), opset);
-  Graph graph = read_graph(model.graph(), folder);
+  Graph graph = read_graph(model.graph(), {model_path, unknown});
   graph.opset = opset;
-  if (unknown == UnknownNodes::refused) {
-    require_known_operators(graph);
-  } else {
-    read_declared_results(model.graph(), graph);
-  }
   // A loop's body is typed once for each time that its carried types widen.
   constexpr int deepest_body = 16;
   if (nesting_of(graph) > deepest_body) {
     throw InputError("its subgraphs nest more than {} deep", deepest_body);
   }
   for (const onnx::ValueInfoProto& input : model.graph().input()) {
-    if (Value& value = graph.value(input.name()); !value.constant) {
+    Value& value = graph.value(input.name());
+    if (unknown == UnknownNodes::kept && is_foreign(input)) {
+      value.type.sizes = Sizes::unranked;
+    } else if (!value.constant) {
       value.type = input_type(input, input_shapes);
     }
+  }
+  if (unknown == UnknownNodes::kept && has_other_than_standard_nodes(graph)) {
+    read_declared_results(model.graph(), graph);
   }
   for (const auto& [name, shape] : input_shapes) {
     if (std::ranges::find(graph.inputs, name) == graph.inputs.end()) {

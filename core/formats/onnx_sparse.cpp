@@ -40,18 +40,18 @@ void count_sparse_bytes(const onnx::GraphProto& proto, int64_t& bytes) {
 
 }  // namespace
 
-void read_sparse_initializers(const onnx::GraphProto& proto, const std::filesystem::path& folder,
-                              Graph& graph) {
+void read_sparse_initializers(const onnx::GraphProto& proto,
+                              const std::filesystem::path& model_path, Graph& graph) {
   for_each_sparse(proto, [&](const onnx::SparseTensorProto& sparse) {
     const std::string& name = sparse.values().name();
     if (name.empty() || graph.values.contains(name)) {
       throw InputError("it needs a name that no other initializer has");
     }
     // One without values may leave its indices out.
-    const Tensor indices =
-        sparse.has_indices() ? read_tensor(sparse.indices(), folder) : Tensor({DType::int64, {0}});
+    const Tensor indices = sparse.has_indices() ? read_tensor(sparse.indices(), model_path)
+                                                : Tensor({DType::int64, {0}});
     const Tensor dense =
-        densified(read_tensor(sparse.values(), folder), indices, dense_shape(sparse));
+        densified(read_tensor(sparse.values(), model_path), indices, dense_shape(sparse));
     graph.values[name] = {dense.type(), true, dense};
   });
 }

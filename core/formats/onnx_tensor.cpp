@@ -33,7 +33,7 @@ bool is_within(const std::filesystem::path& path, const std::filesystem::path& f
   return relative.empty() || *relative.begin() != "..";
 }
 
-Tensor read_external(const TensorProto& proto, const std::filesystem::path& folder) {
+Tensor read_external(const TensorProto& proto, const std::filesystem::path& model_path) {
   uint64_t offset = 0;
   for (const auto& entry : proto.external_data()) {
     const std::string& text = entry.value();
@@ -42,7 +42,7 @@ Tensor read_external(const TensorProto& proto, const std::filesystem::path& fold
       throw InputError("its external offset '{}' is not a number", text);
     }
   }
-  const std::filesystem::path path = external_file(proto, folder);
+  const std::filesystem::path path = external_file(proto, model_path);
   std::error_code error;
   const uint64_t size = std::filesystem::file_size(path, error);
   if (error) {
@@ -61,12 +61,12 @@ Tensor read_external(const TensorProto& proto, const std::filesystem::path& fold
   return bits_of(type.dtype) >= 8 ? tensor : unpacked(type, tensor.chars().substr(0, length));
 }
 
-Tensor read_values(const TensorProto& proto, const std::filesystem::path& folder) {
+Tensor read_values(const TensorProto& proto, const std::filesystem::path& model_path) {
   if (proto.data_type() == TensorProto::STRING) {
     throw InputError("strings are not supported");
   }
   if (proto.data_location() == TensorProto::EXTERNAL) {
-    return read_external(proto, folder);
+    return read_external(proto, model_path);
   }
   const TensorType type = type_of(proto);
   if (proto.has_raw_data()) {
@@ -89,16 +89,25 @@ Tensor read_values(const TensorProto& proto, const std::filesystem::path& folder
 
 }  // namespace
 
-std::filesystem::path external_file(const TensorProto& proto, const std::filesystem::path& folder) {
+std::filesystem::path external_file(const TensorProto& proto,
+                                    const std::filesystem::path& model_path) {
   std::filesystem::path location;
   for (const auto& entry : proto.external_data()) {
     if (entry.key() == "location") {
       location = std::filesystem::path(entry.value()).lexically_normal();
     }
   }
-  std::filesystem::path path = folder / location;
+  // A model that is a link has two folders. A hub's cache has links in one, to files in the other.
+  std::error_code absent;
+  const std::filesystem::path folder = model_path.parent_path();
+  const std::filesystem::path real_folder =
+      std::filesystem::is_symlink(model_path, absent)
+          ? std::filesystem::canonical(model_path, absent).parent_path()
+          : folder;
+  std::filesystem::path path =
+      (std::filesystem::exists(folder / location, absent) ? folder : real_folder) / location;
   if (location.empty() || location.is_absolute() || *location.begin() == ".." ||
-      !is_within(path, folder)) {
+      !(is_within(path, folder) || is_within(path, real_folder))) {
     throw InputError("its external data '{}' is outside the model's folder", location.string());
   }
   return path;
@@ -125,9 +134,9 @@ TensorType type_of(const TensorProto& proto) {
   return {dtype_from_onnx(proto.data_type()), {proto.dims().begin(), proto.dims().end()}};
 }
 
-Tensor read_tensor(const TensorProto& proto, const std::filesystem::path& folder) {
+Tensor read_tensor(const TensorProto& proto, const std::filesystem::path& model_path) {
   try {
-    return read_values(proto, folder);
+    return read_values(proto, model_path);
   } catch (const InputError& error) {
     throw InputError("tensor '{}': {}", proto.name(), error.what());
   }

@@ -39,8 +39,19 @@ OutputTypes infer_if(const NodeView& node, const BodyTyper& type_body) {
   if (node.has_data(0) && node.is_constant(0)) {
     return infer_branch(node.data(0).integer(0) != 0);
   }
-  OutputTypes types = infer_branch(true);
-  const OutputTypes others = infer_branch(false);
+  // A branch for other sizes than these need not fit them. Execution tells if it is taken.
+  OutputTypes types;
+  OutputTypes others;
+  try {
+    types = infer_branch(true);
+  } catch (const InputError&) {
+    return infer_branch(false);
+  }
+  try {
+    others = infer_branch(false);
+  } catch (const InputError&) {
+    return types;
+  }
   node.require(std::ranges::equal(types, others, are_of_one_kind),
                "its branches must give as many values, of the same types");
   std::ranges::transform(types, others, types.begin(), covering_type);

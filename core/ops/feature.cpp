@@ -157,7 +157,8 @@ FeatureValue constant_inputs(const NodeView& node) {
 
 FeatureValue is_last(const NodeView& node) {
   return std::ranges::none_of(node.graph().consumers(node.node().outputs[0]), [&](const Node* n) {
-    return NodeView(node.graph(), *n).output().quantisation.has_value();
+    const NodeView reader(node.graph(), *n);
+    return reader.has_output(0) && reader.output().quantisation.has_value();
   });
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/ops/early_opsets.h"
 #include "core/ops/own_operator.h"
+#include "core/ops/unknown_operator.h"
 
 namespace opsweep {
 namespace {
@@ -90,7 +91,10 @@ Registry<Operator>& operators() {
 
 const Operator* known_operator(std::string_view name) {
   const Operator* op = operators().find(name);
-  return op != nullptr ? op : find_own_operator(name);
+  if (op != nullptr) {
+    return op;
+  }
+  return is_unknown(name) ? &unknown_operator() : find_own_operator(name);
 }
 
 const Operator& find_operator(std::string_view name) {

@@ -47,6 +47,18 @@ OutputTypes infer_clip(const NodeView& node) {
   return like_input(node);
 }
 
+std::vector<Feature> clip_features() {
+  const auto bound = [](double ClipBounds::* end) {
+    return [end](const NodeView& node) {
+      const bool is_known =
+          node.has_input(1) == node.has_data(1) && node.has_input(2) == node.has_data(2);
+      return is_known ? FeatureValue(clip_bounds(node).*end) : FeatureValue();
+    };
+  };
+  return {{"low", "the lower bound, if both are known", bound(&ClipBounds::low)},
+          {"high", "the upper bound, if both are known", bound(&ClipBounds::high)}};
+}
+
 std::vector<Node> upgrade_clip(const NodeView& node, Graph& into) {
   Node upgraded = node.node();
   if (node.opset() < 11 && into.opset >= 11) {
@@ -132,6 +144,7 @@ const bool activations_declared = operators().add({
                      {.name = "max", .initial = largest_float, .until = 10}},
       .types = {{types::ieee}, {types::integers, 12}, {types::bfloat, 13}},
       .infer = infer_clip,
+      .features = clip_features(),
       .upgrade = upgrade_clip}},
 });
 

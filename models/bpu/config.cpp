@@ -30,6 +30,9 @@ Config Config::from(const Settings& settings, const std::string& fault) {
   reader.read("vector_bytes", config.vector_bytes, 1, 65536);
   reader.read("pipeline_cycles", config.pipeline_cycles, 1, 1'000'000);
   reader.read("launch_cycles", config.launch_cycles, 0, 1'000'000'000);
+  std::string admits = "list";
+  reader.read("admits", admits, {"list", "toolchain"});
+  config.admits_more = admits == "toolchain";
   reader.finish("bpu");
   return config;
 }

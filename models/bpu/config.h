@@ -32,6 +32,9 @@ struct Config {
   /// What the runtime spends on each subgraph of a network. A sweep's cases leave it out.
   Cycles launch_cycles = 140'000;
 
+  /// The driver also takes what the vendor's tool does, beyond its list.
+  bool admits_more = false;
+
   sim::ActiveFault fault;
 
   double dram_bytes_per_cycle() const { return bandwidth_gbps * 1000 / clock_mhz; }

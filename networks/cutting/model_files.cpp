@@ -6,7 +6,7 @@
 #include "core/digest.h"
 #include "core/files.h"
 #include "core/formats/model_file.h"
-#include "networks/user_options.h"
+#include "networks/inputs/user_options.h"
 
 namespace opsweep {
 namespace {

@@ -13,8 +13,9 @@
 #include "core/values.h"
 #include "networks/cutting/model_files.h"
 #include "networks/cutting/untested_nodes.h"
+#include "networks/inputs/user_model.h"
+#include "networks/inputs/user_options.h"
 #include "networks/observation.h"
-#include "networks/user_options.h"
 
 namespace opsweep {
 namespace {
@@ -30,15 +31,6 @@ ModelOptions options_of_source(const ModelSource& source) {
   }
   options.keeps_listed_layers = true;
   return options;
-}
-
-/// "a, b, c and 4 more"
-std::string first_few(std::vector<std::string> names) {
-  constexpr size_t most = 5;
-  const size_t more = names.size() - std::min(names.size(), most);
-  names.resize(names.size() - more);
-  return fmt::format("{}{}", fmt::join(names, ", "),
-                     more > 0 ? fmt::format(" and {} more", more) : "");
 }
 
 /// A case states its sizes, so those that depend on data become what they are on this input. A
@@ -73,27 +65,25 @@ class ModelLoader {
       : target_(target), source_(source), seed_(seed), options_(options_of_source(source)) {}
 
   CutModel load() && {
-    Graph graph =
-        read_model(source_.file, options_.input_shapes, own_operators(target_), UnknownNodes::kept);
+    SampleSources sources{
+        .input_files = source_.inputs, .calibration_folders = source_.calibration, .seed = seed_};
+    Graph graph = read_user_model(std::filesystem::path(source_.file), own_operators(target_),
+                                  options_, sources);
     const SetAside aside = set_aside_uncomputable(graph);
     notes_.untested = aside.nodes;
     model_ = compile_model(std::move(graph), target_, options_, Weights::kept);
     require_work();
     notes_.notes = model_.notes;
-    const Samples samples(model_.source,
-                          {.input_files = source_.inputs,
-                           .calibration_folders = source_.calibration,
-                           .seed = seed_,
-                           .stand_ins = aside.stand_ins.size()},
-                          options_);
+    sources.stand_ins = aside.stand_ins.size();
+    const Samples samples(model_.source, sources, options_);
     notes_.notes.insert(notes_.notes.end(), samples.notes().begin(), samples.notes().end());
     if (!aside.stand_ins.empty()) {
       notes_.notes.push_back(
           fmt::format("Random values stand in for the results of untested nodes: {}.",
                       first_few(aside.stand_ins)));
     }
-    Case whole{.graph = changes_formats() ? formatted(samples) : std::move(model_.source),
-               .inputs = samples.input()};
+    Case whole{.graph = changes_formats() ? formatted(samples) : std::move(model_.source)};
+    whole.inputs = as_inputs_of(whole.graph, samples.input());
     model_.source = model_.rewritten = {};
     settle_sizes_on(whole);
     judge(whole);
@@ -118,12 +108,10 @@ class ModelLoader {
   }
 
   Graph formatted(const Samples& samples) {
-    const Observers observers = observe_samples(model_, samples, options_.calibration);
+    Observation observation(model_, samples, options_.calibration);
     conversions_ = model_.formatted.conversions;
-    Graph graph = quantise_graph(
-        std::move(model_.formatted),
-        [&](const std::string& name, DType codes) { return observers.at(name).range(codes); },
-        target_.arithmetic);
+    Graph graph =
+        quantise_graph(std::move(model_.formatted), observation.ranges(), target_.arithmetic);
     std::set<size_t> origins;
     for (const Node& node : graph.nodes) {
       const NodeRole& role = model_.roles.at(node.name);

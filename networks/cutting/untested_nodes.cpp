@@ -3,19 +3,19 @@
 #include <algorithm>
 #include <set>
 
-#include "compiler/folding.h"
+#include "compiler/unknown_nodes.h"
 #include "core/links.h"
-#include "core/ops/own_operator.h"
+#include "core/ops/unknown_operator.h"
 
 namespace opsweep {
 namespace {
 
 /// Why no reference gives the node's results, if none does.
 std::optional<std::string> lack_of_reference(const Node& node) {
-  const Operator* op = known_operator(node.op);
-  if (op == nullptr) {
-    return fmt::format("opsweep does not know the operator {}", node.op);
+  if (is_unknown(node.op)) {
+    return why_unknown(node);
   }
+  const Operator* op = &find_operator(node.op);
   if (op->declared_only) {
     return fmt::format("no reference computes {}", public_name(node.op));
   }
@@ -32,47 +32,15 @@ std::optional<std::string> lack_of_reference(const Node& node) {
   return std::nullopt;
 }
 
-/// A result whose type the file does not declare is taken to be like the node's first input.
-void guess_result_types(const Node& node, Graph& graph) {
-  const std::vector<std::string> reads = node.reads();
-  const TensorType usual = reads.empty() ? TensorType() : graph.value(reads[0]).type;
-  for (const std::string& name : node.outputs) {
-    if (!name.empty()) {
-      graph.values.try_emplace(name, Value{usual}).first->second.type.sizes = Sizes::exact;
-    }
-  }
-}
-
 /// Types a copy of the graph, and gives the reason for each node that must go, by its place.
 std::map<size_t, std::string> find_uncomputable(Graph& typed) {
+  infer_past_unknown_nodes(typed);
   std::map<size_t, std::string> reasons;
-  std::set<std::string> after_a_guess;
-  const auto follows_a_guess = [&](const Node& node) {
-    return std::ranges::any_of(node.reads(),
-                               [&](auto& name) { return after_a_guess.contains(name); });
-  };
   for (size_t place = 0; place < typed.nodes.size(); ++place) {
-    const Node& node = typed.nodes[place];
-    if (const std::optional<std::string> lack = lack_of_reference(node)) {
+    if (const std::optional<std::string> lack = lack_of_reference(typed.nodes[place])) {
       reasons[place] = *lack;
     }
-    if (reasons.contains(place) || follows_a_guess(node)) {
-      after_a_guess.insert(node.outputs.begin(), node.outputs.end());
-    }
   }
-  if (reasons.empty()) {
-    return reasons;
-  }
-  infer_around_failures(typed, [&](const Node& node, const InputError& error) {
-    const size_t place = &node - typed.nodes.data();
-    if (!reasons.contains(place) && !follows_a_guess(node)) {
-      throw error;
-    }
-    reasons.try_emplace(place, fmt::format("it does not fit the shape that was guessed after an "
-                                           "untested node: {}",
-                                           error.what()));
-    guess_result_types(node, typed);
-  });
   return reasons;
 }
 
@@ -117,6 +85,7 @@ SetAside set_aside_uncomputable(Graph& graph) {
       graph.values.erase(name);
       if (!links.readers(name).empty()) {
         graph.values[name].type = typed.value(name).type;
+        graph.values[name].type.sizes = Sizes::exact;
         graph.inputs.push_back(name);
         aside.stand_ins.push_back(name);
       }

@@ -5,46 +5,55 @@
 #include "bindings.h"
 #include "conformance/targets/own/own_operators.h"
 #include "core/files.h"
-#include "core/formats/model_file.h"
-#include "networks/user_options.h"
+#include "networks/inputs/user_model.h"
+#include "networks/inputs/user_options.h"
 #include "reports/trace.h"
 
 namespace opsweep {
 namespace {
 
-Graph graph_of(const py::object& model, const Target& target, const ModelOptions& options) {
-  const OwnOperators own = own_operators(target);
-  return py::isinstance<py::bytes>(model)
-             ? parse_onnx(model.cast<std::string_view>(), options.input_shapes, {}, own)
-             : read_model(model.cast<std::filesystem::path>(), options.input_shapes, own);
+Graph graph_of(const py::object& model, const Target& target, const ModelOptions& options,
+               const SampleSources& samples) {
+  const UserModel source = py::isinstance<py::bytes>(model)
+                               ? UserModel(model.cast<std::string_view>())
+                               : UserModel(model.cast<std::filesystem::path>());
+  return read_user_model(source, own_operators(target), options, samples);
 }
 
-std::string check(const py::object& model, const std::string& target, const ModelOptions& options) {
+SampleSources inputs_of(const py::kwargs& given) {
+  SampleSources samples{.input_files = given["input_files"].cast<std::vector<std::string>>()};
+  for (const auto& [name, array] : given["arrays"].cast<py::dict>()) {
+    samples.input_tensors.emplace(name.cast<std::string>(), to_tensor(array));
+  }
+  return samples;
+}
+
+std::string check(const py::object& model, const std::string& target, const ModelOptions& options,
+                  const py::kwargs& given) {
   const Target loaded = load_target(target);
-  return to_text(describe_check(check_model(graph_of(model, loaded, options), loaded, options)));
+  return to_text(describe_check(check_model(graph_of(model, loaded, options, inputs_of(given)),
+                                            loaded, options, given["device"].cast<std::string>())));
 }
 
 py::tuple simulate(const py::object& model, const std::string& target,
                    const ModelOptions& model_options, const py::kwargs& given) {
   const auto text = [&](const char* key) { return given[key].cast<std::string>(); };
-  SimulationOptions options{
-      model_options,
-      {.input_files = given["input_files"].cast<std::vector<std::string>>(),
-       .calibration_folders = given["calibration"].cast<std::vector<std::string>>(),
-       .seed = given["seed"].cast<uint64_t>()},
-      {text("device"), given["settings"].cast<Settings>(), text("fault")},
-      given["timing_only"].cast<bool>()};
+  SimulationOptions options{model_options,
+                            inputs_of(given),
+                            {text("device"), given["settings"].cast<Settings>(), text("fault")},
+                            given["timing_only"].cast<bool>(),
+                            given["min_cosine"].cast<std::optional<double>>(),
+                            given["find_overrides"].cast<std::optional<double>>()};
+  options.samples.calibration_folders = given["calibration"].cast<std::vector<std::string>>();
+  options.samples.seed = given["seed"].cast<uint64_t>();
+  normalise_first_input(options.model, given["mean"].cast<std::vector<double>>(),
+                        given["scale"].cast<std::vector<double>>());
   if (!text("method").empty()) {
     options.model.calibration = parse_calibration(text("method"));
   }
   const Target loaded = load_target(target);
-  Graph graph = graph_of(model, loaded, model_options);
-  for (const auto& [key, array] : given["arrays"].cast<py::dict>()) {
-    const bool is_first = key.is_none() && !graph.inputs.empty();
-    options.samples.input_tensors.emplace(
-        is_first ? graph.inputs[0] : py::str(key).cast<std::string>(), to_tensor(array));
-  }
-  const NetworkRun run = simulate_model(std::move(graph), loaded, options);
+  const NetworkRun run =
+      simulate_model(graph_of(model, loaded, options.model, options.samples), loaded, options);
   if (!text("trace").empty()) {
     write_file(text("trace"), perfetto_trace(run.jobs, run.ratings, run.device));
   }

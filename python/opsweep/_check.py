@@ -5,6 +5,9 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from opsweep import _native
 from opsweep._arguments import StrPath
 
@@ -14,6 +17,7 @@ class _ModelProto(Protocol):
 
 
 Model = StrPath | bytes | _ModelProto
+Inputs = StrPath | ArrayLike | Mapping[str, ArrayLike | StrPath] | None
 
 
 def as_model(model: Model) -> bytes | str:
@@ -28,6 +32,18 @@ def as_overrides(nodes: Mapping[str, str | Sequence[str]] | None) -> list[str]:
         for name, wishes in (nodes or {}).items()
         for wish in ([wishes] if isinstance(wishes, str) else wishes)
     ]
+
+
+def as_inputs(inputs: Inputs) -> dict[str, object]:
+    """The keywords that the native module takes. An empty name is the first input's."""
+    named = inputs if isinstance(inputs, Mapping) else {} if inputs is None else {"": inputs}
+    files = {name: each for name, each in named.items() if isinstance(each, str | os.PathLike)}
+    return {
+        "input_files": [
+            f"{name}={os.fspath(path)}" if name else os.fspath(path) for name, path in files.items()
+        ],
+        "arrays": {name: np.asarray(each) for name, each in named.items() if name not in files},
+    }
 
 
 def model_options(
@@ -46,11 +62,17 @@ def check(
     input_shapes: Mapping[str, Sequence[int]] | None = None,
     nodes: Mapping[str, str | Sequence[str]] | None = None,
     hb_config: StrPath | None = None,
+    inputs: Inputs = None,
+    device: str | None = None,
 ) -> dict[str, Any]:
     """Judge each node of a model (a path, ONNX bytes or a ModelProto), as `check --json` does.
 
-    `nodes` maps a node's name to "cpu", "accelerator" or "int16", or to several of these.
+    `nodes` maps a node's name, an operator or a glob to "cpu", "accelerator", "int16" or "int8",
+    or to several of these. `inputs`, as for `simulate`, gives the sizes that the model leaves open.
     """
     options = model_options(input_shapes, nodes, hb_config)
-    result: dict[str, Any] = json.loads(_native.check(as_model(model), os.fspath(target), options))
+    text = _native.check(
+        as_model(model), os.fspath(target), options, device=device or "", **as_inputs(inputs)
+    )
+    result: dict[str, Any] = json.loads(text)
     return result

@@ -6,18 +6,17 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from opsweep import _native
 from opsweep._arguments import StrPath
-from opsweep._check import Model, as_model, model_options
+from opsweep._check import Inputs, Model, as_inputs, as_model, model_options
 
 
 def simulate(
     model: Model,
     target: StrPath,
     *,
-    inputs: StrPath | ArrayLike | Mapping[str, ArrayLike] | None = None,
+    inputs: Inputs = None,
     calibration: StrPath | Mapping[str, StrPath] | None = None,
     method: str | None = None,
     seed: int = 0,
@@ -30,20 +29,17 @@ def simulate(
     fault: str | None = None,
     trace: StrPath | None = None,
     html: StrPath | None = None,
+    mean: float | Sequence[float] = (),
+    scale: float | Sequence[float] = (),
+    min_cosine: float | None = None,
+    find_overrides: float | None = None,
 ) -> dict[str, Any]:
     """Run a model (a path, ONNX bytes or a ModelProto), and return what `simulate --json` prints.
 
-    `inputs` is a file or an array for a model with one input, or arrays by name. Each entry of the
-    result's "outputs" also has its "values" as an array, unless the run is `timing_only`.
+    `inputs` is a file or an array for a model with one input, a .npz file, or files or arrays by
+    name. Each entry of the result's "outputs" also has its "values" as an array, unless the run is
+    `timing_only`. Its "failed" is what the command's exit status says.
     """
-    files: list[str] = []
-    arrays: dict[str | None, ArrayLike] = {}
-    if isinstance(inputs, str | os.PathLike):
-        files = [os.fspath(inputs)]
-    elif isinstance(inputs, Mapping):
-        arrays.update(inputs)
-    elif inputs is not None:
-        arrays[None] = inputs
     if isinstance(calibration, Mapping):
         folders = [f"{name}={os.fspath(folder)}" for name, folder in calibration.items()]
     else:
@@ -52,8 +48,6 @@ def simulate(
         as_model(model),
         os.fspath(target),
         model_options(input_shapes, nodes, hb_config),
-        input_files=files,
-        arrays={name: np.asarray(array) for name, array in arrays.items()},
         calibration=folders,
         method=method or "",
         seed=seed,
@@ -63,6 +57,11 @@ def simulate(
         fault=fault or "",
         trace=os.fspath(trace or ""),
         html=os.fspath(html or ""),
+        mean=np.ravel(mean).tolist(),
+        scale=np.ravel(scale).tolist(),
+        min_cosine=min_cosine,
+        find_overrides=find_overrides,
+        **as_inputs(inputs),
     )
     result: dict[str, Any] = json.loads(text)
     for output, array in zip(result["outputs"], values, strict=True):

@@ -20,18 +20,15 @@ const milliseconds = (cycles) => cycles / run.peak.clock_mhz / 1000;
 
 function summary() {
   const count = (placed) => run.nodes.filter((node) => node.placed === placed).length;
-  const verdict =
-    run.bit_exact === null ? "Timing only: no values were computed."
-    : run.bit_exact ? "The run is bit-exact with the reference."
-    : `The run differs from the reference, first in tensor ${run.mismatches[0]}.`;
+  const alarms = (line) => /POOR|IN DOUBT|DIFFERS|^Warning/.test(line);
   return [
     html("h1", {}, `${run.accelerator_ms.toFixed(3)} ms on the ${run.device}, for ${run.target}`),
     html("p", {}, `${whole(run.cycles)} cycles, ${percent(run.utilisation ?? 0)} of peak, ` +
       `${(run.dram_bytes / 1e6).toFixed(2)} MB of DRAM traffic.`),
     html("p", {}, `Nodes: ${count("native")} native, ${count("folded")} folded, ${count("fallback")} on the CPU, ` +
       `${count("refused")} unsupported. Accelerator subgraphs: ${run.subgraphs.length}.`),
-    html("p", { class: run.bit_exact === false ? "failed" : "" }, verdict),
-    ...run.outputs.filter((output) => output.cosine !== null).map((output) =>
+    ...run.conclusion.map((line) => html("p", { class: alarms(line) ? "failed" : "" }, line)),
+    ...run.outputs.filter((output) => output.cosine !== null && run.outputs.length > 1).map((output) =>
       html("p", {}, `Output ${output.name} has a cosine of ${output.cosine.toFixed(6)} with the float reference.`)),
     ...(run.calibration ? [`Calibration: ${run.calibration}.`] : []).concat(run.notes)
       .map((note) => html("p", { class: "hint" }, note)),

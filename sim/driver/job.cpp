@@ -11,16 +11,18 @@ const Fault fused_past_output(
     {.reach = Reach::graph});
 
 const Node* Job::next() {
-  if (pending_.empty()) {
-    return nullptr;
+  while (!queue_.empty()) {
+    current_ = queue_.back();
+    queue_.pop_back();
+    if (pending_.erase(current_) > 0) {
+      begin_node(*current_);
+      return current_;
+    }
   }
-  current_ = pending_.back();
-  pending_.pop_back();
-  begin_node(*current_);
-  return current_;
+  return nullptr;
 }
 
-bool Job::is_pending(const Node* node) const { return std::ranges::count(pending_, node) > 0; }
+bool Job::is_pending(const Node* node) const { return pending_.contains(node); }
 
 std::optional<NodeView> Job::follower(const NodeView& node) const {
   const Graph& graph = node.graph();
@@ -47,7 +49,7 @@ void Job::absorb(const NodeView& follower) {
   fault().inject(fused_past_reader, plan_result);
   fault().inject(fused_past_output, plan_result);
   current_ = &follower.node();
-  std::erase(pending_, current_);
+  pending_.erase(current_);
   join_node(follower.node());
 }
 

@@ -12,7 +12,8 @@ class Job : public Program {
   Job(const Graph& graph, std::span<const Node* const> nodes, int64_t sram_bytes,
       double constant_share = usual_constant_share, ActiveFault fault = {})
       : Program(graph, sram_bytes, constant_share, std::move(fault)),
-        pending_(nodes.rbegin(), nodes.rend()) {}
+        queue_(nodes.rbegin(), nodes.rend()),
+        pending_(nodes.begin(), nodes.end()) {}
 
   /// Takes the next node to lower, and charges the commands that follow to it. Null at the end.
   const Node* next();
@@ -25,7 +26,9 @@ class Job : public Program {
   bool is_pending(const Node* node) const;
 
  private:
-  std::vector<const Node*> pending_;
+  /// The last is the next. Those that were absorbed are no longer pending.
+  std::vector<const Node*> queue_;
+  std::set<const Node*> pending_;
   /// The one that was last taken or absorbed.
   const Node* current_ = nullptr;
 };

@@ -212,19 +212,19 @@ void Program::emit_on_dram(Descriptor descriptor, const std::vector<View>& reads
 }
 
 void Program::settle_host_arrays() {
-  std::set<std::string> read_inside;
-  std::set<std::string> read_outside(graph_.outputs.begin(), graph_.outputs.end());
-  for (const Node& node : graph_.nodes) {
-    const std::vector<std::string> reads = node.reads();
-    (lowered_.contains(&node) ? read_inside : read_outside).insert(reads.begin(), reads.end());
-  }
-  std::erase_if(outputs_, [&](const auto& output) {
-    return read_inside.contains(output.first) && !read_outside.contains(output.first);
-  });
-  for (const auto& [name, view] : outputs_) {
-    if (fault_.either(unwritten_result, true, !read_inside.contains(name))) {
-      region_of(view).movable = false;
+  const auto is_inside = [&](const Node* node) { return lowered_.contains(node); };
+  for (auto output = outputs_.begin(); output != outputs_.end();) {
+    const std::vector<const Node*> readers = graph_.consumers(output->first);
+    const bool is_read_inside = std::ranges::any_of(readers, is_inside);
+    if (is_read_inside && std::ranges::all_of(readers, is_inside) &&
+        !graph_.is_output(output->first)) {
+      output = outputs_.erase(output);
+      continue;
     }
+    if (fault_.either(unwritten_result, true, !is_read_inside)) {
+      region_of(output->second).movable = false;
+    }
+    ++output;
   }
 }
 

@@ -29,6 +29,7 @@ class Importer {
   void import() {
     read_inputs();
     adapt_layers();
+    adapt_recurrence();
     adapt_arithmetic();
     adapt_movement();
     const Operator& op = find_operator(node_.op);
@@ -138,6 +139,22 @@ class Importer {
     }
   }
 
+  /// The last intermediate of a quantised LSTM is its hidden state, and the others are its gates.
+  void adapt_recurrence() {
+    const std::vector<Quantisation>& codes = stored_.intermediates;
+    if (!name_.ends_with("LSTM") || !input(0).quantisation) {
+      return;
+    }
+    if (codes.size() != 5) {
+      throw InputError("{} has {} intermediate tensors; opsweep reads the quantised form with 5",
+                       name_, codes.size());
+    }
+    node_.attributes["intermediate_scales"] =
+        Reals{codes[0].scale(), codes[1].scale(), codes[2].scale(), codes[3].scale()};
+    node_.attributes["hidden_scale"] = codes[4].scale();
+    node_.attributes["hidden_zero_point"] = codes[4].zero_point;
+  }
+
   void adapt_arithmetic() {
     if (name_ == "DIV" && !is_float(input(0).real_dtype())) {
       node_.op = "Div";
@@ -165,6 +182,9 @@ class Importer {
       const Tensor sizes = Tensor::of_integers(declared().dtype, {std::ssize(shape)}, shape);
       node_.attributes = {{"value", sizes}};
       node_.inputs.clear();
+    } else if (name_ == "DENSIFY") {
+      // The reader has made the tensor dense, and its scales may differ from channel to channel.
+      graph_.value(node_.outputs[0]).type = input(0);
     } else if (name_ == "BROADCAST_TO") {
       node_.inputs.push_back(add_constant(Tensor::of_list(take_list("shape"))));
     } else if (name_ == "SLICE") {
@@ -227,10 +247,15 @@ class Importer {
     }
     for (size_t i = 0; i < types.size(); ++i) {
       TensorType& type = graph_.value(node.outputs[i]).type;
-      if (type.real_dtype() != types[i].dtype ||
-          (type.quantisation && type.quantisation->per_channel())) {
-        throw InputError("{} gives {}, but '{}' is declared as {}", name_, to_string(types[i]),
-                         node.outputs[i], to_string(type));
+      const bool is_per_channel = type.quantisation && type.quantisation->per_channel();
+      if (type.real_dtype() != types[i].dtype || (is_per_channel && name_ != "DENSIFY")) {
+        const std::string cause =
+            fmt::format("{} gives {}, but '{}' is declared as {}", name_, to_string(types[i]),
+                        node.outputs[i], to_string(type));
+        if (is_float(types[i].dtype) && !is_float(type.real_dtype()) && is_float(input(0).dtype)) {
+          throw Contradiction("{}", cause);
+        }
+        throw InputError("{}", cause);
       }
       type.shape = types[i].shape;
     }

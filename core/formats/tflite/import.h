@@ -11,6 +11,14 @@ struct StoredOperator {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   Attributes options;
+  /// The codes of the values inside a quantised LSTM.
+  std::vector<Quantisation> intermediates;
+};
+
+/// The file is wrong. Any other InputError of an import may be for something that opsweep lacks.
+class Contradiction : public InputError {
+ public:
+  using InputError::InputError;
 };
 
 /// Adds the node that it means, named after its first output, and infers the outputs' shapes.

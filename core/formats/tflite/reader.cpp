@@ -4,8 +4,11 @@
 #include <cmath>
 
 #include "core/formats/tflite/import.h"
+#include "core/formats/tflite/sparsity.h"
 #include "core/formats/tflite/table.h"
 #include "core/ops/nnapi/operation.h"
+#include "core/ops/unknown_operator.h"
+#include "core/packing.h"
 
 namespace opsweep {
 namespace tflite {
@@ -37,9 +40,6 @@ std::optional<Quantisation> read_quantisation(const Table& table, const TensorTy
   const auto most = static_cast<size_t>(
       type.shape.empty() ? 1 : std::max<int64_t>(std::ranges::max(type.shape), 1));
   Quantisation codes{table.scalars<float>(slot::scale, most)};
-  if (table.scalar<uint8_t>(slot::details_type) != 0) {
-    throw InputError("its quantisation is blockwise or custom, which opsweep does not read");
-  }
   if (is_float(type.dtype) || type.dtype == DType::boolean ||
       std::ranges::all_of(codes.scales, [](float scale) { return scale == 0; })) {
     return std::nullopt;
@@ -50,10 +50,9 @@ std::optional<Quantisation> read_quantisation(const Table& table, const TensorTy
   }
   const std::vector<int64_t> zero_points = table.scalars<int64_t>(slot::zero_point, most);
   const int64_t zero = zero_points.empty() ? 0 : zero_points[0];
-  if (std::ranges::count(zero_points, zero) != std::ssize(zero_points) ||
-      zero < std::max<int64_t>(lowest_of(type.dtype), INT32_MIN) ||
+  if (zero < std::max<int64_t>(lowest_of(type.dtype), INT32_MIN) ||
       zero > std::min<int64_t>(highest_of(type.dtype), INT32_MAX)) {
-    throw InputError("its zero points differ, or do not fit {}", name_of(type.dtype));
+    throw InputError("its zero point does not fit {}", name_of(type.dtype));
   }
   codes.zero_point = static_cast<int32_t>(zero);
   if (codes.per_channel()) {
@@ -65,6 +64,23 @@ std::optional<Quantisation> read_quantisation(const Table& table, const TensorTy
     }
   }
   return codes;
+}
+
+/// Why opsweep cannot hold the tensor, if it cannot.
+std::optional<std::string> obstacle_in(const Table& tensor) {
+  const int code = tensor.scalar<uint8_t>(slot::type);
+  if (!dtype_of(code)) {
+    return fmt::format("its type, number {} in TFLite, is not one that opsweep has", code);
+  }
+  const Table codes = tensor.table(slot::quantisation);
+  if (codes.scalar<uint8_t>(slot::details_type) != 0) {
+    return "its quantisation is blockwise or custom, which opsweep does not read";
+  }
+  const std::vector<int64_t> zero_points = codes.scalars<int64_t>(slot::zero_point, SIZE_MAX);
+  if (std::ranges::adjacent_find(zero_points, std::not_equal_to()) != zero_points.end()) {
+    return "its zero points differ from channel to channel, which opsweep does not read";
+  }
+  return std::nullopt;
 }
 
 Attribute read_field(const Table& options, const Field& field) {
@@ -83,6 +99,37 @@ Attribute read_field(const Table& options, const Field& field) {
       return item_at(words_of(field.kind), options.scalar<int8_t>(field.slot),
                      field.attribute.c_str());
   }
+}
+
+/// The state of a recurrent layer before the first call.
+Tensor state_at_rest(const TensorType& type) {
+  constexpr int64_t largest_state = 1 << 26;
+  if (type.elements() > largest_state) {
+    throw InputError("a layer's state may have at most {} elements", largest_state);
+  }
+  Tensor state(type);
+  for (int64_t i = 0; type.quantisation && i < state.size(); ++i) {
+    state.set_integer(i, type.quantisation->zero_point);
+  }
+  return state;
+}
+
+Attributes read_options(const Table& op, const Builtin& builtin) {
+  Attributes options;
+  const bool has_options = op.scalar<uint8_t>(slot::options_type) == builtin.options;
+  for (const Field& field : builtin.fields) {
+    if (!has_options && op.has(slot::options)) {
+      throw Contradiction("{} has the options of another operator", builtin.name);
+    }
+    Attribute value = read_field(op.table(slot::options), field);
+    if (field.element >= 0) {
+      Attribute& pair = options.try_emplace(field.attribute, Integers(2)).first->second;
+      std::get<Integers>(pair)[field.element] = std::get<int64_t>(value);
+    } else {
+      options[field.attribute] = std::move(value);
+    }
+  }
+  return options;
 }
 
 class Reader {
@@ -121,6 +168,17 @@ class Reader {
     return std::move(graph_);
   }
 
+  std::vector<DeclaredInput> inputs() const {
+    std::vector<DeclaredInput> declared;
+    for (const int32_t index : subgraph_.scalars<int32_t>(slot::graph_inputs, most_operands)) {
+      const Table& tensor = item_at(tensors_, index, "tensor");
+      const std::vector<int32_t> sizes = tensor.scalars<int32_t>(
+          tensor.has(slot::signature) ? slot::signature : slot::shape, largest_rank);
+      declared.push_back({label(index), Shape(sizes.begin(), sizes.end())});
+    }
+    return declared;
+  }
+
  private:
   std::string label(int32_t index) const {
     const std::string_view name = item_at(tensors_, index, "tensor").bytes(slot::name);
@@ -131,13 +189,17 @@ class Reader {
   TensorType declared_type(int32_t index) const {
     return naming(fmt::format("tensor '{}'", label(index)), [&] {
       const Table& tensor = tensors_[index];
-      if (tensor.has(slot::sparsity)) {
-        throw InputError("it is sparse, which opsweep does not read");
+      const std::optional<std::string> obstacle = obstacle_in(tensor);
+      if (obstacle && unknown_ == UnknownNodes::refused) {
+        throw InputError("{}", *obstacle);
       }
       const std::vector<int32_t> shape = tensor.scalars<int32_t>(slot::shape, largest_rank);
-      TensorType type{dtype_of(tensor.scalar<int8_t>(slot::type)), {shape.begin(), shape.end()}};
+      TensorType type{.shape = {shape.begin(), shape.end()}};
       element_count(type.shape);  // throws for a size that is negative or overflows
-      type.quantisation = read_quantisation(tensor.table(slot::quantisation), type);
+      if (!obstacle) {
+        type.dtype = dtype_of(tensor.scalar<uint8_t>(slot::type)).value();
+        type.quantisation = read_quantisation(tensor.table(slot::quantisation), type);
+      }
       return type;
     });
   }
@@ -161,6 +223,7 @@ class Reader {
         throw InputError("input '{}' has rank {}, so its shape cannot be {}", shape->first,
                          type.shape.size(), to_string(shape->second));
       }
+      is_resized_ = is_resized_ || type.shape != shape->second;
       type.shape = shape->second;
       element_count(type.shape);  // throws for a size that overflows
     }
@@ -189,20 +252,35 @@ class Reader {
       return names_[index];
     }
     const TensorType type = declared_type(index);
-    const Tensor data = naming(fmt::format("tensor '{}'", label(index)), [&] {
-      const std::string_view bytes =
-          bytes_of(item_at(buffers_, tensors_[index].scalar<uint32_t>(slot::buffer), "buffer"));
-      if (bytes.empty() && type.elements() > 0) {
-        throw InputError("it has no data, and no earlier operator produces it");
-      }
-      const auto shared = loaded_.find({bytes.data(), bytes.size()});
-      return shared != loaded_.end() ? shared->second.viewed_as(type)
-                                     : loaded_
-                                           .emplace(std::pair(bytes.data(), bytes.size()),
-                                                    Tensor::of_bytes(type, bytes))
-                                           .first->second;
-    });
+    if (obstacle_in(tensors_[index])) {
+      return define(index, {type, true});
+    }
+    const Tensor data =
+        naming(fmt::format("tensor '{}'", label(index)), [&] { return data_of(index, type); });
     return define(index, {type, true, data});
+  }
+
+  Tensor data_of(int32_t index, const TensorType& type) {
+    const Table& tensor = tensors_[index];
+    const std::string_view bytes =
+        bytes_of(item_at(buffers_, tensor.scalar<uint32_t>(slot::buffer), "buffer"));
+    if (tensor.has(slot::sparsity)) {
+      return dense_tensor(tensor.table(slot::sparsity), type, bytes);
+    }
+    if (tensor.scalar<uint8_t>(slot::is_variable) != 0) {
+      return state_at_rest(type);
+    }
+    if (bytes.empty() && type.elements() > 0) {
+      throw InputError("it has no data, and no earlier operator produces it");
+    }
+    if (bits_of(type.dtype) < 8) {
+      return unpacked(type, bytes);
+    }
+    const std::pair place(bytes.data(), bytes.size());
+    if (!loaded_.contains(place)) {
+      loaded_.emplace(place, Tensor::of_bytes(type, bytes));
+    }
+    return loaded_.at(place).viewed_as(type);
   }
 
   /// A variable's value before the call is an input, so the subgraph that first sets it is left
@@ -225,16 +303,31 @@ class Reader {
            name == "CALL_ONCE";
   }
 
-  void add_unknown(const std::string& name, const std::vector<int32_t>& inputs,
-                   const std::vector<int32_t>& outputs) {
-    Node node{.op = "tflite." + name};
-    for (const int32_t index : inputs) {
-      node.inputs.push_back(index == -1 ? "" : value_of(index));
+  /// Throws InputError if one of the tensors has only a stand-in for its type.
+  void require_readable(const std::vector<int32_t>& indices) const {
+    for (const int32_t index : indices) {
+      if (const auto obstacle = index == -1 ? std::nullopt : obstacle_in(tensors_[index])) {
+        throw InputError("tensor '{}': {}", label(index), *obstacle);
+      }
     }
-    for (const int32_t index : outputs) {
-      node.outputs.push_back(define(index, {declared_type(index)}));
+  }
+
+  std::vector<Quantisation> intermediates_of(const Table& op) const {
+    std::vector<Quantisation> codes;
+    for (const int32_t index : op.scalars<int32_t>(slot::intermediates, most_operands)) {
+      codes.push_back(declared_type(index).quantisation.value_or(Quantisation()));
     }
-    node.name = node.outputs[0];
+    return codes;
+  }
+
+  void add_unknown(Node node, const std::string& reason) {
+    // The file's sizes are for the inputs that it states.
+    for (const std::string& name : node.outputs) {
+      graph_.value(name).type.sizes = is_resized_ ? Sizes::unranked : Sizes::exact;
+    }
+    node.name =
+        node.outputs.empty() ? fmt::format("operator_{}", graph_.nodes.size()) : node.outputs[0];
+    mark_unknown(node, reason);
     graph_.nodes.push_back(std::move(node));
   }
 
@@ -242,43 +335,41 @@ class Reader {
     const Table& code = item_at(codes_, op.scalar<uint32_t>(slot::opcode_index), "operator code");
     const std::string name = builtin_name(
         std::max<int32_t>(code.scalar<int8_t>(slot::small_code), code.scalar<int32_t>(slot::code)));
+    const std::string custom(
+        name == "CUSTOM" ? code.bytes(slot::custom_code).substr(0, longest_name) : "");
     const std::vector<int32_t> inputs = op.scalars<int32_t>(slot::inputs, most_operands);
     const std::vector<int32_t> outputs = op.scalars<int32_t>(slot::outputs, most_operands);
     if (handles_variable(name, inputs, outputs)) {
       return;
     }
-    const auto builtin = std::ranges::find(builtins(), name, &Builtin::name);
-    if (builtin == builtins().end()) {
-      const std::string custom(
-          name == "CUSTOM" ? code.bytes(slot::custom_code).substr(0, longest_name) : "");
-      if (unknown_ == UnknownNodes::refused || outputs.empty()) {
-        throw InputError("opsweep does not know TFLite's {} operator{}", name,
-                         name == "CUSTOM" ? fmt::format(" '{}'", custom) : "");
-      }
-      add_unknown(custom.empty() ? name : custom, inputs, outputs);
-      return;
-    }
-    StoredOperator stored{*builtin};
+    Node node{.op = "tflite." + (custom.empty() ? name : custom)};
     for (const int32_t index : inputs) {
-      stored.inputs.push_back(index == -1 ? "" : value_of(index));
+      node.inputs.push_back(index == -1 ? "" : value_of(index));
     }
     for (const int32_t index : outputs) {
-      stored.outputs.push_back(define(index, {declared_type(index)}));
+      node.outputs.push_back(define(index, {declared_type(index)}));
     }
-    const bool has_options = op.scalar<uint8_t>(slot::options_type) == builtin->options;
-    for (const Field& field : builtin->fields) {
-      if (!has_options && op.has(slot::options)) {
-        throw InputError("{} has the options of another operator", name);
+    const size_t earlier_nodes = graph_.nodes.size();
+    try {
+      const auto builtin = std::ranges::find(builtins(), name, &Builtin::name);
+      if (builtin == builtins().end()) {
+        throw InputError("opsweep does not know TFLite's {} operator{}", name,
+                         custom.empty() ? "" : fmt::format(" '{}'", custom));
       }
-      Attribute value = read_field(op.table(slot::options), field);
-      if (field.element >= 0) {
-        Attribute& pair = stored.options.try_emplace(field.attribute, Integers(2)).first->second;
-        std::get<Integers>(pair)[field.element] = std::get<int64_t>(value);
-      } else {
-        stored.options[field.attribute] = std::move(value);
+      require_readable(inputs);
+      require_readable(outputs);
+      import_operator(
+          {*builtin, node.inputs, node.outputs, read_options(op, *builtin), intermediates_of(op)},
+          graph_);
+    } catch (const Contradiction&) {
+      throw;
+    } catch (const InputError& error) {
+      if (unknown_ == UnknownNodes::refused) {
+        throw;
       }
+      graph_.nodes.resize(earlier_nodes);
+      add_unknown(std::move(node), error.what());
     }
-    import_operator(stored, graph_);
   }
 
   std::string_view file_;
@@ -293,8 +384,22 @@ class Reader {
   std::map<std::pair<const char*, size_t>, Tensor> loaded_;
   /// Each variable's present value, by the tensor that is its handle.
   std::map<int32_t, std::string> variables_;
+  /// The user has given an input another shape than the file does.
+  bool is_resized_ = false;
   Graph graph_{.opset = nnapi::opset};
 };
+
+template <class Use>
+auto with_reader(std::string_view bytes, UnknownNodes unknown, Use use) {
+  if (!is_tflite(bytes)) {
+    throw InputError("not a TFLite model: it lacks the mark {}", identifier);
+  }
+  const auto* start = reinterpret_cast<const uint8_t*>(bytes.data());
+  flatbuffers::Verifier verifier(start,
+                                 std::min<size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1),
+                                 /*max_depth=*/64, /*max_tables=*/UINT32_MAX);
+  return use(Reader(bytes, Table::root(start, verifier), unknown));
+}
 
 }  // namespace
 }  // namespace tflite
@@ -304,13 +409,13 @@ bool is_tflite(std::string_view bytes) {
 }
 
 Graph parse_tflite(std::string_view bytes, const InputShapes& input_shapes, UnknownNodes unknown) {
-  if (!is_tflite(bytes)) {
-    throw InputError("not a TFLite model: it lacks the mark {}", tflite::identifier);
-  }
-  const auto* start = reinterpret_cast<const uint8_t*>(bytes.data());
-  flatbuffers::Verifier verifier(start,
-                                 std::min<size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1));
-  return tflite::Reader(bytes, tflite::Table::root(start, verifier), unknown).read(input_shapes);
+  return tflite::with_reader(
+      bytes, unknown, [&](tflite::Reader reader) { return std::move(reader).read(input_shapes); });
+}
+
+std::vector<DeclaredInput> tflite_inputs(std::string_view bytes) {
+  return tflite::with_reader(bytes, UnknownNodes::kept,
+                             [](const tflite::Reader& reader) { return reader.inputs(); });
 }
 
 }  // namespace opsweep

@@ -12,4 +12,7 @@ bool is_tflite(std::string_view bytes);
 Graph parse_tflite(std::string_view bytes, const InputShapes& input_shapes = {},
                    UnknownNodes unknown = UnknownNodes::refused);
 
+/// Without the further inputs for resource variables.
+std::vector<DeclaredInput> tflite_inputs(std::string_view bytes);
+
 }  // namespace opsweep

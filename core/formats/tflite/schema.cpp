@@ -9,10 +9,10 @@ namespace opsweep::tflite {
 namespace {
 
 constexpr std::pair<int, DType> type_codes[]{
-    {0, DType::float32},  {1, DType::float16}, {2, DType::int32},   {3, DType::uint8},
-    {4, DType::int64},    {6, DType::boolean}, {7, DType::int16},   {9, DType::int8},
-    {10, DType::float64}, {12, DType::uint64}, {15, DType::uint32}, {16, DType::uint16},
-    {18, DType::bfloat16}};
+    {0, DType::float32},  {1, DType::float16},  {2, DType::int32},   {3, DType::uint8},
+    {4, DType::int64},    {6, DType::boolean},  {7, DType::int16},   {9, DType::int8},
+    {10, DType::float64}, {12, DType::uint64},  {15, DType::uint32}, {16, DType::uint16},
+    {17, DType::int4},    {18, DType::bfloat16}};
 
 /// In the order of their codes.
 constexpr const char* all_names =
@@ -67,6 +67,13 @@ Fields dilated_window(int first, Fields others = {}) {
 
 Fields resize(int first) {
   return {{first, Field::flag, "align_corners"}, {first + 1, Field::flag, "half_pixel_centers"}};
+}
+
+Fields lstm(Fields others) {
+  others.insert(
+      others.end(),
+      {activation_at(0), {1, Field::real, "cell_clip"}, {2, Field::real, "projection_clip"}});
+  return others;
 }
 
 std::vector<Builtin> list_builtins() {
@@ -153,8 +160,10 @@ std::vector<Builtin> list_builtins() {
       {"BROADCAST_TO", "Expand", 0, {}, {"", "shape"}},
       {"CEIL", "Ceil"},
       {"COS", "Cos"},
+      {"DENSIFY", "Identity"},
       {"GELU", "Gelu", 116, {{0, Field::flag, "approximate"}}},
       {"LEAKY_RELU", "LeakyRelu", 75, {{0, Field::real, "alpha"}}},
+      {"LSTM", "nnapi.UNIDIRECTIONAL_SEQUENCE_LSTM", 14, lstm({{3, Field::flag, "basic_kernel"}})},
       {"MIRROR_PAD", "Pad", 77, {{0, Field::flag, "symmetric"}}, {"", "paddings"}},
       {"PACK", "opsweep.Pack", 59, {{0, Field::integer, "count"}, {1, Field::integer, "axis"}}},
       {"RELU_0_TO_1", "Clip"},
@@ -167,6 +176,9 @@ std::vector<Builtin> list_builtins() {
       {"SPLIT_V", "Split", 79, {{0, Field::integer, "count"}}, {"", "split", "axis"}},
       {"SQUARE", "nnapi.MUL"},
       {"SQUARED_DIFFERENCE", "nnapi.MUL"},
+      {"SVDF", "nnapi.SVDF", 6, {{0, Field::integer, "rank"}, activation_at(1)}},
+      {"UNIDIRECTIONAL_SEQUENCE_LSTM", "nnapi.UNIDIRECTIONAL_SEQUENCE_LSTM", 71,
+       lstm({{3, Field::flag, "time_major"}, {5, Field::flag, "diagonal_recurrent_tensors"}})},
       {"UNPACK", "opsweep.Unpack", 64, {{0, Field::integer, "count"}, {1, Field::integer, "axis"}}},
   };
   for (const std::string name :
@@ -183,17 +195,15 @@ std::vector<Builtin> list_builtins() {
 
 }  // namespace
 
-DType dtype_of(int type_code) {
+std::optional<DType> dtype_of(int type_code) {
   const auto* found = std::ranges::find(type_codes, type_code, &std::pair<int, DType>::first);
-  if (found == std::end(type_codes)) {
-    throw InputError("its type, number {} in TFLite, is not one that opsweep has", type_code);
-  }
-  return found->second;
+  return found == std::end(type_codes) ? std::nullopt : std::optional(found->second);
 }
 
 int type_code_of(DType type) {
   const auto* found = std::ranges::find(type_codes, type, &std::pair<int, DType>::second);
-  if (found == std::end(type_codes)) {
+  // The writer does not pack elements.
+  if (found == std::end(type_codes) || bits_of(type) < 8) {
     throw InputError("TFLite has no tensors of {}", name_of(type));
   }
   return found->first;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,15 +17,17 @@ namespace slot {
 enum Model { version, operator_codes, subgraphs, description, buffers };
 enum OperatorCode { small_code, custom_code, code_version, code };
 enum SubGraph { tensors, graph_inputs, graph_outputs, operators };
-enum Tensor { shape, type, buffer, name, quantisation, is_variable, sparsity, has_rank = 8 };
+enum Tensor { shape, type, buffer, name, quantisation, is_variable, sparsity, signature, has_rank };
+enum Sparsity { traversal_order, block_map, levels };
+enum Level { level_format, dense_size, segments_type, segments, indices_type, indices };
 enum Quantisation { scale = 2, zero_point, details_type, quantised_axis = 6 };
-enum Operator { opcode_index, inputs, outputs, options_type, options };
+enum Operator { opcode_index, inputs, outputs, options_type, options, intermediates = 8 };
 enum AddOptions { pot_scale_int16 = 1 };
 enum Buffer { data, offset, size };
 }  // namespace slot
 
-/// Throws InputError for a type that opsweep does not have.
-DType dtype_of(int type_code);
+/// Nothing for a type that opsweep does not have.
+std::optional<DType> dtype_of(int type_code);
 int type_code_of(DType type);
 
 /// A number stands for an operator that is newer than opsweep's list.

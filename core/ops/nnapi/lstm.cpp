@@ -214,23 +214,6 @@ void add_for_gates(std::vector<Operand>& operands, std::string_view stem, Operan
   }
 }
 
-Operator full(std::vector<AttributeSpec> attributes, TypeSet types) {
-  using enum OperandKind;
-  using enum Arity;
-  std::vector<Operand> operands{{.name = "input", .domain = unit}};
-  add_for_gates(operands, "weights", weights, optional);
-  add_for_gates(operands, "recurrent_weights", weights, optional);
-  add_for_gates(operands, "peephole", weights, optional, optional);
-  add_for_gates(operands, "bias", bias, optional);
-  operands.insert(operands.end(), {{"projection_weights", weights, optional, 1, unit},
-                                   {"projection_bias", bias, optional, 1, unit},
-                                   {.name = "output_state", .domain = unit},
-                                   {.name = "cell_state", .domain = {-2, 2}}});
-  add_for_gates(operands, "norm_weights", weights, optional, optional);
-  attributes.insert(attributes.end(), {{"cell_clip", 0.0F}, {"projection_clip", 0.0F}});
-  return {.family = "lstm", .operands = operands, .attributes = attributes, .types = {{types}}};
-}
-
 Operator basic_operator() {
   std::vector<Operand> operands{{.name = "input", .domain = unit}};
   add_for_gates(operands, "weights", OperandKind::weights, Arity::required);
@@ -248,13 +231,13 @@ bool define_gate_function(const std::string& name, const std::string& op) {
 const bool registered =
     define_with_results(
         "LSTM",
-        full({{"activation", "tanh", {"tanh", "none", "relu", "relu6", "sigmoid"}}}, floats),
+        declaration({{"activation", "tanh", {"tanh", "none", "relu", "relu6", "sigmoid"}}}, floats),
         expand) &&
     define_with_results("QUANTIZED_LSTM",
-                        full({{"intermediate_scales", Reals(4, 0x1p-12F)},
-                              {"hidden_scale", 0x1p-7F},
-                              {"hidden_zero_point", 0}},
-                             {DType::float32}),
+                        declaration({{"intermediate_scales", Reals(4, 0x1p-12F)},
+                                     {"hidden_scale", 0x1p-7F},
+                                     {"hidden_zero_point", 0}},
+                                    {DType::float32}),
                         expand) &&
     define_with_results("QUANTIZED_16BIT_LSTM", basic_operator(), expand_basic) &&
     define_gate_function("GATE_LOGISTIC", "Sigmoid") && define_gate_function("GATE_TANH", "Tanh") &&
@@ -271,4 +254,22 @@ const bool registered =
            });
 
 }  // namespace
+
+Operator declaration(std::vector<AttributeSpec> attributes, TypeSet types) {
+  using enum OperandKind;
+  using enum Arity;
+  std::vector<Operand> operands{{.name = "input", .domain = unit}};
+  add_for_gates(operands, "weights", weights, optional);
+  add_for_gates(operands, "recurrent_weights", weights, optional);
+  add_for_gates(operands, "peephole", weights, optional, optional);
+  add_for_gates(operands, "bias", bias, optional);
+  operands.insert(operands.end(), {{"projection_weights", weights, optional, 1, unit},
+                                   {"projection_bias", bias, optional, 1, unit},
+                                   {.name = "output_state", .domain = unit},
+                                   {.name = "cell_state", .domain = {-2, 2}}});
+  add_for_gates(operands, "norm_weights", weights, optional, optional);
+  attributes.insert(attributes.end(), {{"cell_clip", 0.0F}, {"projection_clip", 0.0F}});
+  return {.family = "lstm", .operands = operands, .attributes = attributes, .types = {{types}}};
+}
+
 }  // namespace opsweep::nnapi::lstm

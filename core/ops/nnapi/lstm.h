@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstddef>
+#include "core/ops/operator.h"
 
 /// The positions of the inputs of nnapi.LSTM and nnapi.QUANTIZED_LSTM: NNAPI's, without its
 /// scalars. Their results are the output state, the cell state and the output.
@@ -21,6 +21,9 @@ constexpr size_t input_count = 24;
 
 /// The cell gate has none.
 constexpr size_t peephole(Gate gate) { return gate == output_gate ? 11 : 9 + gate; }
+
+/// An operator with these inputs, and the two clips besides `attributes`.
+Operator declaration(std::vector<AttributeSpec> attributes, TypeSet types);
 
 /// nnapi.QUANTIZED_16BIT_LSTM begins alike, and gives the cell state and the output.
 namespace basic {

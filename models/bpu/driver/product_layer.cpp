@@ -10,7 +10,7 @@ namespace opsweep::bpu {
 bool ends_subgraph(const NodeView& node) {
   const Graph& graph = node.graph();
   for (const Node* reader : graph.consumers(node.node().outputs[0])) {
-    if (graph.value(reader->outputs[0]).type.quantisation) {
+    if (const NodeView view(graph, *reader); view.has_output(0) && view.output().quantisation) {
       return false;
     }
   }

@@ -49,7 +49,12 @@ void lower_gemm(const NodeView& node, Job& job) {
 
 void admit_matmul(const Admission& admission) {
   const NodeView& node = admission.node();
-  admission.codes({DType::int8}, {DType::int8});
+  // By a constant it is a convolution, which takes 16 bits.
+  if (admission.config().admits_more && node.is_constant(1)) {
+    admission.codes();
+  } else {
+    admission.codes({DType::int8}, {DType::int8});
+  }
   admission.feature_map_bytes();
   admission.require(node.rank(0) == node.rank(1) && node.rank(0) >= 2, "matrices of equal rank");
   const MatrixProduct p = matrix_product_of(node);

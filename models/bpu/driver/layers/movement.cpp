@@ -34,7 +34,7 @@ void lower_transpose(const NodeView& node, Job& job) {
 
 void admit_concat(const Admission& admission) {
   admission.codes();
-  admission.feature_maps();
+  admission.feature_maps(admission.config().admits_more ? 3 : 4, 4);
   admission.require(admission.node().axis() != 0, "an axis inside the batch");
 }
 
@@ -58,6 +58,9 @@ void admit_split(const Admission& admission) {
   admission.codes();
   admission.feature_maps(1, capacity::any_rank);
   admission.require(node.axis() != 0, "an axis inside the batch");
+  if (admission.config().admits_more) {
+    return;
+  }
   const int64_t length = node.shape(0)[node.axis()];
   admission.require(length % std::ssize(node.node().outputs) == 0,
                     "a part count that divides the axis");

@@ -95,8 +95,7 @@ AxisOrder with_axis_last(const NodeView& node) {
 void admit_arg(const Admission& admission) {
   const NodeView& node = admission.node();
   admission.input_codes();
-  admission.within("rank", node.rank(0), 4, 4);
-  admission.feature_maps(3, 4);
+  admission.feature_maps();
   admission.require(node.axis() == 1, "a search along the channels");
   admission.at_most("channels", node.shape(0)[1], capacity::channels - 1);
 }
@@ -105,9 +104,8 @@ auto finding(bool smallest) {
   return [=](const NodeView& node, Job& job) {
     const AxisOrder order = with_axis_last(node);
     const View input = with_contiguous_rows(job, job.input(node, 0).permuted(order));
-    const View output = job.output(node);
     rank(job, {.input = input,
-               .indices = (output.rank() == 4 ? output : output.with_axis(1)).permuted(order),
+               .indices = job.output(node).permuted(order),
                .command = {.smallest = smallest, .last_wins = flag_of(node, "select_last_index")}});
   };
 }

@@ -19,7 +19,8 @@ void admit_reduction(const Admission& admission, bool takes_planes) {
 }
 
 void admit_kept_axes(const Admission& admission) {
-  admission.require(admission.node().integer("keepdims") != 0, "the reduced axes kept");
+  admission.require(admission.config().admits_more || admission.node().integer("keepdims") != 0,
+                    "the reduced axes kept");
 }
 
 void admit_max(const Admission& admission) {
@@ -39,7 +40,9 @@ auto reducing(Reduction reduction, bool averages = false) {
     const View input = job.input(node, 0);
     View output = job.output(node);
     if (output.rank() < input.rank()) {
-      output = output.with_axis(reduced_axes(node)[0]);
+      for (const size_t axis : reduced_axes(node)) {
+        output = output.with_axis(axis);
+      }
     }
     const int64_t terms = node.input(0).elements() / node.output().elements();
     reduce(job,

@@ -1,0 +1,205 @@
+#include "networks/accuracy.h"
+
+#include <algorithm>
+
+#include "core/links.h"
+#include "reference_ops/quantisation.h"
+
+namespace opsweep {
+namespace {
+
+/// A part of a tensor has lost its range if its error is more than this share of its own size.
+constexpr double ruinous_error = 0.5;
+/// A whole tensor with a cosine of 0.99 and the right scale is off by 0.14.
+constexpr double notable_error = 0.2;
+
+/// For each index along an axis.
+std::vector<Similarity> similarities_along(size_t axis, const Tensor& expected,
+                                           const Tensor& actual) {
+  const AxisSplit split = split_around(expected.shape(), axis, axis + 1);
+  std::vector<Similarity> slices(split.length);
+  for (int64_t i = 0; i < expected.size(); ++i) {
+    slices[i / split.inner % split.length].add(expected.real(i), actual.real(i));
+  }
+  return slices;
+}
+
+bool is_ruined(const Similarity& part) {
+  return part.expected_squares > 0 && part.relative_error() > ruinous_error;
+}
+
+/// "1, 4 to 7"
+std::string as_runs(const std::vector<int64_t>& indices) {
+  std::vector<std::string> runs;
+  for (size_t first = 0, last = 0; first < indices.size(); first = ++last) {
+    while (last + 1 < indices.size() && indices[last + 1] == indices[last] + 1) {
+      ++last;
+    }
+    runs.push_back(first == last ? std::to_string(indices[first])
+                                 : fmt::format("{} to {}", indices[first], indices[last]));
+  }
+  return first_few(runs);
+}
+
+}  // namespace
+
+AccuracyAudit::AccuracyAudit(Graph source, std::span<const Tensor> input,
+                             const Executable& executable, const std::vector<NodePlan>& plans)
+    : executable_(executable), plans_(plans), float_outputs_(source.outputs) {
+  for (size_t i = 0; i < input.size(); ++i) {
+    if (!is_finite(input[i])) {
+      warnings_.push_back(fmt::format("Input '{}' holds {}.", source.inputs[i],
+                                      holds_nan(input[i]) ? "NaN" : "an infinity"));
+    }
+  }
+  for (const std::string& name : float_outputs_) {
+    if (const std::optional<Tensor>& constant = source.value(name).data) {
+      floats_.emplace(name, *constant);
+    }
+  }
+  const Links links(executable.graph());
+  const TensorNames outputs(float_outputs_.begin(), float_outputs_.end());
+  bool has_met_nan = std::ranges::any_of(input, holds_nan);
+  run_in_reals(std::move(source), input, [&](const std::string& name, const Tensor& values) {
+    if (!has_met_nan && holds_nan(values)) {
+      has_met_nan = true;
+      warnings_.push_back(fmt::format("The float model itself gives NaN, first in '{}'.", name));
+    }
+    if (links.producer(name) != nullptr || outputs.contains(name)) {
+      floats_.emplace(name, values);
+    }
+  });
+}
+
+void AccuracyAudit::observe(const Node& node, const std::string& name, const Tensor& actual) {
+  Damage before;
+  for (const std::string& input : node.reads()) {
+    if (const auto own = damage_.find(input);
+        own != damage_.end() && own->second.distance >= before.distance) {
+      before = own->second;
+    }
+  }
+  const NodeRole& role = executable_.role(node.name);
+  Damage& after =
+      damage_[name] = {before.distance, role.accelerated ? role.origin : before.culprit};
+  const auto expected = floats_.find(name);
+  if (expected == floats_.end()) {
+    return;
+  }
+  const std::optional<double> own = cosines_[name] =
+      similarity_of(expected->second, actual).cosine();
+  // Codes that a clamp reads are judged after it.
+  const bool is_final =
+      !role.origin || plans_[*role.origin].result == name || node.outputs.size() > 1;
+  if (!is_final || holds_nan(expected->second)) {
+    return;
+  }
+  after.distance = 1 - own.value_or(0);
+  // The host is exact, so what it loses it was handed.
+  if (const std::optional<size_t> blamed =
+          is_clamp(node) && before.culprit ? before.culprit : after.culprit) {
+    falls_[*blamed] += std::max(after.distance - before.distance, 0.0);
+  }
+  if (node.op == "Concat" && actual.type().quantisation && own >= 1 - notable_error) {
+    check_operands({executable_.graph(), node}, expected->second, dequantise(actual));
+  }
+}
+
+void AccuracyAudit::check_operands(const NodeView& concat, const Tensor& expected,
+                                   const Tensor& actual) {
+  if (sizes_of_inputs(concat) != Sizes::exact) {
+    return;
+  }
+  const std::vector<Similarity> slices = similarities_along(concat.axis(), expected, actual);
+  auto slice = slices.begin();
+  for (size_t i = 0; i < concat.input_count(); ++i) {
+    Similarity operand;
+    for (int64_t count = concat.shape(i)[concat.axis()]; count > 0; --count, ++slice) {
+      operand = {operand.products + slice->products,
+                 operand.expected_squares + slice->expected_squares,
+                 operand.actual_squares + slice->actual_squares};
+    }
+    // One that arrives damaged is not the Concat's doing.
+    const auto arrived = damage_.find(concat.node().inputs[i]);
+    const double distance = arrived == damage_.end() ? 0 : arrived->second.distance;
+    if (is_ruined(operand) && distance < 1 - operand.cosine().value_or(0) - 0.05) {
+      warnings_.push_back(fmt::format(
+          "Concat '{}' gives all its operands steps of {:.3g}, which are too coarse for operand {} "
+          "('{}'): its cosine is {:.2f}. Put the Concat on the CPU, or in int16.",
+          plans_[executable_.role(concat.node().name).origin.value()].name, concat.output().scale(),
+          i, concat.node().inputs[i], operand.cosine().value_or(0)));
+    }
+  }
+}
+
+void AccuracyAudit::check_channels(const std::string& name, const Tensor& expected,
+                                   const Tensor& actual) {
+  constexpr int64_t fewest_values = 4;
+  const Shape& shape = expected.shape();
+  // Nothing says where an output has its channels.
+  for (const size_t axis : {size_t{1}, shape.size() - 1}) {
+    if (shape.size() < 2 || expected.size() < fewest_values * std::max<int64_t>(shape[axis], 1)) {
+      continue;
+    }
+    const std::vector<Similarity> channels = similarities_along(axis, expected, actual);
+    std::vector<int64_t> lost;
+    for (int64_t c = 0; c < shape[axis]; ++c) {
+      if (is_ruined(channels[c])) {
+        lost.push_back(c);
+      }
+    }
+    if (!lost.empty()) {
+      warnings_.push_back(fmt::format(
+          "In output '{}', {} of the {} channels on axis {} have lost their range, and are off by "
+          "more than half their own size: {}.",
+          name, lost.size(), shape[axis], axis, as_runs(lost)));
+      return;
+    }
+  }
+}
+
+Similarity AccuracyAudit::judge_output(size_t position, const std::string& name,
+                                       const Tensor& actual) {
+  const Tensor& expected = floats_.at(float_outputs_.at(position));
+  const Similarity similarity = similarity_of(expected, actual);
+  const std::optional<double> own = similarity.cosine();
+  if (expected.shape() != actual.shape()) {
+    warnings_.push_back(fmt::format("Output '{}' has the shape {}, and the float model's has {}.",
+                                    name, to_string(actual.shape()), to_string(expected.shape())));
+  } else if (!own) {
+    warnings_.push_back(fmt::format(
+        "Output '{}' holds NaN or an infinity, here or in the float model, so it has no cosine.",
+        name));
+  } else if (similarity.expected_squares == 0) {
+    warnings_.push_back(fmt::format(
+        "Output '{}' has nothing but zeros in the float model, so its cosine says little.", name));
+  } else if (*own >= usual_least_cosine && similarity.relative_error() > notable_error) {
+    warnings_.push_back(fmt::format(
+        "Output '{}' has a high cosine but the wrong scale: it is off by {:.0f}% of its size.",
+        name, 100 * similarity.relative_error()));
+  } else if (*own >= 1 - notable_error) {
+    check_channels(name, expected, actual);
+  }
+  return similarity;
+}
+
+std::optional<double> AccuracyAudit::cosine(const std::string& tensor) const {
+  const auto found = cosines_.find(tensor);
+  return found == cosines_.end() ? std::nullopt : found->second;
+}
+
+std::vector<CosineLoss> AccuracyAudit::losses() const {
+  constexpr size_t most = 5;
+  constexpr double least_fall = 1e-4;
+  std::vector<CosineLoss> losses;
+  for (const auto& [node, fall] : falls_) {
+    if (fall >= least_fall) {
+      losses.push_back({node, fall});
+    }
+  }
+  std::ranges::stable_sort(losses, std::greater(), &CosineLoss::fall);
+  losses.resize(std::min(losses.size(), most));
+  return losses;
+}
+
+}  // namespace opsweep

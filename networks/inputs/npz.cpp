@@ -1,0 +1,66 @@
+#include "networks/inputs/npz.h"
+
+#include <array>
+#include <fstream>
+
+#include <unzip.h>
+
+#include "core/error.h"
+#include "core/formats/npy.h"
+
+namespace opsweep {
+namespace {
+
+constexpr uint64_t largest_array = uint64_t{1} << 30U;
+
+void require_intact(bool condition) {
+  if (!condition) {
+    throw InputError("the .npz file is truncated or damaged");
+  }
+}
+
+std::pair<std::string, Tensor> read_current_array(unzFile archive) {
+  unz_file_info64 entry{};
+  std::array<char, 4096> stored_name{};
+  require_intact(unzGetCurrentFileInfo64(archive, &entry, stored_name.data(),
+                                         stored_name.size() - 1, nullptr, 0, nullptr, 0) == UNZ_OK);
+  std::string name = stored_name.data();
+  if (name.ends_with(".npy")) {
+    name.resize(name.rfind('.'));
+  }
+  if (entry.uncompressed_size > largest_array) {
+    throw InputError("its array '{}' has {} bytes, above the limit of {}", name,
+                     entry.uncompressed_size, largest_array);
+  }
+  std::string bytes(entry.uncompressed_size, '\0');
+  require_intact(unzOpenCurrentFile(archive) == UNZ_OK &&
+                 unzReadCurrentFile(archive, bytes.data(), bytes.size()) == std::ssize(bytes) &&
+                 unzCloseCurrentFile(archive) == UNZ_OK);
+  try {
+    return {name, parse_npy(bytes)};
+  } catch (const InputError& error) {
+    throw InputError("its array '{}': {}", name, error.what());
+  }
+}
+
+}  // namespace
+
+bool is_npz(const std::filesystem::path& path) {
+  std::string mark(4, '\0');
+  return std::ifstream(path, std::ios::binary).read(mark.data(), std::ssize(mark)) &&
+         mark == "PK\3\4";
+}
+
+std::map<std::string, Tensor> read_npz(const std::filesystem::path& path) {
+  const std::unique_ptr<void, int (*)(unzFile)> archive(unzOpen64(path.c_str()), unzClose);
+  require_intact(archive != nullptr);
+  std::map<std::string, Tensor> arrays;
+  for (int state = unzGoToFirstFile(archive.get()); state != UNZ_END_OF_LIST_OF_FILE;
+       state = unzGoToNextFile(archive.get())) {
+    require_intact(state == UNZ_OK);
+    arrays.insert(read_current_array(archive.get()));
+  }
+  return arrays;
+}
+
+}  // namespace opsweep

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/tensor.h"
+
+namespace opsweep {
+
+/// How near some values are to those that were expected.
+struct Similarity {
+  double products = 0;
+  double expected_squares = 0;
+  double actual_squares = 0;
+
+  /// An infinity that both have is left out.
+  void add(double expected, double actual);
+  /// Unset if a value is not finite.
+  std::optional<double> cosine() const;
+  /// The length of the difference, over that of the expected values. The cosine is blind to scale.
+  double relative_error() const;
+};
+
+/// Of real values or codes. Tensors of different shapes have no cosine.
+Similarity similarity_of(const Tensor& expected, const Tensor& actual);
+
+bool is_finite(const Tensor& values);
+bool holds_nan(const Tensor& values);
+
+}  // namespace opsweep
