@@ -11,8 +11,7 @@ Accelerator::Accelerator(const Design& design)
       store_("store", Dma::Direction::store, design.memory),
       prefetch_("prefetch", Dma::Direction::load, design.memory),
       compute_(design.make_units()),
-      sequencer_("sequencer", units(), design.memory) {
-  sequencer_.bus.bind(bus_.socket);
+      sequencer_("sequencer", units(), bus_, design.memory, design.product) {
   for (const auto& [queue, unit] : units()) {
     unit->sram.bind(sram_.socket);
     if (Initiator* port = unit->bus_port()) {
@@ -40,6 +39,7 @@ void Accelerator::begin_job(Fidelity fidelity) {
 }
 
 Activity Accelerator::end_job() {
+  sequencer_.throw_any_error();
   Activity activity{now() - job_start_, bus_.bytes_carried() - bytes_before_};
   for (const auto& [queue, unit] : units()) {
     UnitActivity& record = activity.units[unit->basename()] = unit->end_job();

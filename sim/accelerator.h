@@ -12,14 +12,14 @@ class Accelerator {
  public:
   explicit Accelerator(const Design& design);
 
-  /// Its registers.
+  /// Its registers: see register_map.h.
   auto& control() { return sequencer_.socket; }
   Initiator& dram() { return bus_.memory; }
   sc_core::sc_out<bool>& interrupt() { return sequencer_.interrupt; }
 
   /// Wipes SRAM, and starts the counters.
   void begin_job(Fidelity fidelity = Fidelity::values);
-  /// What it has done since.
+  /// What it has done since. Throws the cause if the error register is set.
   Activity end_job();
 
  private:

@@ -17,7 +17,7 @@ class Bus : public Target {
   int64_t bytes_carried() const { return bytes_carried_; }
 
  private:
-  bool transport(Payload& payload, sc_core::sc_time& delay) override;
+  Response transport(Payload& payload, sc_core::sc_time& delay) override;
   bool grant(Payload& payload, tlm::tlm_dmi& dmi) override {
     return memory->get_direct_mem_ptr(payload, dmi);
   }

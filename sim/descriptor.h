@@ -33,6 +33,9 @@ struct Descriptor {
   uint8_t queue = 0;
   /// Tells a unit's kinds of command apart.
   uint8_t opcode = 0;
+  /// The body begins with the address of a table that says where the operands lie in DRAM. Even a
+  /// timing-only job must be able to read it.
+  bool has_operand_table = false;
   /// The command starts once every queue has come this far.
   Progress after{};
   std::array<std::byte, 116> body{};
@@ -77,12 +80,5 @@ struct Transfer {
   }
   int64_t bytes() const { return runs() * run_bytes; }
 };
-
-/// The sequencer's registers.
-namespace registers {
-constexpr uint64_t list_address = 0x00;  // write
-constexpr uint64_t doorbell = 0x08;      // write the number of descriptors
-constexpr uint64_t interrupt = 0x10;     // read; write 1 to clear
-}  // namespace registers
 
 }  // namespace opsweep::sim

@@ -23,6 +23,17 @@ StridedWalk run_addresses(const Transfer& transfer) {
           static_cast<int64_t>(transfer.dram_address)};
 }
 
+/// The bytes of a transfer's runs, from the first run's address.
+View bytes_of_runs(const Transfer& transfer) {
+  const View runs{0,
+                  1,
+                  {transfer.counts.begin(), transfer.counts.end()},
+                  {transfer.strides.begin(), transfer.strides.end()}};
+  View view = runs.with_axis(runs.rank(), transfer.run_bytes);
+  view.strides.back() = 1;
+  return view;
+}
+
 }  // namespace
 
 void Dma::execute(const Descriptor& descriptor) {
@@ -39,22 +50,29 @@ void Dma::execute(const Descriptor& descriptor) {
   }
 }
 
+std::span<std::byte> Dma::block_of(const Transfer& transfer) {
+  return sram.direct(transfer.sram_address, transfer.bytes(),
+                     direction_ == Direction::load ? Access::write : Access::read);
+}
+
+std::byte* Dma::direct_runs(const Transfer& transfer, Initiator& far, uint64_t base) {
+  const Range reach = bytes_of_runs(transfer).range();
+  std::byte* lowest = far.try_direct(transfer.dram_address - base + reach.begin,
+                                     reach.end - reach.begin, far_access());
+  return lowest != nullptr ? lowest - reach.begin : nullptr;
+}
+
 bool Dma::move_directly(const Transfer& transfer, Initiator& far, uint64_t base) {
-  const View runs{0,
-                  1,
-                  {transfer.counts.begin(), transfer.counts.end()},
-                  {transfer.strides.begin(), transfer.strides.end()}};
-  View view = runs.with_axis(runs.rank(), transfer.run_bytes);
-  view.strides.back() = 1;
-  const Range reach = view.range();
-  const int64_t size = reach.end - reach.begin;
-  std::byte* array = far.try_direct(transfer.dram_address - base + reach.begin, size);
-  if (array != nullptr) {
-    std::byte* block = sram.direct(transfer.sram_address, transfer.bytes()).data();
-    direction_ == Direction::load ? gather(array - reach.begin, view, block)
-                                  : scatter(block, view, array - reach.begin);
+  std::byte* runs = direct_runs(transfer, far, base);
+  if (runs == nullptr) {
+    return false;
   }
-  return array != nullptr;
+  if (direction_ == Direction::load) {
+    gather(runs, bytes_of_runs(transfer), block_of(transfer).data());
+  } else {
+    scatter(block_of(transfer).data(), bytes_of_runs(transfer), runs);
+  }
+  return true;
 }
 
 void Dma::move_within_sram(const Transfer& transfer) {
@@ -65,17 +83,32 @@ void Dma::move_within_sram(const Transfer& transfer) {
 }
 
 void Dma::move_over_bus(const Transfer& transfer) {
+  wait(duration_of(static_cast<double>(memory_.dram_latency)));
+  if (timing_only()) {
+    send_bursts(transfer, Fidelity::timing_only);
+    return;
+  }
+  // Where the memory allows it, a store's data moves before its bursts and a load's after them.
+  if (direction_ == Direction::store) {
+    const bool moved = move_directly(transfer, bus, 0);
+    send_bursts(transfer, moved ? Fidelity::timing_only : Fidelity::values);
+    return;
+  }
+  if (direct_runs(transfer, bus, 0) != nullptr) {
+    send_bursts(transfer, Fidelity::timing_only);
+    // The memory may have withdrawn its grant meanwhile, and then the bursts go again.
+    if (move_directly(transfer, bus, 0)) {
+      return;
+    }
+  }
+  send_bursts(transfer, Fidelity::values);
+}
+
+void Dma::send_bursts(const Transfer& transfer, Fidelity fidelity) {
   const int64_t run_bytes = transfer.run_bytes;
   const int64_t runs = transfer.runs();
-  const std::span<std::byte> block = sram.direct(transfer.sram_address, transfer.bytes());
+  const std::span<std::byte> block = block_of(transfer);
   StridedWalk addresses = run_addresses(transfer);
-  wait(duration_of(static_cast<double>(memory_.dram_latency)));
-  // Where the memory allows it, a load's data moves after its bursts and a store's before them.
-  const bool direct =
-      timing_only() || (direction_ == Direction::store
-                            ? move_directly(transfer, bus, 0)
-                            : bus.try_direct(transfer.dram_address, run_bytes) != nullptr);
-
   // A turn on the bus is a piece of one long run, or several whole short ones.
   const int64_t runs_per_turn = burst_bytes / std::clamp(run_bytes, Bus::beat_bytes, burst_bytes);
   int64_t address = 0;
@@ -83,27 +116,21 @@ void Dma::move_over_bus(const Transfer& transfer) {
     const int64_t last = std::min(first + runs_per_turn, runs);
     for (int64_t done = 0; done < run_bytes; done += burst_bytes) {
       const int64_t piece = std::min(burst_bytes, run_bytes - done);
-      const int64_t carried = (last - first) * align_up(piece, Bus::beat_bytes);
       sc_core::sc_time delay;
-      if (direct) {
-        bus.occupy(carried, delay);
-      }
-      for (int64_t run = first; run < last && !direct; ++run) {
+      for (int64_t run = first; run < last; ++run) {
         address = done == 0 ? addresses.next() : address + burst_bytes;
         const std::span<std::byte> burst = block.subspan(run * run_bytes + done, piece);
-        if (direction_ == Direction::load) {
+        if (fidelity == Fidelity::timing_only) {
+          bus.occupy(far_access(), address, burst.size(), delay);
+        } else if (direction_ == Direction::load) {
           bus.read(address, burst, delay);
         } else {
           bus.write(address, burst, delay);
         }
       }
-      count_dram_bytes(carried);
+      count_dram_bytes((last - first) * align_up(piece, Bus::beat_bytes));
       wait(delay);
     }
-  }
-  if (direct && !timing_only() && direction_ == Direction::load &&
-      !move_directly(transfer, bus, 0)) {
-    throw Error("{}: a transfer at {:#x} leaves DRAM", name(), transfer.dram_address);
   }
 }
 

@@ -20,10 +20,17 @@ class Dma : public Unit {
 
  private:
   void execute(const Descriptor& descriptor) override;
-  /// Copies the runs if `far` grants direct access to them, at addresses that start from `base`.
+  /// What the engine does to the side of a transfer that is not its block of SRAM.
+  Access far_access() const { return direction_ == Direction::load ? Access::read : Access::write; }
+  std::span<std::byte> block_of(const Transfer& transfer);
+  /// The first run, if `far` grants direct access to them all at addresses that start from `base`.
+  std::byte* direct_runs(const Transfer& transfer, Initiator& far, uint64_t base);
+  /// Copies the runs if it does.
   bool move_directly(const Transfer& transfer, Initiator& far, uint64_t base);
   void move_within_sram(const Transfer& transfer);
   void move_over_bus(const Transfer& transfer);
+  /// Sends a payload for each burst of each run, with its data or for its time alone.
+  void send_bursts(const Transfer& transfer, Fidelity fidelity);
 
   Direction direction_;
   MemorySystem memory_;

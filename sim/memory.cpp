@@ -49,36 +49,43 @@ void Memory::wipe() {
   }
 }
 
-bool Memory::reach(const Payload& payload) {
-  const uint64_t first = payload.get_address();
-  if (first > bytes_.size() || bytes_.size() - first < payload.get_data_length()) {
-    return false;
-  }
-  const size_t last_page = (first + payload.get_data_length()) / page_bytes;
-  std::fill(&reached_pages_[first / page_bytes], &reached_pages_[last_page] + 1, 1);
-  return true;
+void Memory::reach(uint64_t first, uint64_t last) {
+  std::fill(&reached_pages_[first / page_bytes], &reached_pages_[last / page_bytes] + 1, 1);
 }
 
-bool Memory::transport(Payload& payload, sc_core::sc_time& /*delay*/) {
+Response Memory::transport(Payload& payload, sc_core::sc_time& /*delay*/) {
+  // A timing-only job names addresses for which no memory has been set aside.
   if (payload.get_command() == tlm::TLM_IGNORE_COMMAND) {
-    return true;
+    return tlm::TLM_OK_RESPONSE;
   }
-  if (!reach(payload)) {
-    return false;
-  }
+  const uint64_t first = payload.get_address();
   const std::span<std::byte> data = bytes_of(payload);
-  std::byte* cells = bytes_.data() + payload.get_address();
+  if (first > bytes_.size() || bytes_.size() - first < data.size()) {
+    return tlm::TLM_ADDRESS_ERROR_RESPONSE;
+  }
+  reach(first, first + data.size() - 1);
+  std::byte* cells = bytes_.data() + first;
   std::copy_n(payload.is_write() ? data.data() : cells, data.size(),
               payload.is_write() ? cells : data.data());
-  return true;
+  return tlm::TLM_OK_RESPONSE;
 }
 
 bool Memory::grant(Payload& payload, tlm::tlm_dmi& dmi) {
-  dmi.set_dmi_ptr(reinterpret_cast<unsigned char*>(bytes_.data()));
-  dmi.set_start_address(0);
-  dmi.set_end_address(bytes_.size() - 1);
+  const uint64_t address = payload.get_address();
+  if (bytes_.empty() || address > bytes_.size()) {
+    dmi.set_start_address(bytes_.size());
+    return false;
+  }
+  // Only the pages that were asked for, since whatever is granted has to be wiped.
+  const uint64_t end = bytes_.size() - 1;
+  const uint64_t first = std::min(address, end) / page_bytes * page_bytes;
+  const uint64_t last = std::min((address + payload.get_data_length()) | (page_bytes - 1), end);
+  reach(first, last);
+  dmi.set_dmi_ptr(reinterpret_cast<unsigned char*>(&bytes_[first]));
+  dmi.set_start_address(first);
+  dmi.set_end_address(last);
   dmi.allow_read_write();
-  return reach(payload);
+  return true;
 }
 
 }  // namespace opsweep::sim

@@ -22,10 +22,10 @@ class Memory : public Target {
  private:
   static constexpr size_t page_bytes = 4096;
 
-  bool transport(Payload& payload, sc_core::sc_time& delay) override;
+  Response transport(Payload& payload, sc_core::sc_time& delay) override;
   bool grant(Payload& payload, tlm::tlm_dmi& dmi) override;
-  /// False if the payload's range is not all there.
-  bool reach(const Payload& payload);
+  /// Notes that the pages of the bytes from `first` to `last` are to be wiped.
+  void reach(uint64_t first, uint64_t last);
 
   std::vector<std::byte> bytes_;
   std::vector<uint8_t> reached_pages_;

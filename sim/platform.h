@@ -8,6 +8,7 @@
 #include "sim/activity.h"
 #include "sim/descriptor.h"
 #include "sim/faults.h"
+#include "sim/register_map.h"
 
 namespace opsweep::sim {
 
@@ -27,6 +28,7 @@ struct Design {
   MemorySystem memory;
   /// Builds the compute units, in the order of their queues.
   std::function<std::vector<std::unique_ptr<Unit>>()> make_units;
+  registers::Product product = registers::Product::other;
 };
 
 /// A timing-only job moves and computes no data, and takes the same cycles.

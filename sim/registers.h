@@ -7,10 +7,11 @@
 
 namespace opsweep::sim {
 
-/// A module whose socket exposes 64-bit registers. An access that is not declared is an error.
+/// A module whose socket exposes 64-bit registers, which take no time. An access that is not
+/// declared is an error. Reading must have no side effects, so that a debugger may do it.
 class RegisterFile : public Target {
  protected:
-  using Target::Target;
+  explicit RegisterFile(const sc_core::sc_module_name& name);
 
   struct Register {
     std::function<uint64_t()> read;
@@ -20,7 +21,8 @@ class RegisterFile : public Target {
   void declare(uint64_t offset, Register access) { registers_[offset] = std::move(access); }
 
  private:
-  bool transport(Payload& payload, sc_core::sc_time& delay) override;
+  Response transport(Payload& payload, sc_core::sc_time& delay) override;
+  unsigned inspect(Payload& payload) override;
 
   std::map<uint64_t, Register> registers_;
 };

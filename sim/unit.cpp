@@ -14,10 +14,13 @@ void Unit::begin_job(bool timing_only) {
 
 UnitActivity Unit::end_job() { return std::exchange(activity_, {}); }
 
-bool Unit::transport(Payload& payload, sc_core::sc_time& /*delay*/) {
+Response Unit::transport(Payload& payload, sc_core::sc_time& /*delay*/) {
   Descriptor descriptor;
-  if (!payload.is_write() || payload.get_data_length() != sizeof descriptor) {
-    return false;
+  if (!payload.is_write()) {
+    return tlm::TLM_COMMAND_ERROR_RESPONSE;
+  }
+  if (payload.get_data_length() != sizeof descriptor) {
+    return tlm::TLM_BURST_ERROR_RESPONSE;
   }
   std::memcpy(&descriptor, payload.get_data_ptr(), sizeof descriptor);
   activity_.spans.push_back({.start = now() - job_start_});
@@ -26,7 +29,7 @@ bool Unit::transport(Payload& payload, sc_core::sc_time& /*delay*/) {
   span.end = now() - job_start_;
   ++activity_.commands;
   activity_.busy_cycles += span.end - span.start;
-  return true;
+  return tlm::TLM_OK_RESPONSE;
 }
 
 void ComputeUnit::execute(const Descriptor& descriptor) {

@@ -32,7 +32,7 @@ class Unit : public Target {
   void count_dram_bytes(int64_t bytes) { activity_.spans.back().dram_bytes += bytes; }
 
  private:
-  bool transport(Payload& payload, sc_core::sc_time& delay) override;
+  Response transport(Payload& payload, sc_core::sc_time& delay) override;
 
   bool timing_only_ = false;
   Cycles job_start_ = 0;

@@ -57,6 +57,7 @@ struct Soc : sc_core::sc_module, sim::Platform {
     payload.set_address(address);
     payload.set_data_ptr(reinterpret_cast<unsigned char*>(&value));
     payload.set_data_length(sizeof value);
+    payload.set_streaming_width(sizeof value);
     sc_core::sc_time delay;
     processor->b_transport(payload, delay);
   }

@@ -304,9 +304,6 @@ struct ScalarCommand {
   uint64_t table = 0;
   /// The routine's worst case for these sizes, so that time does not depend on the data.
   uint64_t instructions = 0;
-  /// In whole beats of the bus.
-  uint64_t bytes_read = 0;
-  uint64_t bytes_written = 0;
   std::array<std::byte, 64> settings{};
   Routine routine = Routine::rank;
   uint8_t inputs = 0;

@@ -292,16 +292,33 @@ void Program::write_inputs(const Graph& graph, std::span<std::byte> dram) const 
   }
 }
 
+std::vector<std::byte> Program::list_with_operand_tables() const {
+  std::vector<Descriptor> commands = commands_.value();
+  std::vector<std::byte> image(commands.size() * sizeof(Descriptor));
+  for (Descriptor& command : commands) {
+    if (command.has_operand_table) {
+      const std::vector<std::byte>& table = tables_.at(command.as<int64_t>());
+      const uint64_t address = image.size();
+      std::memcpy(command.body.data(), &address, sizeof address);
+      image.insert(image.end(), table.begin(), table.end());
+    }
+  }
+  std::ranges::copy(std::as_bytes(std::span(commands)), image.begin());
+  return image;
+}
+
 Activity Program::run(Platform& platform, Graph& graph) {
   if (!commands_) {
     link();
   }
   std::vector<Descriptor>& commands = commands_.value();
-  const auto list = std::as_bytes(std::span(commands));
-
   const bool has_data = std::ranges::all_of(
       inputs_, [&](const auto& input) { return graph.value(input.first).data.has_value(); });
   const int64_t list_address = has_data ? dram_bytes_ : 0;
+  const std::vector<std::byte> without_data =
+      has_data ? std::vector<std::byte>() : list_with_operand_tables();
+  const std::span<const std::byte> list =
+      has_data ? std::as_bytes(std::span(commands)) : std::span(without_data);
   const std::span<std::byte> dram = platform.reset(list_address + list.size());
   if (has_data) {
     if (saved_dram_.empty()) {

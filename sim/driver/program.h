@@ -107,6 +107,8 @@ class Program {
   void settle_host_arrays();
   /// Turns the steps into the list of commands.
   void link();
+  /// All that a timing-only job has in DRAM, from address 0.
+  std::vector<std::byte> list_with_operand_tables() const;
   void write_constants(const Graph& graph, std::span<std::byte> dram) const;
   void write_inputs(const Graph& graph, std::span<std::byte> dram) const;
   void charge_nodes(Activity& activity) const;

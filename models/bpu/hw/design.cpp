@@ -14,7 +14,8 @@ sim::Design design(const Config& config, const Cores& cores) {
             units.push_back(make_lut_unit(config, cores.lut(config)));
             units.push_back(make_layout_unit(config));
             return units;
-          }};
+          },
+          sim::registers::Product::bpu};
 }
 
 }  // namespace opsweep::bpu

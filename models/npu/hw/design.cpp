@@ -13,7 +13,8 @@ sim::Design design(const Config& config, const IntegerCoreFactory& make_core) {
             units.push_back(make_vector_unit(config));
             units.push_back(make_scalar_core(config));
             return units;
-          }};
+          },
+          sim::registers::Product::npu};
 }
 
 }  // namespace opsweep::npu

@@ -1,5 +1,7 @@
 #include "models/npu/hw/firmware/firmware.h"
 #include "models/npu/hw/units.h"
+#include "sim/bus.h"
+#include "sim/dma.h"
 #include "sim/simulation.h"
 #include "sim/unit.h"
 
@@ -48,38 +50,49 @@ class ScalarCore : public sim::Unit {
     const auto command = descriptor.as<ScalarCommand>();
     std::vector<ScalarOperand> operands(command.inputs + command.outputs);
     firmware::Arrays arrays;
-    use_bus(command.bytes_read, [&](sc_core::sc_time& delay) {
-      bus_.read(command.table, std::as_writable_bytes(std::span(operands)), delay);
-      for (const ScalarOperand& operand : operands) {
-        firmware::Array& array = arrays.emplace_back(operand, config_.numerics.rounding);
-        if (arrays.size() <= command.inputs && operand.elements() > 0) {
-          bus_.read(operand.address, array.bytes(), delay);
-        }
+    use_bus([&](sc_core::sc_time& delay) {
+      const std::span<std::byte> table = std::as_writable_bytes(std::span(operands));
+      bus_.read(command.table, table, delay);
+      count_dram_bytes(align_up(std::ssize(table), sim::Bus::beat_bytes));
+      for (size_t i = 0; i < operands.size() && !timing_only(); ++i) {
+        arrays.emplace_back(operands[i], config_.numerics.rounding);
+      }
+      for (size_t i = 0; i < command.inputs; ++i) {
+        move(sim::Access::read, operands[i], timing_only() ? nullptr : &arrays[i], delay);
       }
     });
     if (!timing_only()) {
       call(command, arrays);
     }
     wait(sim::duration_of(static_cast<double>(config_.pipeline_cycles + command.instructions)));
-    use_bus(command.bytes_written, [&](sc_core::sc_time& delay) {
+    use_bus([&](sc_core::sc_time& delay) {
       for (size_t i = command.inputs; i < operands.size(); ++i) {
-        if (operands[i].elements() > 0) {
-          bus_.write(operands[i].address, arrays[i].bytes(), delay);
-        }
+        move(sim::Access::write, operands[i], timing_only() ? nullptr : &arrays[i], delay);
       }
     });
   }
 
-  void use_bus(uint64_t bytes, const std::function<void(sc_core::sc_time&)>& transfer) {
+  void use_bus(const std::function<void(sc_core::sc_time&)>& transfer) {
     wait(sim::duration_of(static_cast<double>(config_.dram_latency)));
     sc_core::sc_time delay;
-    if (!timing_only()) {
-      transfer(delay);
-    } else if (bytes > 0) {
-      bus_.occupy(bytes, delay);
-    }
-    count_dram_bytes(static_cast<int64_t>(bytes));
+    transfer(delay);
     wait(delay);
+  }
+
+  /// Sends an operand's bursts, which without an array carry only their time.
+  void move(sim::Access access, const ScalarOperand& operand, firmware::Array* array,
+            sc_core::sc_time& delay) {
+    for (int64_t done = 0; done < operand.bytes(); done += sim::Dma::burst_bytes) {
+      const int64_t bytes = std::min(sim::Dma::burst_bytes, operand.bytes() - done);
+      if (array == nullptr) {
+        bus_.occupy(access, operand.address + done, bytes, delay);
+      } else if (access == sim::Access::read) {
+        bus_.read(operand.address + done, std::span(array->bytes()).subspan(done, bytes), delay);
+      } else {
+        bus_.write(operand.address + done, std::span(array->bytes()).subspan(done, bytes), delay);
+      }
+    }
+    count_dram_bytes(align_up(operand.bytes(), sim::Bus::beat_bytes));
   }
 
   Config config_;

@@ -300,8 +300,6 @@ class NpuScalarCore : public testing::Test {
     constexpr Cycles instructions = 77;
     ScalarCommand command{.table = core.dram.place(table),
                           .instructions = instructions,
-                          .bytes_read = 16 * beats_read,
-                          .bytes_written = 16 * beats_of(outputs),
                           .routine = routine,
                           .inputs = static_cast<uint8_t>(inputs.size()),
                           .outputs = static_cast<uint8_t>(outputs.size())};

@@ -36,7 +36,7 @@ TEST_F(MemoryBench, KeepsWhatIsWrittenAndTakesNoTime) {
 
 TEST_F(MemoryBench, GrantsDirectAccessToTheSameBytes) {
   port.write(40, Bytes{7});
-  const std::span<std::byte> cells = port.socket.direct(40, 2);
+  const std::span<std::byte> cells = port.socket.direct(40, 2, Access::write);
   EXPECT_EQ(cells[0], std::byte{7});
   cells[1] = std::byte{8};
   EXPECT_EQ(port.read<uint8_t>(40, 2), (Bytes{7, 8}));
@@ -52,7 +52,7 @@ TEST_F(MemoryBench, RefusesAnAccessThatPassesItsEnd) {
 
 TEST_F(MemoryBench, AWipeLeavesNothingOfTheLastJob) {
   port.write(4090, Bytes(12, 1));  // Across two pages.
-  port.socket.direct(size - 1, 1)[0] = std::byte{2};
+  port.socket.direct(size - 1, 1, Access::write)[0] = std::byte{2};
   memory.wipe();
   EXPECT_EQ(port.read<uint8_t>(0, size), Bytes(size, unwritten));
 }
@@ -211,9 +211,7 @@ class SequencerBench : public testing::Test, public Bench {
   static constexpr uint8_t right = 3;
 
   SequencerBench() {
-    auto& bus = add<Bus>("bus", bus_bytes_per_cycle);
     bus.memory.bind(memory.socket);
-    sequencer.bus.bind(bus.socket);
     sequencer.interrupt.bind(interrupt);
     elaborate();
   }
@@ -247,11 +245,12 @@ class SequencerBench : public testing::Test, public Bench {
   std::vector<Descriptor> list;
   Starts starts;
   Memory& memory = add<Memory>("memory", memory_bytes);
+  Bus& bus = add<Bus>("bus", bus_bytes_per_cycle);
   Sequencer& sequencer =
       add<Sequencer>("sequencer",
                      std::map<uint8_t, Unit*>{{left, &add<PausingUnit>("left", memory, starts)},
                                               {right, &add<PausingUnit>("right", memory, starts)}},
-                     bench_memory());
+                     bus, bench_memory());
   sc_core::sc_signal<bool>& interrupt = add<sc_core::sc_signal<bool>>("interrupt");
   Port& control = port_to(sequencer);
   Port& dram = port_to(memory);
@@ -319,7 +318,7 @@ TEST_F(SequencerBench, ADependencyThatIsNeverMetRaisesNoInterrupt) {
 
 TEST_F(SequencerBench, RefusesAnAccessThatNoRegisterDeclares) {
   EXPECT_THROW(get(registers::doorbell), Error);
-  EXPECT_THROW(set(registers::interrupt + 8, 0), Error);
+  EXPECT_THROW(set(registers::reset + 8, 0), Error);
   EXPECT_THROW(control.write(registers::list_address, Bytes(4)), Error);
 }
 
