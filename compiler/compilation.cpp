@@ -71,9 +71,8 @@ class Compiler : Compilation {
           "each "
           "tensor gets symmetric codes that span the range of its own.");
     }
-    judge_file();
-    rewrite();
-    place_by_list();
+    std::vector<ListedPlacement> listed = judge_file();
+    place_by_list(rewrite() ? judge_all() : std::move(listed));
     place_unknown_shapes();
     place_by_driver();
     if (target_.passes.contains(Pass::passive_movement)) {
@@ -141,18 +140,28 @@ class Compiler : Compilation {
                                                                          : judgement.documented;
   }
 
-  void judge_file() {
+  std::vector<ListedPlacement> judge_all() const {
+    return judge_nodes(graph, target_, wide_, requested_nodes());
+  }
+
+  std::vector<ListedPlacement> judge_file() {
     wide_ = wishes_.wide_in_file(graph, origins);
-    std::vector<ListedPlacement> listed = judge_nodes(graph, target_, wide_, requested_nodes());
+    std::vector<ListedPlacement> listed = judge_all();
     for (size_t i = 0; i < listed.size(); ++i) {
       if (is_unknown(graph.nodes[i].op)) {
         listed[i].judgement = {documented(graph.nodes[i], listed[i].judgement)};
       }
-      plan_of(graph.nodes[i].name).listed = std::move(listed[i]);
+      plan_of(graph.nodes[i].name).listed = listed[i];
     }
+    return listed;
   }
 
-  void rewrite() {
+  /// Whether anything changed. A pass adds names, takes out nodes, or adds values.
+  bool rewrite() {
+    const auto census = [&] {
+      return std::array{origins.size(), graph.nodes.size(), graph.values.size(), wide_.size()};
+    };
+    const auto before = census();
     record(remove_constant_nodes(graph));
     if (!model.stated_ranges.empty()) {
       restore_clamps(graph, model.stated_ranges,
@@ -171,6 +180,7 @@ class Compiler : Compilation {
                              [&](const Node& node) { return wished_side(node.name) != false; }));
     align_constant_matrices(graph);
     wide_ = wishes_.wide_after_passes(graph, origins, std::move(wide_));
+    return census() != before;
   }
 
   /// Adds a node to the graph, or its parts where the list or the passes need to see those.
@@ -196,9 +206,7 @@ class Compiler : Compilation {
     graph.nodes.push_back(std::move(node));
   }
 
-  void place_by_list() {
-    const std::vector<ListedPlacement> listed =
-        judge_nodes(graph, target_, wide_, requested_nodes());
+  void place_by_list(const std::vector<ListedPlacement>& listed) {
     sites_.reserve(listed.size());
     for (size_t i = 0; i < listed.size(); ++i) {
       const Node& node = graph.nodes[i];
@@ -235,6 +243,7 @@ class Compiler : Compilation {
 
   /// An accelerator's program is built before the data is seen.
   void place_unknown_shapes() {
+    const IndexedGraph index(graph);
     for (const Node& node : graph.nodes) {
       const NodeView view(graph, node);
       const bool reads_unknown = sizes_of_inputs(view) != Sizes::exact;
@@ -337,10 +346,10 @@ class Compiler : Compilation {
   }
 
   /// The accelerator itself narrows codes that it wrote, for the node that reads them.
-  NodeRole role_of_conversion(const NodeView& conversion, const Links& links) const {
-    const Node* source = links.producer(conversion.node().inputs[0]);
+  NodeRole role_of_conversion(const NodeView& conversion) const {
+    const Graph& whole = conversion.graph();
     if (!conversion.input(0).quantisation || !conversion.output().quantisation ||
-        !is_accelerated(source)) {
+        !is_accelerated(whole.producer(conversion.node().inputs[0]))) {
       return {};
     }
     Graph alone{.opset = conversion.opset(), .nodes = {conversion.node()}};
@@ -350,16 +359,16 @@ class Compiler : Compilation {
     if (declines_ && declines_({alone, alone.nodes[0]}, {})) {
       return {};
     }
-    return {origins.at(links.readers(conversion.node().outputs[0]).at(0)->name), true};
+    return {origins.at(whole.consumers(conversion.node().outputs[0]).at(0)->name), true};
   }
 
   void assign_roles() {
     const Graph& final_graph = model.formatted.graph;
-    const Links links(final_graph);
+    const IndexedGraph index(final_graph);
     for (const Node& node : final_graph.nodes) {
       model.roles[node.name] =
           model.formatted.conversions.contains(node.name)
-              ? role_of_conversion({final_graph, node}, links)
+              ? role_of_conversion({final_graph, node})
               : NodeRole{origins.at(node.name), is_accelerated(&node), options_of(node.name)};
     }
   }
@@ -368,14 +377,14 @@ class Compiler : Compilation {
     Graph& final_graph = model.formatted.graph;
     const std::vector<Stretch> stretches = partition(
         final_graph, [&](const Node& node) { return model.roles.at(node.name).accelerated; });
-    const Links links(final_graph);
+    const IndexedGraph index(final_graph);
     for (const Stretch& stretch : stretches) {
       for (size_t i = stretch.begin; i < stretch.end; ++i) {
         if (const Node& node = final_graph.nodes[i];
             !model.formatted.conversions.contains(node.name)) {
           describe(node.name, type_of({final_graph, node}),
                    stretch.accelerated ? std::optional(model.subgraphs) : std::nullopt);
-          choose_result(node, links);
+          choose_result(node, index.links());
         }
       }
       model.subgraphs += stretch.accelerated ? 1 : 0;

@@ -6,6 +6,7 @@
 
 #include "compiler/folding.h"
 #include "core/float_format.h"
+#include "core/indexed_graph.h"
 #include "core/links.h"
 #include "reference_ops/evaluator.h"
 
@@ -52,6 +53,8 @@ class Formatter {
  public:
   Formatter(const Graph& graph, const TensorNames& wide)
       : wide_(wide), result_{{graph.opset, {}, graph.values, graph.inputs, graph.outputs}} {
+    result_.graph.nodes.reserve(graph.nodes.size());
+    node_names_.reserve(graph.nodes.size());
     for (const Node& node : graph.nodes) {
       node_names_.insert(node.name);
     }
@@ -199,6 +202,7 @@ class Formatter {
   const TensorNames& wide_;
   TensorNames narrowed_;
   FormattedGraph result_;
+  IndexedGraph index_{result_.graph};
   std::unordered_set<std::string> node_names_;
   std::map<std::pair<std::string, DType>, std::string> converted_;
 };
@@ -208,6 +212,7 @@ class Formatter {
 FormattedGraph apply_formats(const Graph& graph,
                              const std::function<Format(const Node&)>& format_of,
                              const TensorNames& wide) {
+  const IndexedGraph index(graph);
   Formatter formatter(graph, wide);
   for (const Node& node : graph.nodes) {
     const NodeView view(graph, node);

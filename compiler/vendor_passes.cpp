@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "core/indexed_graph.h"
-#include "core/links.h"
 #include "reference_ops/fixed/kernel.h"
 
 namespace opsweep {
@@ -18,7 +17,8 @@ bool has_dilation(const NodeView& node) {
 
 std::set<const Node*> passive_nodes(const Graph& graph, const Accelerated& is_accelerated,
                                     const TensorNames& pinned) {
-  const Links links(graph);
+  const IndexedGraph index(graph);
+  const Links& links = index.links();
   std::set<const Node*> adrift;
   std::vector<const Node*> anchored;
   for (const Node& node : graph.nodes) {
@@ -52,7 +52,8 @@ std::set<const Node*> passive_nodes(const Graph& graph, const Accelerated& is_ac
 std::map<std::string, std::string> absorbed_transposes(const Graph& graph,
                                                        const Accelerated& is_accelerated) {
   std::map<std::string, std::string> absorbed;
-  const Links links(graph);
+  const IndexedGraph index(graph);
+  const Links& links = index.links();
   for (const Node& node : graph.nodes) {
     const NodeView view(graph, node);
     const Node* conv = node.op == "Transpose" ? links.producer(node.inputs[0]) : nullptr;

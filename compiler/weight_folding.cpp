@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "compiler/rewrites.h"
-#include "core/links.h"
+#include "core/indexed_graph.h"
 #include "core/ops/binary.h"
 
 namespace opsweep {
@@ -127,7 +127,8 @@ void fold(Graph& graph, Node& product, const NodeView& follower, const ActiveFau
 
 Removals fold_into_weights(Graph& graph, const std::function<bool(const Node&)>& may_fold,
                            const ActiveFault& fault) {
-  const Links links(graph);
+  const IndexedGraph index(graph);
+  const Links& links = index.links();
   Removals removals;
   Renaming replaced;
   for (Node& product : graph.nodes) {

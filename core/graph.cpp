@@ -53,6 +53,10 @@ std::vector<std::string> Node::reads() const {
 }
 
 const Value& Graph::value(std::string_view name) const {
+  const IndexedGraph* index = IndexedGraph::of(*this);
+  if (const Value* value = index != nullptr ? index->find(name) : nullptr) {
+    return *value;
+  }
   const auto found = values.find(name);
   if (found == values.end()) {
     throw InputError("tensor '{}' is used but never defined", name);
@@ -65,13 +69,13 @@ Value& Graph::value(std::string_view name) {
 }
 
 bool Graph::is_output(std::string_view name) const {
-  const Links* links = IndexedGraph::links_of(*this);
-  return links != nullptr ? links->is_output(std::string(name)) : contains(outputs, name);
+  const IndexedGraph* index = IndexedGraph::of(*this);
+  return index != nullptr ? index->links().is_output(std::string(name)) : contains(outputs, name);
 }
 
 const Node* Graph::producer(std::string_view name) const {
-  if (const Links* links = IndexedGraph::links_of(*this)) {
-    return links->producer(std::string(name));
+  if (const IndexedGraph* index = IndexedGraph::of(*this)) {
+    return index->links().producer(std::string(name));
   }
   const auto found =
       std::ranges::find_if(nodes, [&](const Node& node) { return contains(node.outputs, name); });
@@ -80,8 +84,8 @@ const Node* Graph::producer(std::string_view name) const {
 
 std::vector<const Node*> Graph::consumers(std::string_view name) const {
   std::vector<const Node*> result;
-  if (const Links* links = IndexedGraph::links_of(*this)) {
-    std::ranges::unique_copy(links->readers(std::string(name)), std::back_inserter(result));
+  if (const IndexedGraph* index = IndexedGraph::of(*this)) {
+    std::ranges::unique_copy(index->links().readers(std::string(name)), std::back_inserter(result));
     return result;
   }
   for (const Node& node : nodes) {
@@ -93,13 +97,15 @@ std::vector<const Node*> Graph::consumers(std::string_view name) const {
 }
 
 std::string Graph::unused_name(const std::string& stem) const {
-  // Counting on would take quadratic time where thousands of nodes copy one constant.
-  constexpr size_t most_counted = 64;
-  std::string name = stem;
-  for (size_t number = 1; values.contains(name); ++number) {
-    name = stem + std::to_string(number <= most_counted ? number : values.size() + number);
+  if (!values.contains(stem)) {
+    return stem;
   }
-  return name;
+  // Counting from 1 would take quadratic time where thousands of nodes copy one constant.
+  size_t number = values.contains(stem + "64") ? values.size() : 1;
+  while (values.contains(stem + std::to_string(number))) {
+    ++number;
+  }
+  return stem + std::to_string(number);
 }
 
 std::string Graph::add_constant(const std::string& stem, Tensor data) {

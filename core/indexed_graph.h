@@ -1,11 +1,15 @@
 #pragma once
 
+#include <array>
+
 #include "core/links.h"
 
 namespace opsweep {
 
-/// Rules and drivers ask a node's graph for its neighbours. While this lives, the graph answers
-/// this thread from an index, and not by a search. Its nodes and outputs must not change meanwhile.
+/// Rules and drivers ask a node's graph for its neighbours, and for the same few values many times.
+/// While this lives, the graph answers this thread without a search, so that a pass over it takes
+/// linear time. No value may be erased meanwhile, nor may a node change once a neighbour is asked
+/// for.
 class IndexedGraph {
  public:
   explicit IndexedGraph(const Graph& graph);
@@ -14,12 +18,18 @@ class IndexedGraph {
   ~IndexedGraph();
 
   /// Null if the graph is not indexed.
-  static const Links* links_of(const Graph& graph);
+  static const IndexedGraph* of(const Graph& graph);
+
+  const Links& links() const;
+  /// Null if there is none.
+  const Value* find(std::string_view name) const;
 
  private:
   const Graph& graph_;
-  Links links_;
   const IndexedGraph* outer_;
+  mutable std::optional<Links> links_;
+  /// By the hash of the name.
+  mutable std::array<const std::pair<const std::string, Value>*, 64> recent_{};
 };
 
 }  // namespace opsweep

@@ -66,6 +66,7 @@ Graph with_captures_renamed(Graph body, const Renaming& wanted) {
 }  // namespace
 
 Links::Links(const Graph& graph) {
+  ends_.reserve(graph.values.size());
   for (const Node& node : graph.nodes) {
     for (const std::string& name : node.reads()) {
       ends_[name].readers.push_back(&node);

@@ -80,25 +80,20 @@ void AccuracyAudit::observe(const Node& node, const std::string& name, const Ten
     }
   }
   const NodeRole& role = executable_.role(node.name);
-  Damage& after =
-      damage_[name] = {before.distance, role.accelerated ? role.origin : before.culprit};
+  // The host is exact, so what it loses it was handed. A clamp is part of the node before it.
+  const bool is_to_blame = role.accelerated && !(is_clamp(node) && before.culprit);
+  Damage& after = damage_[name] = {before.distance, is_to_blame ? role.origin : before.culprit};
   const auto expected = floats_.find(name);
   if (expected == floats_.end()) {
     return;
   }
-  const std::optional<double> own = cosines_[name] =
-      similarity_of(expected->second, actual).cosine();
+  const std::optional<double> own = similarity_of(expected->second, actual).cosine();
+  cosines_[name] = own;
   // Codes that a clamp reads are judged after it.
   const bool is_final =
       !role.origin || plans_[*role.origin].result == name || node.outputs.size() > 1;
-  if (!is_final || holds_nan(expected->second)) {
-    return;
-  }
-  after.distance = 1 - own.value_or(0);
-  // The host is exact, so what it loses it was handed.
-  if (const std::optional<size_t> blamed =
-          is_clamp(node) && before.culprit ? before.culprit : after.culprit) {
-    falls_[*blamed] += std::max(after.distance - before.distance, 0.0);
+  if (is_final && !holds_nan(expected->second)) {
+    after.distance = 1 - own.value_or(0);
   }
   if (node.op == "Concat" && actual.type().quantisation && own >= 1 - notable_error) {
     check_operands({executable_.graph(), node}, expected->second, dequantise(actual));
@@ -188,11 +183,36 @@ std::optional<double> AccuracyAudit::cosine(const std::string& tensor) const {
   return found == cosines_.end() ? std::nullopt : found->second;
 }
 
+/// A tensor's distance counts only as far as it lasts until an output. A mean that is near zero may
+/// have any cosine, and do no harm.
 std::vector<CosineLoss> AccuracyAudit::losses() const {
   constexpr size_t most = 5;
   constexpr double least_fall = 1e-4;
+  const Graph& graph = executable_.graph();
+  std::map<std::string, double> lasting;
+  for (const std::string& name : graph.outputs) {
+    lasting[name] = HUGE_VAL;
+  }
+  std::map<size_t, double> falls;
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    for (const std::string& name : node->outputs) {
+      if (!damage_.contains(name)) {
+        continue;
+      }
+      const Damage& own = damage_.at(name);
+      const double lasts = std::min(own.distance, lasting[name]);
+      double inherited = 0;
+      for (const std::string& input : node->reads()) {
+        lasting[input] = std::max(lasting[input], lasts);
+        inherited = std::max(inherited, damage_.contains(input) ? damage_.at(input).distance : 0);
+      }
+      if (own.culprit) {
+        falls[*own.culprit] += std::max(lasts - inherited, 0.0);
+      }
+    }
+  }
   std::vector<CosineLoss> losses;
-  for (const auto& [node, fall] : falls_) {
+  for (const auto& [node, fall] : falls) {
     if (fall >= least_fall) {
       losses.push_back({node, fall});
     }

@@ -35,9 +35,10 @@ class AccuracyAudit {
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
-  /// How far a tensor is from the float model's, and the accelerated node that last made it so.
   struct Damage {
+    /// 1 − cosine. One that is not in the float model has that of its inputs.
     double distance = 0;
+    /// The accelerated node that wrote the tensor, or that last had a hand in it.
     std::optional<size_t> culprit;
   };
 
@@ -50,7 +51,6 @@ class AccuracyAudit {
   std::map<std::string, Tensor> floats_;
   std::map<std::string, std::optional<double>> cosines_;
   std::map<std::string, Damage> damage_;
-  std::map<size_t, double> falls_;
   std::vector<std::string> warnings_;
 };
 

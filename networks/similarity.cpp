@@ -20,6 +20,11 @@ bool has_value_that(const Tensor& values, Test test) {
 }  // namespace
 
 void Similarity::add(double expected, double actual) {
+  // The last code of a mask's range may stand for more than float32 holds.
+  constexpr double near_overflow = 3e38;
+  if (std::isinf(actual) && expected * std::copysign(1, actual) > near_overflow) {
+    actual = expected;
+  }
   if (expected != actual || !std::isinf(expected)) {
     products += expected * actual;
     expected_squares += expected * expected;

@@ -73,9 +73,7 @@ class Simulator {
       run_.outputs.push_back({name});
     }
     list_conversions();
-    if (model_.subgraphs == 0) {
-      run_.warnings.emplace_back("Nothing ran on the accelerator, so this run says nothing of it.");
-    }
+    warn_of_placement();
     if (options_.timing_only) {
       Executable executable(model_, [](auto&, DType) { return Interval{-1, 1}; }, deployment_);
       run_.jobs = executable.time();
@@ -87,6 +85,27 @@ class Simulator {
   }
 
  private:
+  void warn_of_placement() {
+    std::vector<std::string> unsupported;
+    for (const NodePlan& plan : model_.nodes) {
+      if (plan.placement == Placement::refused) {
+        unsupported.push_back(plan.name);
+      }
+    }
+    if (!model_.refusal.empty()) {
+      run_.warnings.push_back(model_.refusal);
+    }
+    if (!unsupported.empty()) {
+      run_.warnings.push_back(
+          fmt::format("The model would not run on this target, which does not support {}. The host "
+                      "stands in here.",
+                      first_few(unsupported)));
+    }
+    if (model_.subgraphs == 0) {
+      run_.warnings.emplace_back("Nothing ran on the accelerator, so this run says nothing of it.");
+    }
+  }
+
   void list_conversions() {
     const Graph& graph = model_.formatted.graph;
     for (const Node& node : graph.nodes) {

@@ -19,7 +19,7 @@ namespace {
 
 constexpr size_t most_held_out = 6;
 /// Of the allowed distance, what the held-out samples may use. The rest is for samples to come.
-constexpr double usable_share = 0.8;
+constexpr double usable_share = 0.5;
 constexpr int most_attempts_to_prune = 48;
 
 struct Choice {

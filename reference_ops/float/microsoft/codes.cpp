@@ -38,6 +38,29 @@ std::vector<double> near_ties(const NodeView& node, size_t /*output*/, const Ten
 
 const FloatKernel quantising{.run = run_quantising, .output_tolerance = near_ties};
 
+/// Binary64 holds both operands exactly. In float32 the noise of their rounding would decide ties,
+/// which whole tensors lie on where a constant is half of a range, as the 1 in a GELU is.
+FloatKernel binary_of_codes(double (*combine)(double, double)) {
+  const auto run = [combine](const NodeView& node, Outputs out) {
+    const auto reader = [&](size_t i) {
+      return
+          [&codes = node.data(i), scale = node.scalar_or(i + 1, 1), zero = node.scalar_or(i + 2, 0),
+           walk = broadcast_walk(node.shape(i), out[0].shape())]() mutable {
+            return (codes.real(walk.next()) - zero) * scale;
+          };
+    };
+    auto next_a = reader(0);
+    auto next_b = reader(3);
+    const double scale = node.scalar_or(6, 1);
+    const double zero = node.scalar_or(7, 0);
+    for (int64_t i = 0; i < out[0].size(); ++i) {
+      const double steps = std::nearbyint(combine(next_a(), next_b()) / scale);
+      out[0].set_real(i, (std::isnan(steps) ? 0 : steps) + zero);
+    }
+  };
+  return {.run = run, .output_tolerance = near_ties};
+}
+
 /// Integer sums are scaled in float32, whatever the type of the result.
 Latitude scaled_in_single(const NodeView& node) {
   return {node.output().real_dtype(), DType::float32};
@@ -161,12 +184,12 @@ const bool registered = float_kernels().add({
     {key_of("MatMulNBits"), packed_matmul_kernel()},
     {key_of("QAttention"), fused_kernel(scaled_in_single)},
     {key_of("QGemm"), gemm_of_codes_kernel()},
-    {key_of("QLinearAdd"), quantising},
+    {key_of("QLinearAdd"), binary_of_codes([](double a, double b) { return a + b; })},
     {key_of("QLinearAveragePool"), quantising},
     {key_of("QLinearConcat"), quantising},
     {key_of("QLinearGlobalAveragePool"), quantising},
     {key_of("QLinearLeakyRelu"), quantising},
-    {key_of("QLinearMul"), quantising},
+    {key_of("QLinearMul"), binary_of_codes([](double a, double b) { return a * b; })},
     {key_of("QLinearSigmoid"), quantising},
     {key_of("QLinearSoftmax"), quantising},
     {key_of("QLinearWhere"), quantising},
