@@ -1,7 +1,7 @@
 """Small ONNX models for the tests."""
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper, numpy_helper, parser
 
 from opsweep import backend
 
@@ -16,6 +16,17 @@ def model_of(nodes, inputs, constants=None, opset=11, output_type=TensorProto.FL
         [numpy_helper.from_array(np.asarray(v), name) for name, v in (constants or {}).items()],
     )
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=8)
+
+
+def parsed(text, opset=11, **constants):
+    """A model from ONNX's own syntax. Each node has the name of its first result."""
+    imports = f'"": {opset}, "acme": 1, "com.microsoft": 1'
+    model = parser.parse_model(f"<ir_version: 8, opset_import: [{imports}]>{text}")
+    for name, values in constants.items():
+        model.graph.initializer.append(numpy_helper.from_array(np.asarray(values), name))
+    for each in model.graph.node:
+        each.name = each.output[0]
+    return model
 
 
 def node(op, inputs, output, **attributes):

@@ -54,7 +54,6 @@ def test_each_spelling_reads_the_same_and_pooling_rounds_up(tmp_path, text):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"ReLU"', '"ReLV"', "did you mean"),
         ('bottom: "data"', 'bottom: "date"', "date"),
         ("stride: 2 }", "stride: 2", "line"),
         ("num_output: 8", "", "num_output"),

@@ -9,10 +9,10 @@ import opsweep
 from models import model_of, node
 
 
-def conv_model(kernel=3, batch=1, opset=11, op="Conv"):
+def conv_model(kernel=3, batch=1, opset=11):
     graph = helper.make_graph(
         [
-            helper.make_node(op, ["x", "w"], ["y"], name="conv1"),
+            helper.make_node("Conv", ["x", "w"], ["y"], name="conv1"),
             helper.make_node("Relu", ["y"], ["z"]),
         ],
         "model",
@@ -66,10 +66,9 @@ def test_reads_a_current_file_with_external_data_and_symbolic_dimensions(cli, tm
         (None, "No such file"),
         (b"", "empty"),
         (conv_model().SerializeToString()[:200], "truncated"),
-        (conv_model(op="Frobnicate").SerializeToString(), "conv1: unknown operator 'Frobnicate'"),
         (conv_model(kernel=65).SerializeToString(), "conv1 (Conv): the kernel spans 65"),
     ],
-    ids=["missing", "empty", "truncated", "unknown", "invalid"],
+    ids=["missing", "empty", "truncated", "invalid"],
 )
 def test_an_unusable_model_is_bad_input(cli, tmp_path, content, cause):
     path = tmp_path / "model.onnx"

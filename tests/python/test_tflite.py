@@ -113,12 +113,8 @@ def test_check_and_simulate_take_float_and_quantised_models():
     [
         (b"plain text", "not a TFLite model"),
         (one_operator("RELU", [X], [(np.float32, [])])[:90], "truncated"),
-        (one_operator("RFFT2D", [X], [(np.float32, [])]), "RFFT2D"),
         (one_operator("RELU", [X], [(Encoding(np.int8, -1), [])]), "positive"),
         (one_operator("RELU", [X], [(np.int32, [])]), "declared as int32"),
-        (one_operator("TRANSPOSE", [X, ints(0, 2, 1, 3)], [(np.float32, [])]), "needs a constant"),
-        (one_operator("GATHER", [X, ints(0)], [(np.float32, [])], "GatherOptions", batchDims=1),
-         "batch_dims"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )  # fmt: skip

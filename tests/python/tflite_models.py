@@ -50,6 +50,15 @@ def one_operator(name, inputs, outputs, options=None, constants=(), **fields):
     if options:
         op.builtinOptionsType = getattr(schema.BuiltinOptions, options)
         op.builtinOptions = getattr(schema, options + "T")(**fields)
+    return _packed(model)
+
+
+def edited(content, edit):
+    edit(model := schema.ModelT.InitFromPackedBuf(content))
+    return _packed(model)
+
+
+def _packed(model):
     builder = flatbuffers.Builder()
     builder.Finish(model.Pack(builder), b"TFL3")
     return bytes(builder.Output())
