@@ -17,10 +17,21 @@
 namespace opsweep {
 namespace {
 
-constexpr size_t most_held_out = 6;
 /// Of the allowed distance, what the held-out samples may use. The rest is for samples to come.
 constexpr double usable_share = 0.5;
 constexpr int most_attempts_to_prune = 48;
+
+/// More samples catch rarer failures, and each costs a run for every choice that is tried.
+size_t affordable_samples(const Graph& graph) {
+  constexpr int64_t fewest = 4;
+  constexpr int64_t most = 16;
+  constexpr int64_t affordable_elements = 100'000'000;
+  int64_t elements = 1;
+  for (const auto& [name, value] : graph.values) {
+    elements += value.constant || !value.type.is_exact() ? 0 : value.type.elements();
+  }
+  return std::clamp(affordable_elements / elements, fewest, most);
+}
 
 struct Choice {
   const Sensitivity* node;
@@ -87,6 +98,7 @@ class Search {
         found_{goal} {
     std::vector<size_t> calibrating;
     const size_t count = samples_.calibration_count();
+    const size_t most_held_out = affordable_samples(in_float_.source);
     const size_t stride = std::max<size_t>(2, count / most_held_out);
     for (size_t i = 0; i < count; ++i) {
       if (i % stride == 1 && judges_.size() < most_held_out) {
