@@ -73,6 +73,7 @@ class Compiler : Compilation {
     }
     std::vector<ListedPlacement> listed = judge_file();
     place_by_list(rewrite() ? judge_all() : std::move(listed));
+    leave_unsupported_whole();
     place_unknown_shapes();
     place_by_driver();
     if (target_.passes.contains(Pass::passive_movement)) {
@@ -226,6 +227,21 @@ class Compiler : Compilation {
       }
       if (wished_side(node.name) == false) {
         send_to_cpu(node, "asked for on the CPU");
+      }
+    }
+  }
+
+  /// No part of a layer runs on the accelerator if another part runs nowhere.
+  void leave_unsupported_whole() {
+    std::set<size_t> unsupported;
+    for (const auto& [name, site] : sites_) {
+      if (site.placement == Placement::refused) {
+        unsupported.insert(origins.at(name));
+      }
+    }
+    for (const Node& node : graph.nodes) {
+      if (!unsupported.empty() && unsupported.contains(origins.at(node.name))) {
+        send_to_cpu(node, {});
       }
     }
   }
@@ -392,6 +408,15 @@ class Compiler : Compilation {
     for (const auto& [name, stand_in] : stand_ins_) {
       describe(name, plan_of(stand_in).type, plan_of(stand_in).subgraph);
     }
+    std::set<size_t> divided;
+    for (const auto& [name, role] : model.roles) {
+      if (role.accelerated && model.nodes[role.origin.value()].placement != Placement::native) {
+        divided.insert(*role.origin);
+      }
+    }
+    for (const size_t origin : divided) {
+      model.nodes[origin].reason += "; its other parts run on the accelerator";
+    }
     for (const auto& [origin, doubt] : doubts) {
       if (std::string& reason = model.nodes[origin].reason; doubt.fits_guess) {
         reason += fmt::format("{}on shapes that are guessed after '{}'", reason.empty() ? "" : "; ",
@@ -417,7 +442,8 @@ class Compiler : Compilation {
     const Site& site = sites_.at(name);
     if (plan.type.empty() || standing(site.placement) > standing(plan.placement)) {
       plan.placement = site.placement;
-      plan.reason = site.reason;
+      const bool is_part = name.starts_with(plan.name + '/') && standing(site.placement) > 1;
+      plan.reason = (is_part ? "in one of its parts, " : "") + site.reason;
       plan.type = type;
       plan.subgraph = subgraph;
     }

@@ -36,6 +36,7 @@ struct CompiledModel {
   std::vector<std::string> notes;
   /// Why the vendor's tool would not take the model at all. Empty if it would.
   std::string refusal;
+  bool has_random_weights = false;
   int subgraphs = 0;
   /// The outputs as the file names them. Those of the graphs below may have other names.
   std::vector<std::string> outputs;

@@ -43,6 +43,8 @@ struct InputPreparation {
   std::optional<DType> raw_type;
   /// From a configuration that does not name the input.
   std::optional<Shape> shape;
+
+  bool normalises() const { return means != std::vector{0.0} || scales != std::vector{1.0}; }
 };
 
 /// What a user says about a model, beyond its file.

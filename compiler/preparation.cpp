@@ -152,7 +152,8 @@ Compilation prepare_model(Graph graph, const Target& target, const ModelOptions&
   if (weights == Weights::kept) {
     require_known_nodes(work.graph);
     require_room(work.graph);
-    if (invent_missing_weights(work.graph)) {
+    work.model.has_random_weights = invent_missing_weights(work.graph);
+    if (work.model.has_random_weights) {
       work.model.notes.emplace_back("The model has no weights, so they are random.");
     }
     compute_constants(work.graph);

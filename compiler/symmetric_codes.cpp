@@ -33,13 +33,25 @@ bool may_turn_negative(const NodeView& node, const StatedRanges& ranges) {
   return false;
 }
 
+/// Whether symmetric codes would let through values that the old ones cut off. Any node may have
+/// had a Relu. Other clamps are looked for only where they cost little, after a product or a sum.
+bool may_have_been_clamped(const NodeView& node, Interval range, const StatedRanges& ranges) {
+  if (range.low == 0) {
+    return may_turn_negative(node, ranges);
+  }
+  constexpr double steps = 255;
+  const bool is_lopsided = std::abs(range.high + range.low) > 2 * (range.high - range.low) / steps;
+  return is_lopsided && (node.op().weight_axis || node.node().op == "Add");
+}
+
 Node clamp_of(Graph& graph, const Node& after, const std::string& from, const std::string& to,
-              double high) {
+              Interval range) {
   Node clamp{after.name, "Clip", {from}, {to}};
   if (graph.opset < 11) {
-    clamp.attributes = {{"min", 0.0F}, {"max", static_cast<float>(high)}};
+    clamp.attributes = {{"min", static_cast<float>(range.low)},
+                        {"max", static_cast<float>(range.high)}};
   } else {
-    for (const double bound : {0.0, high}) {
+    for (const double bound : {range.low, range.high}) {
       clamp.inputs.push_back(
           graph.add_constant(to + "/bound", Tensor::of_reals(DType::float32, {}, {bound})));
     }
@@ -85,12 +97,12 @@ void restore_clamps(Graph& graph, StatedRanges& ranges, const std::function<void
     std::vector<Node> clamps;
     for (std::string& name : node.outputs) {
       const auto range = ranges.find(name);
-      if (range != ranges.end() && range->second.low == 0 &&
-          may_turn_negative({graph, node}, ranges)) {
+      if (range != ranges.end() && may_have_been_clamped({graph, node}, range->second, ranges)) {
         const std::string unclamped = graph.unused_name(name + "/unclamped");
         graph.values[unclamped] = graph.value(name);
-        adopt(clamps.emplace_back(clamp_of(graph, node, unclamped, name, range->second.high)));
-        ranges[unclamped] = {-range->second.high, range->second.high};
+        adopt(clamps.emplace_back(clamp_of(graph, node, unclamped, name, range->second)));
+        const double reach = std::max(-range->second.low, range->second.high);
+        ranges[unclamped] = {-reach, reach};
         name = unclamped;
       }
     }

@@ -15,8 +15,9 @@ bool needs_symmetric_codes(const Graph& graph);
 /// Makes every tensor real, except weights in blocks. Gives the ranges of all but the constants.
 StatedRanges release_codes(Graph& graph);
 
-/// Exporters leave out a Relu that codes from zero upwards imply. This puts a Clip after each node
-/// that may have had one. The Clips have the names of those nodes, and are given to `adopt`.
+/// Exporters leave out a Relu or a Clip that the range of the codes implies. This puts a Clip after
+/// each node that may have had one. The Clips have the names of those nodes, and are given to
+/// `adopt`.
 void restore_clamps(Graph& graph, StatedRanges& ranges, const std::function<void(Node&)>& adopt);
 
 }  // namespace opsweep

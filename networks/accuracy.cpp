@@ -12,6 +12,10 @@ namespace {
 constexpr double ruinous_error = 0.5;
 /// A whole tensor with a cosine of 0.99 and the right scale is off by 0.14.
 constexpr double notable_error = 0.2;
+/// Below this, a tensor is plainly damaged as a whole, and its parts are not looked into.
+constexpr double passable_cosine = 0.8;
+/// A Concat is to blame for an operand whose cosine falls by more than this in it.
+constexpr double notable_fall = 0.05;
 
 /// For each index along an axis.
 std::vector<Similarity> similarities_along(size_t axis, const Tensor& expected,
@@ -26,6 +30,19 @@ std::vector<Similarity> similarities_along(size_t axis, const Tensor& expected,
 
 bool is_ruined(const Similarity& part) {
   return part.expected_squares > 0 && part.relative_error() > ruinous_error;
+}
+
+/// The code of zero does not count.
+bool is_mostly_saturated(const Tensor& input) {
+  const std::optional<Quantisation>& codes = input.type().quantisation;
+  int64_t count = 0;
+  for (int64_t i = 0; codes && i < input.size(); ++i) {
+    const int64_t code = input.integer(i);
+    const bool is_at_end = code == lowest_of(input.dtype()) || code == highest_of(input.dtype());
+    count += is_at_end && code != codes->zero_point ? 1 : 0;
+  }
+  constexpr double most = 0.9;
+  return static_cast<double>(count) > most * static_cast<double>(input.size());
 }
 
 /// "1, 4 to 7"
@@ -47,6 +64,13 @@ AccuracyAudit::AccuracyAudit(Graph source, std::span<const Tensor> input,
                              const Executable& executable, const std::vector<NodePlan>& plans)
     : executable_(executable), plans_(plans), float_outputs_(source.outputs) {
   for (size_t i = 0; i < input.size(); ++i) {
+    if (is_mostly_saturated(input[i])) {
+      warnings_.push_back(
+          fmt::format("Nearly all of input '{}' is at one end of its codes, so its values may be "
+                      "in another range than "
+                      "the model's.",
+                      source.inputs[i]));
+    }
     if (!is_finite(input[i])) {
       warnings_.push_back(fmt::format("Input '{}' holds {}.", source.inputs[i],
                                       holds_nan(input[i]) ? "NaN" : "an infinity"));
@@ -95,7 +119,7 @@ void AccuracyAudit::observe(const Node& node, const std::string& name, const Ten
   if (is_final && !holds_nan(expected->second)) {
     after.distance = 1 - own.value_or(0);
   }
-  if (node.op == "Concat" && actual.type().quantisation && own >= 1 - notable_error) {
+  if (node.op == "Concat" && actual.type().quantisation && own >= passable_cosine) {
     check_operands({executable_.graph(), node}, expected->second, dequantise(actual));
   }
 }
@@ -117,7 +141,7 @@ void AccuracyAudit::check_operands(const NodeView& concat, const Tensor& expecte
     // One that arrives damaged is not the Concat's doing.
     const auto arrived = damage_.find(concat.node().inputs[i]);
     const double distance = arrived == damage_.end() ? 0 : arrived->second.distance;
-    if (is_ruined(operand) && distance < 1 - operand.cosine().value_or(0) - 0.05) {
+    if (is_ruined(operand) && distance < 1 - operand.cosine().value_or(0) - notable_fall) {
       warnings_.push_back(fmt::format(
           "Concat '{}' gives all its operands steps of {:.3g}, which are too coarse for operand {} "
           "('{}'): its cosine is {:.2f}. Put the Concat on the CPU, or in int16.",
@@ -132,7 +156,8 @@ void AccuracyAudit::check_channels(const std::string& name, const Tensor& expect
   constexpr int64_t fewest_values = 4;
   const Shape& shape = expected.shape();
   // Nothing says where an output has its channels.
-  for (const size_t axis : {size_t{1}, shape.size() - 1}) {
+  // A detector's may be batch, anchor, field, height and width.
+  for (const size_t axis : {size_t{1}, shape.size() - 1, size_t{shape.size() > 4 ? 2U : 1U}}) {
     if (shape.size() < 2 || expected.size() < fewest_values * std::max<int64_t>(shape[axis], 1)) {
       continue;
     }
@@ -153,10 +178,31 @@ void AccuracyAudit::check_channels(const std::string& name, const Tensor& expect
   }
 }
 
+/// Here a channel is one value, and any may be near zero. So only the loss of most of them tells,
+/// and not even that among probabilities.
+void AccuracyAudit::check_vector(const std::string& name, const Tensor& expected,
+                                 const Tensor& actual) {
+  if (std::ranges::count(expected.shape(), expected.size()) == 0) {
+    return;
+  }
+  int64_t vanished = 0;
+  double total = 0;
+  for (int64_t i = 0; i < expected.size(); ++i) {
+    vanished += expected.real(i) != 0 && actual.real(i) == 0 ? 1 : 0;
+    total += std::abs(expected.real(i));
+  }
+  constexpr double slack_of_sum = 0.01;
+  if (2 * vanished >= expected.size() && std::abs(total - 1) > slack_of_sum) {
+    warnings_.push_back(
+        fmt::format("In output '{}', {} of the {} values have lost their range, and have become 0.",
+                    name, vanished, expected.size()));
+  }
+}
+
 Similarity AccuracyAudit::judge_output(size_t position, const std::string& name,
                                        const Tensor& actual) {
   const Tensor& expected = floats_.at(float_outputs_.at(position));
-  const Similarity similarity = similarity_of(expected, actual);
+  const Similarity similarity = similarity_of_outputs(expected, actual);
   const std::optional<double> own = similarity.cosine();
   if (expected.shape() != actual.shape()) {
     warnings_.push_back(fmt::format("Output '{}' has the shape {}, and the float model's has {}.",
@@ -172,8 +218,9 @@ Similarity AccuracyAudit::judge_output(size_t position, const std::string& name,
     warnings_.push_back(fmt::format(
         "Output '{}' has a high cosine but the wrong scale: it is off by {:.0f}% of its size.",
         name, 100 * similarity.relative_error()));
-  } else if (*own >= 1 - notable_error) {
+  } else if (*own >= passable_cosine && !holds_labels(expected)) {
     check_channels(name, expected, actual);
+    check_vector(name, expected, actual);
   }
   return similarity;
 }

@@ -43,6 +43,7 @@ class AccuracyAudit {
   };
 
   void check_operands(const NodeView& concat, const Tensor& expected, const Tensor& actual);
+  void check_vector(const std::string& name, const Tensor& expected, const Tensor& actual);
   void check_channels(const std::string& name, const Tensor& expected, const Tensor& actual);
 
   const Executable& executable_;

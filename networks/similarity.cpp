@@ -60,6 +60,23 @@ Similarity similarity_of(const Tensor& expected, const Tensor& actual) {
   return sums;
 }
 
+bool holds_labels(const Tensor& output) {
+  return !output.type().quantisation &&
+         TypeSet{DType::int32, DType::int64, DType::boolean}.contains(output.dtype());
+}
+
+Similarity similarity_of_outputs(const Tensor& expected, const Tensor& actual) {
+  if (!holds_labels(expected) || expected.shape() != actual.shape()) {
+    return similarity_of(expected, actual);
+  }
+  const auto count = static_cast<double>(expected.size());
+  Similarity sums{0, count, count};
+  for (int64_t i = 0; i < expected.size(); ++i) {
+    sums.products += expected.integer(i) == actual.integer(i) ? 1 : 0;
+  }
+  return sums;
+}
+
 bool is_finite(const Tensor& values) {
   return !has_value_that(values, [](double value) { return !std::isfinite(value); });
 }

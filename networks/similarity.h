@@ -21,6 +21,11 @@ struct Similarity {
 /// Of real values or codes. Tensors of different shapes have no cosine.
 Similarity similarity_of(const Tensor& expected, const Tensor& actual);
 
+/// Whether an output holds indices or truth values, whose sizes mean nothing.
+bool holds_labels(const Tensor& output);
+/// Labels count as their one-hot codes, so that the cosine is the share of them that agree.
+Similarity similarity_of_outputs(const Tensor& expected, const Tensor& actual);
+
 bool is_finite(const Tensor& values);
 bool holds_nan(const Tensor& values);
 

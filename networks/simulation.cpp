@@ -141,11 +141,16 @@ class Simulator {
     require_tensors_at_ends(model_.source, "simulate");
     const Samples samples(model_.source, options_.samples, options_.model);
     run_.notes.insert(run_.notes.end(), samples.notes().begin(), samples.notes().end());
-    run_.has_random_input = samples.is_random();
+    run_.has_random_data = samples.is_random() || model_.has_random_weights;
     if (samples.is_random()) {
       run_.notes.back() += " The cosines say little about real data.";
     }
     Executable executable = calibrated(samples);
+    if (run_.has_random_data) {
+      run_.caveat = model_.has_random_weights ? "with random weights" : "on a random input";
+    } else if (!run_.calibration.empty() && samples.is_calibrated_on()) {
+      run_.caveat = "on an input that also set the scales";
+    }
     AccuracyAudit audit(std::move(model_.source), samples.input(), executable, model_.nodes);
 
     const auto start = std::chrono::steady_clock::now();
@@ -236,7 +241,7 @@ NetworkRun::Quality NetworkRun::quality() const {
   if (worst != nullptr && worst->cosine < least_cosine.value_or(usual_least_cosine)) {
     return Quality::poor;
   }
-  return warnings.empty() ? Quality::good : Quality::doubtful;
+  return warnings.empty() && !has_random_data ? Quality::good : Quality::doubtful;
 }
 
 bool NetworkRun::failed() const {

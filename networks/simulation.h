@@ -71,7 +71,10 @@ struct NetworkRun {
   /// Why the vendor's tool would not take the model at all. Empty if it would.
   std::string refusal;
   std::optional<double> least_cosine;
-  bool has_random_input = false;
+  /// The input or the weights are random.
+  bool has_random_data = false;
+  /// What the cosines were measured on, if that is not a fair test: "on a random input".
+  std::string caveat;
   /// What a user must know before trusting the cosines.
   std::vector<std::string> warnings;
   std::vector<CosineLoss> losses;
@@ -81,7 +84,7 @@ struct NetworkRun {
 
   /// The output with the least cosine, or one that has none. Null if no values were computed.
   const OutputResult* worst_output() const;
-  /// Poor below the least cosine, or the usual one. Doubtful if there is a warning.
+  /// Poor below the least cosine, or the usual one. Doubtful with a warning, or on random data.
   Quality quality() const;
   /// The model or a node is unsupported, the hardware disagrees with the reference, or an output is
   /// below the least cosine.

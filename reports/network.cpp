@@ -92,13 +92,14 @@ std::string quality_line(const NetworkRun& run, const OutputResult& worst) {
   }
   const std::string measure =
       fmt::format("{} has a cosine of {:.6f} with the float model's{}", subject, *worst.cosine,
-                  run.has_random_input ? " on a random input" : "");
+                  run.caveat.empty() ? "" : " " + run.caveat);
   switch (run.quality()) {
     case poor:
       return fmt::format("The output is POOR: {}, which is below {}.", measure,
                          run.least_cosine.value_or(usual_least_cosine));
     case doubtful:
-      return fmt::format("The output is IN DOUBT: {}, but see below.", measure);
+      return fmt::format("The output is IN DOUBT: {}{}.", measure,
+                         run.warnings.empty() ? "" : ", but see below");
     default:
       return fmt::format("The output is good: {}.", measure);
   }
@@ -152,9 +153,10 @@ std::string search_text(const FoundOverrides& found) {
           ? "the sample that it calibrated on; --calibration with several samples is safer"
           : fmt::format("the worst of {} calibration samples that it held out", found.held_out);
   std::string text = fmt::format(
-      "The search {} {} with {} overrides, {} to int16 and {} to the CPU: {:.6f} on {}.\n",
+      "The search {} {} with {} override{}, {} to int16 and {} to the CPU: {:.6f} on {}.\n",
       found.cosine >= found.goal ? "reaches" : "FALLS SHORT of", found.goal, found.overrides.size(),
-      wide, std::ssize(found.overrides) - wide, found.cosine, judges);
+      found.overrides.size() == 1 ? "" : "s", wide, std::ssize(found.overrides) - wide,
+      found.cosine, judges);
   if (found.overrides.empty()) {
     return text + '\n';
   }
@@ -207,7 +209,9 @@ std::string simulation_text(const NetworkRun& run) {
   std::vector<NodePlan> plans;
   for (const Json& node : json["nodes"]) {
     const NodePlan& plan = plans.emplace_back(run.nodes[plans.size()].plan);
-    const auto count = [&](const char* key) { return plan.subgraph ? node[key].dump() : ""; };
+    const auto count = [&](const char* key) {
+      return (plan.subgraph || node["cycles"] != 0) && !node[key].is_null() ? node[key].dump() : "";
+    };
     // A network may have more constants than layers.
     if (plan.placement != Placement::folded || !plan.reason.empty()) {
       nodes.rows.push_back({plan.name, plan.op, std::string(documented_name(plan.placement)),

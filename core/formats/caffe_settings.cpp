@@ -67,7 +67,14 @@ void read_settings(const TextField& settings, const Operator& op, Attributes& at
     if (field.name.ends_with("_param")) {
       read_settings(field, op, attributes, strange_fields);
     } else if (const AttributeSpec* spec = op.attribute(field.name, caffe::opset)) {
-      read_field(field, spec, attributes);
+      if (spec->choices.empty() ||
+          std::ranges::count(spec->choices, simplified(field.value), simplified) > 0) {
+        read_field(field, spec, attributes);
+      } else {
+        strange_fields.push_back(fmt::format("line {}: {} is '{}', not one of {}", field.line,
+                                             field.name, field.value,
+                                             fmt::join(spec->choices, ", ")));
+      }
     } else {
       std::vector<std::string> names;
       std::ranges::transform(op.attributes, std::back_inserter(names), &AttributeSpec::name);

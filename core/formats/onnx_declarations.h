@@ -10,7 +10,7 @@ namespace opsweep {
 /// The sizes that symbols such as "batch" stand for.
 using SymbolicSizes = std::map<std::string, int64_t>;
 
-/// Whether opsweep has such values. It has no strings, complex numbers or maps.
+/// Whether opsweep has such a type. It has no complex numbers or maps.
 bool is_readable(const onnx::TypeProto& proto);
 bool is_readable(int element_type);
 

@@ -96,13 +96,18 @@ void read_attribute(const AttributeProto& proto, const OnnxSource& source, Node&
   }
 }
 
+/// Strings have a type, for the sake of placement, but no values.
+bool has_readable_values(const onnx::TensorProto& tensor) {
+  return is_readable(tensor.data_type()) && tensor.data_type() != onnx::TensorProto::STRING;
+}
+
 /// Why opsweep cannot read the node, if it cannot.
 std::optional<std::string> obstacle_in(const onnx::NodeProto& proto, const std::string& op) {
   if (known_operator(op) == nullptr) {
     return fmt::format("opsweep does not know the operator {}", op);
   }
   for (const AttributeProto& attribute : proto.attribute()) {
-    if ((attribute.has_t() && !is_readable(attribute.t().data_type())) ||
+    if ((attribute.has_t() && !has_readable_values(attribute.t())) ||
         (op == "Constant" && attribute.name().starts_with("value_string")) ||
         (op == "Cast" && attribute.name() == "to" &&
          !is_readable(static_cast<int>(attribute.i())))) {
@@ -233,7 +238,7 @@ Graph read_graph(const onnx::GraphProto& proto, const OnnxSource& source) {
   std::set<std::string> foreign;
   for (const onnx::TensorProto& initializer : proto.initializer()) {
     Value& value = graph.values[initializer.name()] = {.constant = true};
-    if (keeps_unknown && !is_readable(initializer.data_type())) {
+    if (keeps_unknown && !has_readable_values(initializer)) {
       foreign.insert(initializer.name());
     } else if (reads_weights || type_of(initializer).elements() <= largest_parameter) {
       value.data = read_tensor(initializer, source.model_path);

@@ -27,7 +27,7 @@ struct SectionKeys {
   std::map<std::string, Words> ignored;
 };
 
-const Words switched_off{"False", "false", "0"};
+const Words switched_off{"False", "false", "FALSE", "no", "off", "0"};
 
 /// The pieces between any of the separators, without their outer spaces.
 Words split(const std::string& text, const char* separators) {
@@ -100,7 +100,10 @@ class HbConfigReader {
   }
 
   std::string choice(const YAML::Node& node, const Words& choices) const {
-    std::string word = text(node);
+    return one_of(choices, text(node), node);
+  }
+
+  std::string one_of(const Words& choices, std::string word, const YAML::Node& node) const {
     if (!word.empty() && std::ranges::count(choices, word) == 0) {
       fail(node, fmt::format("'{}' is not one of {}{}", word, fmt::join(choices, ", "),
                              suggestion(word, choices)));
@@ -128,8 +131,13 @@ class HbConfigReader {
 
   /// Names what is ignored. The vendor adds keys, so only a near miss of an obeyed one is an error.
   void sort_keys(const YAML::Node& map, const SectionKeys& keys) {
+    std::set<std::string> seen;
     for (const auto& entry : map) {
       const std::string key = text(entry.first);
+      if (!seen.insert(key).second) {
+        fail(entry.first,
+             fmt::format("'{}' is here a second time, and one would be lost: join the two", key));
+      }
       if (std::ranges::count(keys.obeyed, key) + std::ranges::count(keys.harmless, key) > 0) {
         continue;
       }
@@ -190,12 +198,13 @@ class HbConfigReader {
     });
     for_each_input(inputs["input_type_train"], [&](size_t i, const std::string& colours) {
       preparation(i).is_bgr = colours == "bgr";
-      if (colours.starts_with("yuv")) {
+      if (colours != "rgb" && colours != "bgr" && colours != "gray" && colours != "featuremap") {
         ignore("input_type_train", colours);
       }
     });
     for_each_input(inputs["input_layout_train"], [&](size_t i, const std::string& layout) {
-      preparation(i).channels_last = layout == "NHWC";
+      preparation(i).channels_last =
+          one_of({"NCHW", "NHWC"}, layout, inputs["input_layout_train"]) == "NHWC";
     });
     read_normalisations(inputs);
   }
@@ -354,7 +363,9 @@ class HbConfigReader {
       size_t index = 0;
       // YAML 1.1 reads a bare ON as a boolean, so a file that Python has saved again has `true`.
       if (key == "ON" || key == "true") {
-        result.accelerated = choice(entry.second, {"BPU", "CPU"}) == "BPU";
+        if (const std::string side = choice(entry.second, {"BPU", "CPU"}); !side.empty()) {
+          result.accelerated = side == "BPU";
+        }
       } else if (key == "OutputType") {
         result.outputs = codes(entry.second);
       } else if (key == "InputType") {

@@ -6,7 +6,6 @@
 #include <unzip.h>
 
 #include "core/error.h"
-#include "core/formats/npy.h"
 
 namespace opsweep {
 namespace {
@@ -19,7 +18,7 @@ void require_intact(bool condition) {
   }
 }
 
-std::pair<std::string, Tensor> read_current_array(unzFile archive) {
+std::pair<std::string, std::string> read_current_array(unzFile archive) {
   unz_file_info64 entry{};
   std::array<char, 4096> stored_name{};
   require_intact(unzGetCurrentFileInfo64(archive, &entry, stored_name.data(),
@@ -36,11 +35,7 @@ std::pair<std::string, Tensor> read_current_array(unzFile archive) {
   require_intact(unzOpenCurrentFile(archive) == UNZ_OK &&
                  unzReadCurrentFile(archive, bytes.data(), bytes.size()) == std::ssize(bytes) &&
                  unzCloseCurrentFile(archive) == UNZ_OK);
-  try {
-    return {name, parse_npy(bytes)};
-  } catch (const InputError& error) {
-    throw InputError("its array '{}': {}", name, error.what());
-  }
+  return {name, bytes};
 }
 
 }  // namespace
@@ -51,10 +46,10 @@ bool is_npz(const std::filesystem::path& path) {
          mark == "PK\3\4";
 }
 
-std::map<std::string, Tensor> read_npz(const std::filesystem::path& path) {
+std::map<std::string, std::string> read_npz(const std::filesystem::path& path) {
   const std::unique_ptr<void, int (*)(unzFile)> archive(unzOpen64(path.c_str()), unzClose);
   require_intact(archive != nullptr);
-  std::map<std::string, Tensor> arrays;
+  std::map<std::string, std::string> arrays;
   for (int state = unzGoToFirstFile(archive.get()); state != UNZ_END_OF_LIST_OF_FILE;
        state = unzGoToNextFile(archive.get())) {
     require_intact(state == UNZ_OK);

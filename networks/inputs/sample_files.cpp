@@ -103,14 +103,17 @@ std::optional<Tensor> InputSource::array_in(const fs::path& path) const {
     return is_npy(bytes) ? std::optional(reading(path, [&] { return parse_npy(bytes); }))
                          : std::nullopt;
   }
-  const std::map<std::string, Tensor> arrays = reading(path, [&] { return read_npz(path); });
+  const auto arrays = reading(path, [&] { return read_npz(path); });
+  const auto parsed = [&](const std::string& bytes) {
+    return reading(path, [&] { return parse_npy(bytes); });
+  };
   for (const std::string& key : {name, fmt::format("arr_{}", position)}) {
     if (arrays.contains(key)) {
-      return arrays.at(key);
+      return parsed(arrays.at(key));
     }
   }
   if (arrays.size() == 1 && owns_archives) {
-    return arrays.begin()->second;
+    return parsed(arrays.begin()->second);
   }
   Names keys;
   for (const auto& [key, array] : arrays) {

@@ -87,7 +87,9 @@ Samples::Samples(const Graph& graph, const SampleSources& sources, const ModelOp
       input_.push_back(random_tensor(types_[i], random));
     }
   }
-  if (sources.input_files.empty() && sources.input_tensors.empty()) {
+  const bool has_no_input = sources.input_files.empty() && sources.input_tensors.empty();
+  is_calibrated_on_ = has_no_input || calibration_count_ == 0;
+  if (has_no_input) {
     is_random_ = calibration_count_ == 0;
     notes_.push_back(
         is_random_ ? fmt::format("No input was given, so it is random, with seed {}.", sources.seed)
@@ -150,6 +152,11 @@ Tensor Samples::fitted(const Tensor& values, size_t input) const {
   if (is_float(type.real_dtype())) {
     normalise(reals, type.shape, sources_[input].preparation);
   }
+  if (!is_float(type.dtype) &&
+      !std::ranges::all_of(reals, [](double x) { return std::isfinite(x); })) {
+    throw InputError("input '{}' is {}, which has no NaN or infinity", sources_[input].name,
+                     name_of(type.dtype));
+  }
   return quantise(Tensor::of_reals(type.real_dtype(), type.shape, reals), type);
 }
 
@@ -167,15 +174,20 @@ Tensor Samples::picture(std::string_view bytes, size_t input) const {
   }
   const Tensor pixels = decode_picture(bytes, size);
   const int64_t area = size.height * size.width;
+  // Unless they are normalised, pixels are the codes of an input that has 256.
+  const TensorType& type = types_[input];
+  const bool are_codes =
+      type.quantisation && size_of(type.dtype) == 1 && !source.preparation.normalises();
+  const int64_t black = are_codes ? lowest_of(type.dtype) : 0;
   // Every image of a batch is this one.
-  Tensor values({DType::uint8, types_[input].shape});
+  Tensor values({are_codes ? type.dtype : DType::float32, type.shape});
   for (int64_t i = 0; i < values.size(); ++i) {
     const int64_t pixel = channels_last ? i / size.channels % area : i % area;
     int64_t channel = (channels_last ? i : i / area) % size.channels;
     if (source.preparation.is_bgr && size.channels >= 3 && channel < 3) {
       channel = 2 - channel;
     }
-    values.set_integer(i, pixels.integer(pixel * size.channels + channel));
+    values.set_integer(i, black + pixels.integer(pixel * size.channels + channel));
   }
   return values;
 }
@@ -187,12 +199,17 @@ void Samples::note_picture(const fs::path& path, size_t input) {
     return;
   }
   const PictureSize size = size_of_picture(bytes);
-  const bool is_plain = how.means == std::vector{0.0} && how.scales == std::vector{1.0};
+  const char* treatment = "that are then normalised";
+  if (!is_float(types_[input].real_dtype())) {
+    treatment = "from 0 to 255, which an input of integers takes without normalising";
+  } else if (!how.normalises()) {
+    treatment = types_[input].quantisation ? "that are taken as its codes"
+                                           : "from 0 to 255; --mean and --scale normalise them";
+  }
   notes_.push_back(fmt::format(
       "The picture of {}x{} pixels is fitted to input '{}', which is {}, as {} values {}.",
       size.width, size.height, sources_[input].name, to_string(types_[input].shape),
-      how.is_bgr ? "BGR" : "RGB",
-      is_plain ? "from 0 to 255; --mean and --scale normalise them" : "that are then normalised"));
+      how.is_bgr ? "BGR" : "RGB", treatment));
 }
 
 Tensor Samples::read(const fs::path& path, size_t input) const {

@@ -16,6 +16,8 @@ class Samples {
 
   const std::vector<Tensor>& input() const { return input_; }
   bool is_random() const { return is_random_; }
+  /// Whether the input is one of the samples, or stands in for them.
+  bool is_calibrated_on() const { return is_calibrated_on_; }
   /// Zero if the input is all that there is to calibrate on.
   size_t calibration_count() const { return calibration_count_; }
   std::vector<Tensor> calibration(size_t index) const;
@@ -38,6 +40,7 @@ class Samples {
   size_t calibration_count_ = 0;
   std::vector<Tensor> input_;
   bool is_random_ = false;
+  bool is_calibrated_on_ = false;
 };
 
 /// A sample in the types of a graph that was made from the one that it is for.

@@ -14,11 +14,18 @@ Shape shape_of_picture(const PictureSize& size, const InputSource& source,
                        const std::optional<Shape>& declared) {
   const int64_t channels = size.channels < 3 ? 1 : 3;
   const bool has_axes = declared && declared->size() >= 3;
-  if (has_axes ? source.has_channels_last(*declared)
-               : source.preparation.channels_last.value_or(false)) {
-    return {1, size.height, size.width, channels};
+  const bool channels_last = has_axes ? source.has_channels_last(*declared)
+                                      : source.preparation.channels_last.value_or(false);
+  Shape shape = channels_last ? Shape{1, size.height, size.width, channels}
+                              : Shape{1, channels, size.height, size.width};
+  // A picture is made to fit the sizes that are fixed.
+  for (ptrdiff_t back = 1; has_axes && back <= std::min<ptrdiff_t>(4, std::ssize(*declared));
+       ++back) {
+    if (const int64_t fixed = declared->end()[-back]; fixed >= 0) {
+      shape.end()[-back] = fixed;
+    }
   }
-  return {1, channels, size.height, size.width};
+  return shape;
 }
 
 /// Nothing if no sample is given, or if its file does not tell.
@@ -51,7 +58,7 @@ Shape with_sizes_of(Shape sample, const DeclaredInput& input) {
   if (!input.shape) {
     return sample;
   }
-  Shape shape = *input.shape;
+  const Shape& shape = *input.shape;
   while (sample.size() > shape.size() && sample[0] == 1) {
     sample.erase(sample.begin());
   }
@@ -61,9 +68,25 @@ Shape with_sizes_of(Shape sample, const DeclaredInput& input) {
   }
   sample = padded_to_rank(sample, shape.size());
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    shape[axis] = shape[axis] < 0 ? sample[axis] : shape[axis];
+    if (shape[axis] >= 0 && shape[axis] != sample[axis]) {
+      throw InputError("input '{}' has the size {} on axis {}, so it cannot take a sample of {}",
+                       input.name, shape[axis], axis, to_string(sample));
+    }
   }
-  return shape;
+  return sample;
+}
+
+void require_known_inputs(const std::vector<std::string>& names, const ModelOptions& options) {
+  for (const std::string& name : options.input_order) {
+    if (!name.empty() && std::ranges::count(names, name) == 0) {
+      throw InputError("input_name: the model has no input '{}'; its inputs are {}", name,
+                       fmt::join(names, ", "));
+    }
+  }
+  if (options.preparations.size() > names.size()) {
+    throw InputError("the configuration describes {} inputs, and the model has {}",
+                     options.preparations.size(), names.size());
+  }
 }
 
 InputShapes settled_shapes(const std::vector<DeclaredInput>& inputs, const ModelOptions& options,
@@ -79,6 +102,7 @@ InputShapes settled_shapes(const std::vector<DeclaredInput>& inputs, const Model
       shapes.emplace(inputs[i].name, *options.preparations[i].shape);
     }
   }
+  require_known_inputs(names, options);
   if (std::ranges::none_of(inputs, is_open)) {
     return shapes;
   }
@@ -102,7 +126,8 @@ Graph read_user_model(const UserModel& model, const OwnOperators& own, const Mod
   const auto* path = std::get_if<std::filesystem::path>(&model);
   const bool may_tell_shapes = !samples.input_files.empty() || !samples.input_tensors.empty() ||
                                !samples.calibration_folders.empty() ||
-                               !options.sample_folders.empty() || !options.preparations.empty();
+                               !options.sample_folders.empty() || !options.preparations.empty() ||
+                               !options.input_order.empty();
   InputShapes shapes = options.input_shapes;
   if (may_tell_shapes) {
     shapes = settled_shapes(

@@ -132,8 +132,8 @@ Sensitivity measure_node(const Graph& real, const Node& node, const QuantisedNod
 double distance_between(std::span<const Tensor> expected, std::span<const Tensor> actual) {
   double worst = 0;
   for (size_t i = 0; i < expected.size(); ++i) {
-    worst =
-        std::max(worst, 1 - similarity_of(expected[i], actual[i]).cosine().value_or(1 - no_cosine));
+    worst = std::max(
+        worst, 1 - similarity_of_outputs(expected[i], actual[i]).cosine().value_or(1 - no_cosine));
   }
   return worst;
 }

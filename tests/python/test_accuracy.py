@@ -35,13 +35,16 @@ def test_the_last_lines_judge_the_output_first_and_the_hardware_last(cli):
     assert ending[1].startswith("The cosine falls most at lowered")
     assert "bit-exact" in ending[-1]
     cli(*arguments, "--min-cosine=0.9", status=1)
-    assert "The output is good" in cli(*arguments, "--min-cosine=0.9", "--node=l*ed=cpu").stdout
+    np.save("x.npy", X)
+    assert "IN DOUBT" in cli(*arguments, "--min-cosine=0.9", "--node=l*ed=cpu").stdout
+    assert "The output is good" in cli(*arguments, "--input=x.npy", "--node=l*ed=cpu").stdout
     assert "no cosine" in cli(*arguments, "--min-cosine=0.9", "--timing-only", status=2).stderr
     assert "from -1 to 1" in cli(*arguments, "--min-cosine=99", status=2).stderr
 
 
 def test_an_ordinary_network_gets_no_warning():
-    run = opsweep.simulate(residual_network(), "x5", min_cosine=0.99)
+    x = RNG.standard_normal((1, 3, 32, 32), np.float32)
+    run = opsweep.simulate(residual_network(), "x5", inputs=x, min_cosine=0.99)
     assert (run["quality"], run["warnings"], run["failed"]) == ("good", [], False)
 
 
@@ -83,6 +86,17 @@ def test_a_high_cosine_does_not_hide(nodes, x, warning):
     run = opsweep.simulate(model, "x5", inputs=x)
     assert any(warning in each for each in run["warnings"]), run["warnings"]
     assert run["quality"] != "good"
+
+
+def test_a_near_index_is_a_wrong_one_and_a_vector_may_lose_its_range():
+    x = np.zeros((1, 1000), np.float32)
+    x[0, [900, 950]] = 1, 1.001
+    model = parsed("g (float[1,1000] x) => (int64 y) { a = Abs(x)  y = ArgMax<axis=1>(a) }")
+    run = opsweep.simulate(model, "x5", inputs=x, min_cosine=0.99)
+    assert (run["outputs"][0]["values"], run["quality"], run["failed"]) == (900, "poor", True)
+    model = parsed("g (float[1,4] x) => (float y) { y = Abs(x) }")
+    run = opsweep.simulate(model, "x5", inputs=np.float32([[0.3, 0.2, 640, 0.1]]))
+    assert "3 of the 4 values have lost their range" in run["warnings"][0]
 
 
 def test_spoiled_samples_and_a_wrong_scale_are_told():

@@ -6,6 +6,7 @@ import numpy as np
 import onnx
 import pytest
 from PIL import Image
+from opsweep.fixed import Encoding, Quantised
 from tflite_models import one_operator
 
 import opsweep
@@ -56,7 +57,7 @@ def test_a_picture_is_stretched_and_its_colours_follow_the_configuration(tmp_pat
 @pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
 def test_one_archive_serves_every_input(cli, save):
     a, b = RNG.random((2, 1, 5), np.float32)
-    save("x.npz", b=b, a=a)
+    save("x.npz", b=b, a=a, label="unused")
     save("many.npz", a=np.tile(a, (3, 1)), b=np.tile(b, (3, 1)))
     run = opsweep.simulate(SUM, "x5", inputs="x.npz", calibration="many.npz")
     np.testing.assert_allclose(run["outputs"][0]["values"], a - b, atol=0.02)
@@ -66,6 +67,26 @@ def test_one_archive_serves_every_input(cli, save):
     save("x.npz", a=a)
     error = cli("check", "net.onnx", "--target=x5", "--input=x.npz", status=2).stderr
     assert "x.npz has no array for input 'b'; it has a" in error
+
+
+def test_a_picture_is_the_codes_of_a_quantised_input_unless_it_is_normalised(tmp_path):
+    Image.fromarray(PIXELS).save("a.png")
+    codes = Encoding(np.int8, 1 / 255, -128)
+    x = Quantised(np.zeros((1, 6, 10, 3), np.int8), codes)
+    (tmp_path / "net.tflite").write_bytes(one_operator("RELU", [x], [(codes, x.codes.shape)]))
+    for scale, expected in [((), PIXELS / 255), (1 / 510, PIXELS / 510)]:
+        run = opsweep.simulate("net.tflite", "armnn-nnapi", inputs="a.png", scale=scale)
+        np.testing.assert_allclose(run["outputs"][0]["values"][0], expected, atol=0.003)
+    run = opsweep.simulate("net.tflite", "armnn-nnapi", inputs="a.png", scale=2)
+    assert "Nearly all of input 'x0' is at one end" in run["warnings"][0]
+
+
+def test_a_sample_must_have_the_sizes_that_are_fixed():
+    model = parsed("g (float[1,3,h,w] x) => (float y) { y = Relu(x) }")
+    with pytest.raises(
+        opsweep.InputError, match="size 3 on axis 1, so it cannot take a sample of 1x6"
+    ):
+        opsweep.check(model, "x5", inputs=PIXELS)
 
 
 def test_a_model_and_its_weights_may_both_be_links_into_a_cache(tmp_path):
@@ -78,7 +99,7 @@ def test_a_model_and_its_weights_may_both_be_links_into_a_cache(tmp_path):
     for name in ("net.onnx", "data"):
         blob = (tmp_path / name).rename(f"blobs/{len(name)}")
         (tmp_path / "snapshot" / name).symlink_to(f"../{blob}")
-    assert opsweep.simulate("snapshot/net.onnx", "x5")["quality"] == "good"
+    assert opsweep.simulate("snapshot/net.onnx", "x5")["outputs"][0]["cosine"] > 0.999
     (tmp_path / "snapshot/data").unlink()
     (tmp_path / "snapshot/data").symlink_to((tmp_path / "blobs/4").rename(tmp_path / "elsewhere"))
     with pytest.raises(opsweep.InputError, match="outside the model's folder"):

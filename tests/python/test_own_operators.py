@@ -291,8 +291,8 @@ def test_check_judges_the_node_whole(cli, tmp_path):
         nodes = opsweep.check(network(width), EXAMPLE / "chip.toml")["nodes"]
         assert [node["op"] for node in nodes] == ["acme.AddRmsNorm", "acme.QuickGelu"]
         assert [node["predicted"] for node in nodes] == [placement, "native"]
-    with pytest.raises(opsweep.InputError, match=r"unknown operator 'acme\.AddRmsNorm'"):
-        opsweep.check(network(8), "onnx")
+    unknown = opsweep.check(network(8), "onnx")["nodes"][0]
+    assert unknown["reason"] == "opsweep does not know the operator acme.AddRmsNorm"
     onnx.save(network(8, (EXAMPLE / "add_rms_norm.onnxtxt").read_text()), tmp_path / "m.onnx")
     both = cli("check", tmp_path / "m.onnx", "--target", f"onnx,{EXAMPLE / 'chip.toml'}", "--json")
     assert [len(each["nodes"]) for each in json.loads(both.stdout)] == [2, 2]

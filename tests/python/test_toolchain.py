@@ -149,6 +149,8 @@ compiler_parameters: {compile_mode: latency, optimize_level: O0, jobs: 8, novelt
     }  # fmt: skip
     with pytest.raises(opsweep.InputError, match="'bernoulli2', which is another chip"):
         configured(tmp_path, text.replace("bayes-e", "bernoulli2"))
+    with pytest.raises(opsweep.InputError, match="'model_parameters' is here a second time"):
+        configured(tmp_path, text + "\nmodel_parameters: {}")
 
 
 def test_one_input_needs_no_name(tmp_path):
@@ -185,6 +187,20 @@ def test_a_model_with_zero_points_is_requantised_with_its_implied_relus():
     (expected,) = onnxruntime.InferenceSession("qdq.onnx").run(None, {"x": x})
     error = np.linalg.norm(run["outputs"][0]["values"] - expected) / np.linalg.norm(expected)
     assert error < 0.05
+
+
+def test_requantising_keeps_a_clamp_that_lopsided_codes_imply():
+    model = parsed(
+        """g (float[1,8,4,4] x) => (float y) <float s = {0.02}, uint8 z = {25}, uint8 m = {128}> {
+        q = QuantizeLinear(x, s, m)  d = DequantizeLinear(q, s, m)  c = Conv(d, w)
+        r = QuantizeLinear(c, s, z)  y = DequantizeLinear(r, s, z) }""",
+        w=weights(8, 8, 1, 1),
+    )
+    run = opsweep.simulate(model, "x5", inputs=weights(1, 8, 4, 4) * 10)
+    assert (len(run["subgraphs"]), run["outputs"][0]["values"].min()) == (
+        1,
+        pytest.approx(-0.5, abs=0.03),
+    )
 
 
 @pytest.mark.parametrize(

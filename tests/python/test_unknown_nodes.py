@@ -55,6 +55,7 @@ def test_a_guessed_shape_is_called_a_guess_until_the_file_states_one():
     ("nodes", "cause"),
     [
         ("f = com.microsoft.FastGelu<novelty=1>(x)", "no attribute 'novelty'"),
+        ('s = Constant<value = string[1] {"a"}>()  f = Cast<to=1>(x)', "opsweep does not have"),
         ("s = Cast<to=14>(x)  f = Cast<to=1>(x)", "a type that opsweep does not have"),
         (
             """f = If<then_branch = t () => (float[1,8,8,8] a) { a = acme.Secret(x) },
@@ -62,7 +63,7 @@ def test_a_guessed_shape_is_called_a_guess_until_the_file_states_one():
             "in its body, Secret_0: opsweep does not know the operator acme.Secret",
         ),
     ],
-    ids=["newer attribute", "strings", "body"],
+    ids=["newer attribute", "strings", "complex", "body"],
 )
 def test_whatever_opsweep_lacks_is_a_row(nodes, cause):
     text = "g (float[1,8,8,8] x, bool b) => (float[1,8,8,8] y) <float[1,8,8,8] f> {"
@@ -95,10 +96,16 @@ PYTHON = 'layer { name: "p" type: "Python" %s top: "a" python_param { module: "m
     ("field", "layer", "name", "cause"),
     [
         ("hole: 2", "", "a", "line 3: hole is no setting of this layer"),
+        (
+            "",
+            'layer { name: "p" type: "Pooling" bottom: "a" top: "a" pooling_param { pool: SUM } }',
+            "p",
+            "pool is 'SUM', not one of",
+        ),
         ("", PYTHON % 'bottom: "a"', "p", "caffe.Python"),
         ("", 'layer { name: "p" type: "ReLV" bottom: "a" top: "a" }', "p", "did you mean 'ReLU'"),
     ],
-    ids=["fork's field", "Python layer", "misspelt"],
+    ids=["fork's field", "fork's value", "Python layer", "misspelt"],
 )
 def test_caffes_forks_and_python_layers_are_rows(tmp_path, field, layer, name, cause):
     (path := tmp_path / "net.prototxt").write_text(CAFFE % (field, layer))
