@@ -6,11 +6,11 @@ import numpy as np
 import onnx
 import pytest
 from PIL import Image
-from opsweep.fixed import Encoding, Quantised
 from tflite_models import one_operator
 
 import opsweep
 from models import parsed
+from opsweep.fixed import Encoding, Quantised
 
 pytestmark = pytest.mark.usefixtures("in_own_folder")
 
