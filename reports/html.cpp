@@ -37,6 +37,7 @@ Json describe_findings(const Findings& findings, bool beside_run) {
   Json nights = Json::array();
   for (const Night& night : findings.trend.nights) {
     nights.push_back({{"name", night.name()},
+                      {"report", night.report.generic_string()},
                       {"started", night.started},
                       {"labels", night.labels},
                       {"counts", describe(night.counts)},
@@ -95,6 +96,11 @@ class Rows {
     if (result.tolerated) {
       more["tolerated"] = true;
     }
+    if (const auto& histories = findings_.trend.histories; histories.contains(result.id)) {
+      for (const auto& [night, decision] : histories.at(result.id)) {
+        more["history"].push_back({night, name_of(decision.verdict), name_of(decision.reason)});
+      }
+    }
     if (result.failed()) {
       add_failure(result, fields, more);
     }
@@ -109,7 +115,7 @@ class Rows {
       more["waiver"] = waiver - findings_.review.waivers.data();
     }
     if (!findings_.trend.nights.empty()) {
-      more["since"] = findings_.trend.failing_since.at(failure.id);
+      more["since"] = findings_.trend.failing_since(failure.id);
     }
     if (failure.id == findings_.causes.list()[cause].example ||
         (detailed_in_[cause]++ < most_detailed_in_a_cause && detailed_++ < most_detailed)) {
@@ -130,8 +136,8 @@ void write_html(std::ostream& page, const Findings& findings, bool beside_run) {
   const auto files = report_page_files();
   std::string script;
   for (const char* name :
-       {"elements.js", "run.js", "case_view.js", "failures.js", "trend.js", "matrix.js",
-        "errors.js", "graphs.js", "limits.js", "case_list.js", "report.js"}) {
+       {"elements.js", "address.js", "run.js", "case_view.js", "failures.js", "trend.js",
+        "matrix.js", "errors.js", "graphs.js", "limits.js", "case_list.js", "report.js"}) {
     script += files.at(name);
   }
   const auto fill = [&](std::string_view part) {

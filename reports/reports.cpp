@@ -46,7 +46,7 @@ std::string write_reports(const fs::path& folder, const fs::path& out) {
 }
 
 std::string write_trend(const std::vector<fs::path>& folders, const fs::path& out) {
-  Trend trend = trend_of(folders);
+  Trend trend = trend_of(folders, out.empty() ? "." : out);
   const Review review = Review::of(StoredRun(trend.nights.back().folder));
   trend.nights.back().failed = review.failed();
   const Findings findings{.review = review, .trend = std::move(trend)};

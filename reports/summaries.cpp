@@ -25,7 +25,7 @@ std::string spaced(std::string name) {
   return name;
 }
 
-Table verdict_table(const Summary& summary) {
+Table verdict_table(const Summary& summary, const std::vector<OperatorCounts>& operators) {
   Table table{{{"operator"}}};
   for (const Verdict verdict : all_verdicts) {
     table.rows[0].emplace_back(name_of(verdict));
@@ -36,11 +36,37 @@ Table verdict_table(const Summary& summary) {
       table.rows.back().push_back(std::to_string(counts[verdict]));
     }
   };
-  for (const auto& [name, counts] : summary.operators) {
+  for (const auto& [name, counts] : operators) {
     add_row(name, counts);
   }
   add_row("total", summary.counts);
   return table;
+}
+
+/// The counts of a few operators fit a screen. Of many, only those that fail are worth it.
+std::string terminal_verdicts(const Summary& summary) {
+  constexpr size_t most_rows = 20;
+  if (summary.operators.size() <= most_rows) {
+    return verdict_table(summary, summary.operators).plain() + '\n';
+  }
+  std::vector<OperatorCounts> failing = summary.operators;
+  const auto failures_in = [](const OperatorCounts& op) { return op.counts[Verdict::fail]; };
+  std::erase_if(failing, [&](const OperatorCounts& op) { return failures_in(op) == 0; });
+  if (failing.empty()) {
+    return {};
+  }
+  std::ranges::stable_sort(failing, std::greater(), failures_in);
+  failing.resize(std::min(failing.size(), most_rows));
+  const Table table = verdict_table(summary, failing);
+  return table.plain() + "These operators fail most. summary.md has the counts of all.\n\n";
+}
+
+std::string opening_line(const Summary& summary) {
+  std::vector<std::string> counts;
+  for (const Verdict verdict : all_verdicts) {
+    counts.push_back(fmt::format("{} {}", summary.counts[verdict], name_of(verdict)));
+  }
+  return fmt::format("{}: {}.\n\n", printable(summary.subject()), fmt::join(counts, ", "));
 }
 
 /// `write` is given each cause's heading, its example's message and the command that replays it.
@@ -221,10 +247,9 @@ std::string terminal_summary(const Findings& findings) {
     return fmt::format("{}\n{}  {}\n\n", printable(heading),
                        message.empty() ? "" : "  " + printable(message) + "\n", command);
   };
-  return fmt::format("{}\n{}{}{}{}{}{}", verdict_table(summary).plain(),
-                     list_causes(findings, 10, write), remarks(findings, 5, &Table::plain),
-                     terminal_graphs(summary), totals(findings.review), terminal_model(summary),
-                     terminal_status(findings.review));
+  return opening_line(summary) + list_causes(findings, 10, write) + terminal_verdicts(summary) +
+         remarks(findings, 5, &Table::plain) + terminal_graphs(summary) + totals(findings.review) +
+         terminal_model(summary) + terminal_status(findings.review);
 }
 
 std::string markdown_summary(const Findings& findings) {
@@ -239,7 +264,7 @@ std::string markdown_summary(const Findings& findings) {
       headline_of(findings.review), totals(findings.review),
       caveat_lines(findings.review, escape_markdown), markdown_model(summary),
       list_causes(findings, 25, write), remarks(findings, 20, &Table::markdown),
-      verdict_table(summary).markdown(), markdown_graphs(summary),
+      verdict_table(summary, summary.operators).markdown(), markdown_graphs(summary),
       escape_markdown(provenance.source), escape_markdown(provenance.version));
   for (const std::string& caveat : provenance.caveats) {
     text += fmt::format("- {}\n", escape_markdown(caveat));
@@ -265,7 +290,7 @@ std::string terminal_trend(const Findings& findings) {
   }
   std::multimap<size_t, std::string, std::greater<>> newest_first;
   findings.review.run.for_each_failure([&](const Result& failure) {
-    newest_first.emplace(trend.failing_since.at(failure.id), failure.id);
+    newest_first.emplace(trend.failing_since(failure.id), failure.id);
   });
   Table failures{{{"failure", "first appeared"}}};
   for (const auto& [night, id] : newest_first) {

@@ -8,7 +8,7 @@
 
 namespace opsweep {
 
-/// The number of the layout of a folder of vectors, which docs/vectors.md gives.
+/// The number of the layout of a folder of vectors, which docs/devices.md describes.
 constexpr int vectors_format = 1;
 
 /// What manifest.json says of a whole folder. Each case's folder has a case.json.

@@ -1,5 +1,5 @@
 // Runs the exported case in the current folder: a 2-D convolution on mac_unit, or an int8 function
-// on a lookup table. It skips any other case. docs/vectors.md has the commands.
+// on a lookup table. It skips any other case. docs/devices.md describes the files.
 module bench;
   localparam int Bytes = 1 << 22;
   localparam int Words = 1 << 16;

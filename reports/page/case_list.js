@@ -1,42 +1,64 @@
 // Every case, with filters and search.
 
-/** Returns the section, and a function that sets its filters. */
-function caseList() {
+function casesSection() {
   const list = element("div");
-  const search = element("input", [], { type: "search", "aria-label": "search", oninput: draw,
-                                        placeholder: "Search ids, rules and messages" });
-  const menus = Object.entries({ verdict: "verdict", op: "operator", dtype: "type", reason: "reason" })
+  const search = element("input", [], {
+    type: "search", name: "text", "aria-label": "search", placeholder: "Search ids, rules and messages",
+    oninput: () => record("replaceState"),
+  });
+  const menus = Object.entries({ verdict: "verdict", op: "operator", dtype: "type", reason: "reason",
+                                 placement: "placement" })
     .map(([field, name]) => {
       const values = [...new Set(results.map((result) => result[field]))].filter(Boolean).sort();
       return element("select", [
         element("option", `any ${name}`, { value: "" }),
         values.map((value) => element("option", value, { value })),
-      ], { name: field, "aria-label": name, onchange: draw });
+      ], { name: field, "aria-label": name, onchange: () => record("pushState") });
     });
+  const controls = [search, ...menus];
+  const node = section("cases", "Cases", [element("div.filters", controls), list]);
+  let drawn = null;
 
   const textOf = (result) =>
     result.text ??= `${result.id} ${result.rule ?? ""} ${result.message ?? ""}`.toLowerCase();
 
-  function draw() {
-    const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-    const chosen = menus.filter((menu) => menu.value).map((menu) => [menu.name, menu.value]);
+  function draw(filters) {
+    const { text = "", ...chosen } = filters;
+    const words = text.toLowerCase().split(/\s+/).filter(Boolean);
     const shown = results.filter((result) =>
-      chosen.every(([field, value]) => result[field] === value) &&
+      Object.entries(chosen).every(([field, value]) => result[field] === value) &&
       words.every((word) => textOf(result).includes(word)));
     list.replaceChildren(
       element("p.note", `${grouped(shown.length)} of ${counted(results.length, "case")}`, { role: "status" }),
       table(["verdict", "case", "reason", "rule", "documented", "placed", "cycles"], shown,
             (one) => [mark(one.verdict), caseLink(one.id), one.reason && spaced(one.reason), one.rule,
                       one.documented, one.placed, one.cycles], 25));
+    drawn = casesAddress(filters);
   }
 
-  function show(filters) {
-    search.value = filters.text ?? "";
-    for (const menu of menus) menu.value = filters[menu.name] ?? "";
-    draw();
+  /** Each key that is typed replaces the last step of the history, and each choice adds one. */
+  function record(step) {
+    const hash = casesAddress(Object.fromEntries(controls.map(({ name, value }) => [name, value])));
+    history[step](null, "", hash);
+    draw(filtersOf(address()));
   }
 
-  draw();
-  return [section("cases", "Cases", [element("div.filters", [search, menus]), list]), show];
+  function followAddress() {
+    const filters = filtersOf(address());
+    if (casesAddress(filters) !== drawn) {
+      for (const control of controls) {
+        const value = filters[control.name] ?? "";
+        if (control.options && ![...control.options].some((option) => option.value === value)) {
+          control.append(element("option", value, { value }));
+        }
+        control.value = value;
+      }
+      draw(filters);
+      if (Object.keys(filters).length > 0) node.scrollIntoView();
+    }
+  }
+
+  addEventListener("hashchange", followAddress);
+  addEventListener("DOMContentLoaded", followAddress);
+  return node;
 }
-

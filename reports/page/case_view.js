@@ -1,13 +1,31 @@
 // One case: what happened, where its errors lie, and how to run it again.
 
-/** `lines` are strings of digits: 0 where no element is wrong, 9 where all are. */
-function errorGrid(lines, label, cell) {
+const shadeOf = (digit) => digit === 0 ? { class: "right" } : { class: "wrong", "fill-opacity": 0.4 + digit / 15 };
+
+/** "3", or "8–11": the indices that one of an axis's cells covers. */
+function indicesIn(cell, cells, extent) {
+  const [first, next] = [cell, cell + 1].map((edge) => Math.ceil(edge * extent / cells));
+  return next - first > 1 ? `${first}–${next - 1}` : `${first}`;
+}
+
+/** `lines` are strings of digits: 0 where no element is wrong, 9 where all are. `extents` is [rows, columns] or [columns]. */
+function errorGrid(lines, extents, label, cell) {
+  const [rows, columns] = [lines.length, lines[0].length];
+  const isPlane = extents.length > 1;
+  const [left, top] = [isPlane ? 7 * `${extents[0] - 1}`.length + 4 : 0, 13];
   const cells = lines.flatMap((line, y) => [...line].map((digit, x) =>
-    svg("rect", { x: x * cell, y: y * cell, width: cell - 1, height: cell - 1,
-                  class: digit === "0" ? "right" : "wrong",
-                  "fill-opacity": digit === "0" ? 1 : 0.4 + digit / 15 })));
-  return svg("svg", { width: lines[0].length * cell, height: lines.length * cell, role: "img",
-                      "aria-label": label }, cells);
+    svg("rect", { x: left + x * cell, y: top + y * cell, width: cell - 1, height: cell - 1, ...shadeOf(+digit) },
+        svg("title", {}, [isPlane && `row ${indicesIn(y, rows, extents[0])}, column `,
+                          indicesIn(x, columns, extents.at(-1))]))));
+  const index = (value, x, y, anchor) => svg("text", { x, y, "text-anchor": anchor }, `${value}`);
+  const indices = [
+    index(0, left, 10, "start"),
+    columns > 1 && index(extents.at(-1) - 1, left + columns * cell - 1, 10, "end"),
+    isPlane && index(0, left - 3, top + Math.min(cell, 12) - 1, "end"),
+    isPlane && rows > 1 && index(extents[0] - 1, left - 3, top + rows * cell - 2, "end"),
+  ];
+  return svg("svg", { width: left + columns * cell, height: top + rows * cell, role: "img", "aria-label": label },
+             [cells, indices]);
 }
 
 function errorPicture({ shape, map, elements }) {
@@ -15,14 +33,18 @@ function errorPicture({ shape, map, elements }) {
   const total = shape.reduce((product, extent) => product * extent, 1);
   const longest = Math.max(map.plane.length, map.plane[0].length);
   const plane = shape.length > 1 && element("div", [
-    errorGrid(map.plane, "errors in the last two axes", Math.min(18, Math.floor(168 / longest))),
-    note(`axes ${shape.length - 2} and ${shape.length - 1}`),
+    errorGrid(map.plane, shape.slice(-2), "errors in the last two axes", Math.min(18, Math.floor(168 / longest))),
+    note(`axis ${shape.length - 2} down, axis ${shape.length - 1} across`),
   ]);
   const axes = facts(map.axes.map((line, axis) =>
-    [`axis ${axis} (${shape[axis]})`, errorGrid([line], `errors along axis ${axis}`, 9)]));
+    [`axis ${axis}`, errorGrid([line], [shape[axis]], `errors along axis ${axis}`, 9)]));
+  const key = [[0, "none wrong"], [1, "a few"], [9, "all"]].map(([digit, text]) => element("span.legend", [
+    svg("svg", { width: 12, height: 11 }, svg("rect", { width: 11, height: 11, ...shadeOf(digit) })), ` ${text}`,
+  ]));
   return element("figure.errors", [
-    element("h4", `Where: ${grouped(elements)} of ${grouped(total)} elements, in the dark cells`),
+    element("h4", `Where the wrong elements lie: ${grouped(elements)} of ${grouped(total)}`),
     element("div.beside", [plane, axes]),
+    note(key),
   ]);
 }
 
@@ -72,7 +94,8 @@ function caseView(result) {
       ["cycles", result.cycles == null ? null : grouped(result.cycles)],
       ["cause", findings.causes[result.cause]?.title],
       ["standing", findings.causes[result.cause]?.standing],
-      ["first appeared", findings.nights[result.since]?.name],
+      ["first appeared", result.since == null ? null : nightLink(findings.nights[result.since])],
+      ["history", result.history && historyList(result.history)],
       ["waiver", waiver && waiverText(waiver)],
       ["error", result.error && errorText(result.error)],
       ["largest error", result.deviation && deviationText(deviationOf(result))],
@@ -89,17 +112,22 @@ function caseView(result) {
 /** Shows the case that the address names, so that a link to one can be passed on. */
 function followCaseLinks() {
   const dialog = element("dialog", [], {
-    onclose: () => dialog.open || history.replaceState(null, "", location.href.split("#")[0]),
+    onclose() {
+      if (dialog.open || !address().has("case")) return;
+      const filters = filtersOf(address());
+      history.pushState(null, "", Object.keys(filters).length ? casesAddress(filters) : location.href.split("#")[0]);
+    },
     onclick: (event) => event.target === dialog && dialog.close(),
   });
   document.body.append(dialog);
-  window.onhashchange = () => {
-    const result = resultsById.get(new URLSearchParams(location.hash.slice(1)).get("case"));
-    if (!result) return;
-    const close = element("button.close", "Close", { onclick: () => dialog.close() });
-    dialog.replaceChildren(element("div", [close, caseView(result)]));
+  function followAddress() {
+    const id = address().get("case");
+    if (id === null) return dialog.close();
+    const view = resultsById.has(id) ? caseView(resultsById.get(id))
+      : element("p", ["This run has no case ", element("span.id", id), "."]);
+    dialog.replaceChildren(element("div", [element("button.close", "Close", { onclick: () => dialog.close() }), view]));
     if (!dialog.open) dialog.showModal();
-  };
-  window.onhashchange();
+  }
+  addEventListener("hashchange", followAddress);
+  followAddress();
 }
-

@@ -7,31 +7,31 @@ function countMarks(counts) {
 }
 
 /** The marks lead to the cases whose ids hold the text. */
-function countLink(counts, text, showCases, title = null) {
-  return element("a", countMarks(counts), { href: "#cases", title, onclick: () => showCases({ text }) });
+function countLink(counts, text) {
+  return element("a", countMarks(counts), { href: casesAddress({ text }) });
 }
 
-function patternTable(patterns, showCases) {
+function patternTable(patterns) {
   const fails = (pattern) => [pattern, ...pattern.near_misses].some(({ counts }) => counts.fail > 0);
   const cellsOf = ({ name, counts, near_misses: misses }) => {
     const text = `graphs/pattern/${name}/`;
-    return [name, countLink(counts, text, showCases),
+    return [name, countLink(counts, text),
             misses.map((miss) => element("span.miss", [
-              `${spaced(miss.name)} `, countLink(miss.counts, `${text} near_miss=${miss.name}`, showCases)]))];
+              `${spaced(miss.name)} `, countLink(miss.counts, `${text} near_miss=${miss.name}`)]))];
   };
   return table(["pattern", "its cases", "near misses"],
                [...patterns].sort((a, b) => fails(b) - fails(a)), cellsOf, 30);
 }
 
 /** A cell shows the most urgent verdict of its pair. */
-function pairTable(pairList, showCases) {
+function pairTable(pairList) {
   const consumers = [...new Set(pairList.map((pair) => pair.consumer))].sort();
   const cellOf = ({ producer, consumer, counts }) => {
     const verdict = ["fail", "pass", "fallback", "unsupported", "skipped"].find((one) => counts[one] > 0);
     const spelled = Object.keys(SIGNS).filter((one) => counts[one] > 0).map((one) => `${counts[one]} ${one}`);
     return element("a", SIGNS[verdict], {
-      class: `mark ${verdict}`, href: "#cases", title: `${producer} into ${consumer}: ${spelled.join(", ")}`,
-      onclick: () => showCases({ text: `graphs/pair/${producer}+${consumer}/` }),
+      class: `mark ${verdict}`, title: `${producer} into ${consumer}: ${spelled.join(", ")}`,
+      href: casesAddress({ text: `graphs/pair/${producer}+${consumer}/` }),
     });
   };
   const cellsOf = ([producer, own]) => {
@@ -42,20 +42,20 @@ function pairTable(pairList, showCases) {
                                     [...groupBy(pairList, (pair) => pair.producer)], cellsOf));
 }
 
-function graphsSection(showCases) {
+function graphsSection() {
   if (!summary.graphs) return null;
   const { patterns, pairs: pairList, shapes, random } = summary.graphs;
-  const shapeCells = ({ name, counts }) => [name, countLink(counts, `graphs/shape/${name}/`, showCases)];
+  const shapeCells = ({ name, counts }) => [name, countLink(counts, `graphs/shape/${name}/`)];
   return section("graphs", "Graphs", [
-    patterns.length > 0 && [element("h4", "Patterns"), patternTable(patterns, showCases)],
+    patterns.length > 0 && [element("h4", "Patterns"), patternTable(patterns)],
     pairList.length > 0 && [element("h4", "Pairs"), note("Each row's operator feeds each column's."),
-                            pairTable(pairList, showCases)],
+                            pairTable(pairList)],
     shapes.length > 0 && [element("h4", "Shapes"), table(["shape of graph", "its cases"], shapes, shapeCells)],
-    countMarks(random).length > 0 && [element("h4", "Random graphs"), countLink(random, "graphs/random/", showCases)],
+    countMarks(random).length > 0 && [element("h4", "Random graphs"), countLink(random, "graphs/random/")],
   ]);
 }
 
-function modelSection(showCases) {
+function modelSection() {
   if (!summary.model) return null;
   const { layers, blocks, whole, suspects } = summary.model;
   const { untested = [], notes = [] } = summary.model_notes ?? {};
@@ -67,9 +67,9 @@ function modelSection(showCases) {
     element("p", element("strong", findings.model_answer)),
     suspects.length > 0 && table(["what fails", "operators", "reason", "case"], suspects, suspectCells, 20),
     facts([["file", summary.selection.from_model?.file],
-           ["layers", countLink(layers, "model/layer/", showCases)],
-           ["blocks", countLink(blocks, "model/block/", showCases)],
-           ["the whole", countLink(whole, "model/whole", showCases)]]),
+           ["layers", countLink(layers, "model/layer/")],
+           ["blocks", countLink(blocks, "model/block/")],
+           ["the whole", countLink(whole, "model/whole")]]),
     untested.length > 0 &&
       table(["not tested", "operator", "because"], untested, ({ name, op, reason }) => [name, op, reason], 20),
     notes.map((text) => note(text)),

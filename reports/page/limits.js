@@ -4,10 +4,27 @@ const verdictOf = (side) => resultsById.get(side.case)?.verdict;
 const valueOf = (side) => typeof side.actual === "number" ? grouped(side.actual)
   : Array.isArray(side.actual) ? `[${side.actual.join(", ")}]` : `${side.actual ?? "absent"}`;
 
+const WORST_FIRST = ["fail", "fallback", "pass", "unsupported", "skipped"];
+
+/** An id is ROW/TYPE/KNOBS/DATA. */
+const settingOf = ({ id }) => id.split("/").filter((_, part) => part === 0 || part === 2).join("/");
+const resultsBySetting = groupBy(results, settingOf);
+
+/** The worst of the cases at a side's value: with any data, and in any type that the list treats alike. */
+function worstAt(side) {
+  const own = resultsById.get(side.case);
+  if (!own) return null;
+  const isAlike = (other) => other.dtype === own.dtype ||
+    (!/type|bytes/.test(side.subject) && other.rule === own.rule && other.documented === own.documented);
+  const urgency = (result) => WORST_FIRST.indexOf(result.verdict);
+  return resultsBySetting.get(settingOf(own)).filter(isAlike)
+    .reduce((worst, other) => urgency(other) < urgency(worst) ? other : worst, own);
+}
+
 function sideMark(side) {
-  const verdict = verdictOf(side);
-  const title = `${side.inside ? "inside" : "outside"} ${side.limit}: ${side.case}`;
-  return verdict ? element("a", mark(verdict, valueOf(side)), { href: caseAddress(side.case), title })
+  const worst = worstAt(side);
+  const title = `${side.inside ? "inside" : "outside"} ${side.limit}: ${worst?.id ?? side.case}`;
+  return worst ? caseAnchor("a", mark(worst.verdict, valueOf(side)), worst.id, { title })
     : element("span.mark", valueOf(side), { title: `${title} (not in this run)` });
 }
 

@@ -2,12 +2,12 @@
 
 const pairs = (settings) => Object.entries(settings ?? {}).map((pair) => pair.join("=")).join(", ");
 
-function banner(showCases) {
+function banner() {
   const { exact, bound, placement_unknown: unknown } = summary.comparisons;
   const { shard, rules, everyday } = summary;
   const tile = (verdict) => element("a.tile", [
     element("strong", grouped(summary.counts[verdict])), mark(verdict),
-  ], { href: "#cases", onclick: () => summary.counts[verdict] > 0 && showCases({ verdict }) });
+  ], { href: casesAddress({ verdict }) });
   const context = [summary.started.replace("T", " ").replace("Z", " UTC"), `level ${summary.level}`,
                    shard.count > 1 && `shard ${shard.number} of ${shard.count}`,
                    summary.fault && `fault ${summary.fault}`, pairs(summary.labels)];
@@ -58,14 +58,13 @@ function provenanceSection() {
 }
 
 document.title = `${summary.target} on ${summary.device} ${findings.headline}`;
-const [casesSection, showCases] = caseList();
 const sections = [
-  modelSection(showCases), failuresSection(), changesSection(), trendSection(), waiversSection(),
-  errorsSection(), matrixSection(showCases), graphsSection(showCases), limitsSection(),
-  coverageSection(), casesSection, provenanceSection(),
+  modelSection(), failuresSection(), changesSection(), trendSection(), waiversSection(),
+  errorsSection(), matrixSection(), graphsSection(), limitsSection(),
+  coverageSection(), casesSection(), provenanceSection(),
 ].filter(Boolean);
 document.body.append(
-  banner(showCases),
+  banner(),
   element("nav", sections.map((one) => element("a", one.firstChild.textContent, { href: `#${one.id}` }))),
   element("main", sections),
 );

@@ -4,7 +4,8 @@ const [findings, ...rows] = JSON.parse(document.getElementById("data").textConte
 const summary = findings.summary;
 const results = rows.map(
   ([id, op, dtype, verdict, reason, rule, documented, placed, comparison, cycles, more]) =>
-    ({ id, op, dtype, verdict, reason, rule, documented, placed, comparison, cycles, ...more }));
+    ({ id, op, dtype, verdict, reason, rule, documented, placed, comparison, cycles, ...more,
+       placement: placed ?? "unknown" }));
 const resultsById = new Map(results.map((result) => [result.id, result]));
 const resultsByOperator = groupBy(results, (result) => result.op);
 
@@ -41,9 +42,7 @@ function replayCommand(id) {
   return `opsweep replay ${id.startsWith("-") ? "-- " : ""}${shellWord(runFolder())} ${shellWord(id)}`;
 }
 
-const caseAddress = (id) => `#case=${encodeURIComponent(id)}`;
-
 function caseLink(id) {
-  return resultsById.has(id) ? element("a.id", id, { href: caseAddress(id) }) : element("span.id", id);
+  return resultsById.has(id) ? caseAnchor("a.id", id, id) : element("span.id", id);
 }
 

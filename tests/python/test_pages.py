@@ -4,6 +4,7 @@ import shlex
 import shutil
 import xml.etree.ElementTree as ET
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -58,6 +59,78 @@ def test_the_report_leads_with_the_failure_and_its_command(cli, open_page, tmp_p
     page.keyboard.press("Escape")
     page.get_by_label("search").fill("no such words")
     expect(page.get_by_role("status")).to_contain_text("0 of")
+
+
+def test_the_address_holds_the_filters_and_the_open_case(open_page, tmp_path):
+    run = opsweep.sweep("x5", ops="Relu,Shape", out=tmp_path)
+    page = open_page(run.folder / "report.html")
+    status, dialog = page.get_by_role("status"), page.locator("dialog")
+    expect(page.locator("#matrix")).to_contain_text("Removed before execution")
+    for title in ("right, on the CPU", "right, and removed before execution"):
+        count = page.locator("#matrix td").get_by_title(title, exact=True).first
+        number = count.inner_text().split()[1]
+        count.click()
+        expect(status).to_contain_text(f"{number} of")
+    page.locator("#cases td a").first.click()
+    page.reload()
+    expect(dialog).to_contain_text("Shape/")
+    expect(status).to_contain_text(f"{number} of")
+    page.go_back()
+    expect(dialog).to_be_hidden()
+    page.go_back()
+    expect(page.get_by_label("verdict", exact=True)).to_have_value("fallback")
+    page.goto(page.url.split("#")[0] + "#case=Relu/none")
+    expect(dialog).to_contain_text("This run has no case Relu/none")
+
+
+def test_a_limit_shows_the_worst_verdict_at_its_value(open_page, tmp_path):
+    class Narrow(opsweep.Device):
+        def run(self, case):
+            is_spoiled = "kernel_h=31" in case.id and case.id.endswith("/extremes")
+            return opsweep.Outcome([each + is_spoiled for each in expected[case.id]])
+
+    selection = {"ops": "Conv", "filter": "Conv/int8/height=31,kernel_h=31/*"}
+    expected = {case.id: case.expected for case in opsweep.cases("x5", **selection)}
+    run = opsweep.sweep("x5", **selection, device=Narrow, out=tmp_path, jobs=1)
+    row = open_page(run.folder / "report.html").locator(
+        "#limits tr", has_text="1 <= kernel.h <= 31"
+    )
+    expect(row.locator(".band").first).to_contain_text("✗ 31")
+
+
+class Moody(opsweep.Device):
+    """Goes wrong on one data set alone, in the way that its setting says."""
+
+    def __init__(self, mood):
+        self.mood = mood
+
+    def run(self, case):
+        (x,) = case.inputs.values()
+        is_upset = case.id.endswith("d3=8/negative")
+        if x.dtype != np.float32 or x.ndim > 4 or (is_upset and self.mood == "refuses"):
+            raise opsweep.Refused("not today")
+        return opsweep.Outcome([np.abs(x) + (is_upset and self.mood == "errs")], placed="native")
+
+
+def test_a_trend_links_its_nights_and_tells_a_cases_history(cli, open_page, target_file, tmp_path):
+    target = target_file(
+        'columns = ["npu"]\nbackend = "npu"\nopsets = [13]\n'
+        '[op.Abs.npu]\ntypes = ["float32"]\nrank = "input.rank <= 4"'
+    )
+    moods = ["errs", "calm", "refuses", "errs", "errs"]
+    nights = [tmp_path / f"night #{i}" for i in range(len(moods))]
+    for mood, out in zip(moods, nights, strict=True):
+        opsweep.sweep(target, device=Moody, settings={"mood": mood}, out=out, jobs=1)
+    cli("report", *nights, "--out", tmp_path / "trend")
+    page = open_page(tmp_path / "trend/report.html")
+    page.goto(page.url + "#case=Abs/float32/d1=5,d2=7,d3=8/negative")
+    facts = page.locator("dialog dt")
+    expect(facts.filter(has_text="first appeared").locator("+ dd")).to_contain_text("night #3")
+    turns = facts.filter(has_text="history").locator("+ dd .mark")
+    expect(turns).to_have_text(["✗ mismatch", "✓ fixed: pass", "✗ refused", "✗ mismatch"])
+    page.keyboard.press("Escape")
+    page.locator("#trend td a").filter(has_text="night #1").click()
+    expect(page.locator("header.passed")).to_be_visible()
 
 
 class Rude(opsweep.Device):
