@@ -72,7 +72,10 @@ class Compiler : Compilation {
           "tensor gets symmetric codes that span the range of its own.");
     }
     std::vector<ListedPlacement> listed = judge_file();
-    place_by_list(rewrite() ? judge_all() : std::move(listed));
+    if (rewrite()) {
+      listed = judge_all();
+    }
+    place_by_list(listed);
     leave_unsupported_whole();
     place_unknown_shapes();
     place_by_driver();
