@@ -1,7 +1,7 @@
 # Each goal installs what it needs on Debian 12. ARGS goes to the program that the goal runs.
 
 BIN := .venv/bin
-CXX_SOURCES = $(wildcard $(shell git ls-files -co --exclude-standard '*.cpp' '*.h'))
+CXX_SOURCES = $(wildcard $(shell git ls-files -co --exclude-standard '*.c' '*.cpp' '*.h' '*.hpp'))
 JOBS := $(shell nproc)
 PYTEST = $(BIN)/pytest -q -n $(JOBS) --dist loadfile
 

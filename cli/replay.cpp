@@ -8,6 +8,7 @@
 #include "conformance/runs/graphs/cut_cases.h"
 #include "conformance/runs/result_format.h"
 #include "conformance/runs/review.h"
+#include "devices/hardware_kinds.h"
 #include "reports/table.h"
 
 namespace opsweep {
@@ -66,8 +67,9 @@ ExitStatus run_replay(const Given& typed) {
   const SweepOptions options =
       with_defaults(target, with_device_given(description.options(), given));
   const bool records = given.has("--trace") || given.has("--vcd");
-  if (records && !kind_of(options.device).built_in) {
-    throw InputError("--trace and --vcd need a built-in model, not '{}'", options.device.name);
+  if (records && !models_hardware(kind_of(options.device))) {
+    throw InputError("--trace and --vcd need a built-in model or a plugin, not '{}'",
+                     options.device.name);
   }
   CaseSpec spec = case_of_result(target, options.selection, stored->result);
   const bool is_stored = id == stored->result.id;

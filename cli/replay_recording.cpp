@@ -18,7 +18,8 @@ void record_replayed(const Replay& replay, const CaseSpec& spec) {
     choice.settings["vcd"] = given.text("--vcd");
   }
   const std::unique_ptr<Device> device = open_device(choice, target);
-  HostedModel& model = *device->model();  // every built-in kind opens one
+  HostedModel& model = *device->model();  // the kind models hardware
+  model.join({.seed = options.selection.seed});
   std::vector<sim::Activity> jobs;
   if (!spec.placement_only) {
     model.run(build_case(target, spec, options.selection.seed), jobs);

@@ -35,17 +35,13 @@ class BpuDevice : public HostedModel {
   bpu::Bpu bpu_;
 };
 
-class BpuRtlDevice : public BpuDevice {
+class BpuRtlDevice : public RtlDevice<BpuDevice, bpu::Cores> {
  public:
-  BpuRtlDevice(const DeviceChoice& choice, const Target& target, const RtlBlocks& blocks)
-      : BpuDevice(choice, target, blocks.cores<bpu::Cores>()), blocks_(blocks) {}
+  using RtlDevice::RtlDevice;
 
   std::optional<std::string> skips(const Case& test) override {
-    return blocks_.too_slow(busy_cycles(test, {"conv", "lut"}));
+    return blocks().too_slow(busy_cycles(test, {"conv", "lut"}));
   }
-
- private:
-  RtlBlocks blocks_;
 };
 
 const std::string bpu_caveat =

@@ -197,6 +197,7 @@ Outcome HostedModel::run(const Case& test) {
 }
 
 Outcome HostedModel::run(const Case& test, std::vector<sim::Activity>& jobs) {
+  begin_inference(test);
   Loading loading = kept_;
   if (!loading.graph || !loading.is_reusable || !loading.graph->takes(test.inputs)) {
     loading = test.is_graph() ? load_graph(test) : load_node(test);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+
 #include "core/faults.h"
 #include "devices/device.h"
 #include "sim/activity.h"
@@ -10,6 +12,13 @@ class LoadedGraph;
 
 /// Runs a job again, on the data that its graph then holds.
 using LoadedJob = std::function<sim::Activity()>;
+
+/// The run that a model's cases belong to.
+struct RunContext {
+  uint64_t seed = 0;
+  /// Empty if nothing is to be kept.
+  std::filesystem::path folder;
+};
 
 /// An accelerator model beside a host CPU. The accelerator's driver alone decides what it takes.
 /// The host folds or runs the rest with the reference kernels, as far as the target allows it to.
@@ -25,6 +34,8 @@ class HostedModel : public Device {
   /// Everything, since a driver declines what it cannot read.
   std::vector<std::string> takes() const override;
   HostedModel* model() override { return this; }
+  /// Called before a run's first case.
+  virtual void join(const RunContext& /*run*/) {}
 
   /// Why the accelerator will not take the node, or nothing if it will.
   virtual std::optional<std::string> declines(const NodeView& node, const Options& options) = 0;
@@ -50,6 +61,9 @@ class HostedModel : public Device {
   virtual std::optional<std::string> leaves(const NodeView& node, const Options& options) {
     return declines(node, options);
   }
+
+  /// Called before the first job of each of a case's inferences.
+  virtual void begin_inference(const Case& /*test*/) {}
 
   /// How long these units would be busy on the case, from a job that moves no data.
   Cycles busy_cycles(const Case& test, std::initializer_list<std::string> units);

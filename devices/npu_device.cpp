@@ -71,10 +71,9 @@ class NpuDevice : public HostedModel {
   npu::Npu npu_;
 };
 
-class NpuRtlDevice : public NpuDevice {
+class NpuRtlDevice : public RtlDevice<NpuDevice, npu::IntegerCoreFactory> {
  public:
-  NpuRtlDevice(const DeviceChoice& choice, const Target& target, const RtlBlocks& blocks)
-      : NpuDevice(choice, target, blocks.cores<npu::IntegerCoreFactory>()), blocks_(blocks) {}
+  using RtlDevice::RtlDevice;
 
   std::optional<std::string> skips(const Case& test) override {
     bool multiplies_codes = false;
@@ -90,11 +89,8 @@ class NpuRtlDevice : public NpuDevice {
         }
       }
     }
-    return multiplies_codes ? blocks_.too_slow(busy_cycles(test, {"array"})) : std::nullopt;
+    return multiplies_codes ? blocks().too_slow(busy_cycles(test, {"array"})) : std::nullopt;
   }
-
- private:
-  RtlBlocks blocks_;
 };
 
 const std::string npu_caveat =

@@ -33,6 +33,7 @@ class PairedDevice : public Device {
   std::optional<std::string> skips(const Case& test) override { return device_->skips(test); }
   std::string arithmetic() const override { return device_->arithmetic(); }
   std::string description() const override { return device_->description(); }
+  HostedModel* model() override { return device_->model(); }
 
   std::vector<std::string> takes() const override {
     std::vector<std::string> both;

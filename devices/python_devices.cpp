@@ -29,15 +29,11 @@ std::string& default_python() {
   return interpreter;
 }
 
-std::string python() {
-  const char* chosen = std::getenv("OPSWEEP_PYTHON");
-  return chosen != nullptr && *chosen != '\0' ? chosen : default_python();
-}
-
 std::unique_ptr<Device> open_class(const std::string& name, const Settings& settings,
                                    const Target& target) {
-  return outside_device(program_endpoint({python(), "-c", launcher, OPSWEEP_BUILD_PACKAGES, name}),
-                        settings, target);
+  return outside_device(
+      program_endpoint({python_interpreter(), "-c", launcher, OPSWEEP_BUILD_PACKAGES, name}),
+      settings, target);
 }
 
 /// A device of ours, whose stack is driven by python/opsweep/_stacks/KIND.py.
@@ -60,7 +56,7 @@ struct Adapter {
 
   void install() const {
     for (const std::vector<std::string>& arguments : installs) {
-      std::vector<std::string> command{python(), "-m", "pip", "install"};
+      std::vector<std::string> command{python_interpreter(), "-m", "pip", "install"};
       command.insert(command.end(), arguments.begin(), arguments.end());
       run_to_completion(command);
     }
@@ -120,5 +116,10 @@ const bool adapters_registered = add_adapters({
 }  // namespace
 
 void set_default_python(std::string interpreter) { default_python() = std::move(interpreter); }
+
+std::string python_interpreter() {
+  const char* chosen = std::getenv("OPSWEEP_PYTHON");
+  return chosen != nullptr && *chosen != '\0' ? chosen : default_python();
+}
 
 }  // namespace opsweep

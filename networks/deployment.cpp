@@ -1,18 +1,20 @@
 #include "networks/deployment.h"
 
+#include "devices/hardware_kinds.h"
+
 namespace opsweep {
 
 Deployment::Deployment(const Target& target, DeviceChoice choice) : target_(target) {
   const bool is_chosen = !choice.name.empty();
   name_ = choice.name = is_chosen ? choice.name : target.default_device;
   const DeviceKind* kind = is_chosen ? &kind_of(choice) : device_kinds().find(choice.kind());
-  if (kind != nullptr && kind->built_in) {
+  if (kind != nullptr && models_hardware(*kind)) {
     device_ = open_device(choice, target);
   }
   const std::string& profile = target.arithmetic.profile;
   if (!device_ || device_->model() == nullptr) {
     lack_ = fmt::format(
-        "simulate needs a hardware model such as bpu or npu, and target {} runs on '{}'",
+        "simulate needs a hardware model such as bpu, npu or a plugin, and target {} runs on '{}'",
         target.name, name_);
   } else if (!profile.empty() && device_->arithmetic() != profile) {
     lack_ = fmt::format("the {} model does not have the {} arithmetic of target {}", name_, profile,

@@ -8,7 +8,7 @@ find_package(pybind11 3 REQUIRED CONFIG)
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 pybind11_add_module(_native NO_EXTRAS)
 opsweep_add_sources(_native ${sources})
-target_link_libraries(_native PRIVATE opsweep::reports)
+target_link_libraries(_native PRIVATE opsweep::benches)
 target_compile_options(_native PRIVATE -Og)
 opsweep_precompile_headers(_native <pybind11/pybind11.h> <pybind11/numpy.h> <pybind11/stl.h>
                            <fmt/format.h>)

@@ -15,8 +15,8 @@
 #include "core/formats/npy.h"
 #include "core/formats/onnx_writer.h"
 #include "core/formats/tflite/writer.h"
+#include "devices/node_set_up.h"
 #include "reference_ops/fixed/kernel.h"
-#include "reference_ops/fixed/set_up_log.h"
 #include "reference_ops/quantisation.h"
 #include "vectors/float_model.h"
 #include "vectors/hex_file.h"
@@ -41,23 +41,6 @@ void check_choice(std::string_view option, const std::string& value,
   if (std::ranges::count(choices, value) == 0) {
     throw InputError("{} '{}' is not one of {}", option, value, fmt::join(choices, ", "));
   }
-}
-
-/// For a function of one 8-bit code, its result for each, from the lowest up.
-std::vector<int64_t> table_of(const NodeView& node, const Arithmetic& arithmetic) {
-  if (node.op().family != "unary" || !has_fixed_point_definition(node, arithmetic) ||
-      bits_of(node.input(0).dtype) != 8 || !node.output().quantisation) {
-    return {};
-  }
-  Graph graph = node.graph();
-  Value& input = graph.value(node.node().inputs[0]);
-  input.type.shape = graph.value(node.node().outputs[0]).type.shape = {256};
-  input.data = Tensor(input.type);
-  for (int64_t i = 0; i < 256; ++i) {
-    input.data->set_integer(i, lowest_of(input.type.dtype) + i);
-  }
-  evaluate_node_fixed(graph, node.node(), arithmetic);
-  return graph.value(node.node().outputs[0]).data.value().integers();
 }
 
 class CaseWriter {
@@ -199,23 +182,17 @@ class CaseWriter {
         evaluate_node_dequantised(graph, graph.nodes[i]);
         continue;
       }
-      const std::vector<int64_t> table = table_of({graph, graph.nodes[i]}, target_.arithmetic);
-      SetUpLog log;
-      evaluate_node_fixed(graph, graph.nodes[i], target_.arithmetic);
-      if (!table.empty()) {
-        SetUpLog::note("table", table);
-      }
-      add_set_up(i, log);
+      add_set_up(i, evaluate_with_set_up(graph, graph.nodes[i], target_.arithmetic));
     }
     return graph.output_data();
   }
 
-  void add_set_up(size_t node, const SetUpLog& log) {
-    if (log.lists().empty()) {
+  void add_set_up(size_t node, const SetUp& set_up) {
+    if (set_up.empty()) {
       return;
     }
     Json entry{{"node", node}};
-    for (const auto& [name, values] : log.lists()) {
+    for (const auto& [name, values] : set_up) {
       entry[name] = values;
       if (wants("hex")) {
         add_file(fmt::format("node_{}_{}.hex", node, name),

@@ -9,6 +9,7 @@
 #include "conformance/runs/result_format.h"
 #include "conformance/runs/trial/inference_results.h"
 #include "conformance/runs/trial/trial.h"
+#include "devices/hosted_model.h"
 
 namespace opsweep {
 namespace {
@@ -62,6 +63,9 @@ CaseRunner::CaseRunner(const Target& target, const SweepOptions& options,
 
 Service CaseRunner::start_worker(bool after_loss) const {
   const std::shared_ptr<Device> device = open_device(options_.device, target_);
+  if (HostedModel* model = device->model()) {
+    model->join({options_.selection.seed, folder_});
+  }
   if (after_loss) {
     device->reset();
   }

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "conformance/runs/case_source.h"
+#include "bindings.h"
+#include "conformance/runs/sweep_options.h"
 
 namespace opsweep {
 
@@ -9,5 +10,8 @@ struct CaseChoice {
   Selection selection;
   CaseSource source;
 };
+
+/// `given` is what native_options in _sweep.py returns.
+SweepOptions options_from(const CaseChoice& cases, const py::kwargs& given);
 
 }  // namespace opsweep

@@ -44,6 +44,8 @@ std::function<void(const Progress&)> progress_reporter(bool shown, bool in_place
   };
 }
 
+}  // namespace
+
 SweepOptions options_from(const CaseChoice& cases, const py::kwargs& given) {
   const auto text = [&](const char* name) { return given[name].cast<std::string>(); };
   DeviceChoice device = to_device_choice(given["device"]);
@@ -70,6 +72,8 @@ SweepOptions options_from(const CaseChoice& cases, const py::kwargs& given) {
           .repeat = given["repeat"].cast<int>(),
           .fork = fork_interpreter};
 }
+
+namespace {
 
 /// A sweep that runs here, or that is opened and hands its cases out.
 class Sweep {

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
-from typing import Protocol
+from typing import Any, Protocol
 
 from opsweep import _native
 from opsweep._arguments import Grid, Level, StrPath, as_names, as_selection
@@ -23,13 +23,11 @@ class _DaskClient(Protocol):
     def get_executor(self, *, pure: bool) -> Executor: ...
 
 
-def _as_texts(values: Mapping[str, object] | None) -> dict[str, str]:
+def as_texts(values: Mapping[str, object] | None) -> dict[str, str]:
     return {key: str(value) for key, value in (values or {}).items()}
 
 
-def prepare(
-    target: StrPath,
-    selection: _native.Selection,
+def native_options(
     *,
     device: str | type[Device] | None = None,
     reference: str | None = None,
@@ -39,7 +37,7 @@ def prepare(
     require: str | Iterable[str] | None = None,
     repeat: int = 1,
     **run_options: object,
-) -> _native.Sweep:
+) -> dict[str, object]:
     """`run_options` are as the native module takes them."""
     if timeout is not None and not timeout > 0:
         raise _native.InputError(f"timeout is {timeout}, not a positive number")
@@ -51,18 +49,21 @@ def prepare(
         **dict.fromkeys(("jobs", "cycle_threshold", "reconnect", "budget"), None),
         **{"labels": {}, "shard": "1/1"},
     }
-    return _native.Sweep(
-        os.fspath(target),
-        selection,
-        device=device,
-        reference=reference or "",
-        settings=_as_texts(settings),
-        fault=fault or "",
-        timeout=timeout,
-        require=as_names(require),
-        repeat=repeat,
-        **(usual | run_options),
-    )
+    return {
+        **usual,
+        **run_options,
+        "device": device,
+        "reference": reference or "",
+        "settings": as_texts(settings),
+        "fault": fault or "",
+        "timeout": timeout,
+        "require": as_names(require),
+        "repeat": repeat,
+    }
+
+
+def prepare(target: StrPath, selection: _native.Selection, **options: Any) -> _native.Sweep:
+    return _native.Sweep(os.fspath(target), selection, **native_options(**options))
 
 
 def sweep(
@@ -124,7 +125,7 @@ def sweep(
         timeout=timeout,
         require=require,
         repeat=repeat,
-        labels=_as_texts(labels),
+        labels=as_texts(labels),
         out=os.fspath(out or ""),
         resume=resume,
         allow_mixed=allow_mixed,

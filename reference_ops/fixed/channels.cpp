@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/vector_path.h"
+#include "reference_ops/fixed/set_up_log.h"
 
 namespace opsweep {
 
@@ -27,6 +28,13 @@ Channels::Channels(const NodeView& node, Arithmetic arithmetic, int64_t count, c
   }
   if (factor) {
     zero_point_ = node.output().quantisation.value().zero_point;
+  }
+  // Gemm's may differ from row to row, and then no list of one for each channel could stand for it.
+  const int64_t biases = bias_ != nullptr ? bias_->size() : 1;
+  if (biases == 1 || (biases == count && bias_->shape().back() == count)) {
+    for (int64_t channel = 0; channel < count; ++channel) {
+      SetUpLog::note("biases", bias(biases == 1 ? 0 : channel, channel));
+    }
   }
 }
 

@@ -45,9 +45,9 @@ module bpu_lut
     lane_t magnitude = code < 0 ? -code : code;
     lane_t value;
     int leading = 0;
-    if (code == 0) return narrowed(wide_t'(1) <<< 64, 0, result_bytes);
     for (int i = 0; i < 63; i++) if (magnitude[i]) leading = i;
-    value = interpolated(lane_t'((wide_t'(magnitude) <<< 20) >>> leading), leading);
+    if (code == 0) value = narrowed(wide_t'(1) <<< 64, 0, result_bytes);
+    else value = interpolated(lane_t'((wide_t'(magnitude) <<< 20) >>> leading), leading);
     return code < 0 ? -value : value;
   endfunction
 

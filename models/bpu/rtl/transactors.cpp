@@ -138,27 +138,28 @@ struct Handshakes {
   CData& out_ready;
 };
 
-/// Offers beats on one stream and collects them from another, until all have come.
+/// Offers beats on one stream and collects them from another, until all have come. After a reset
+/// it starts again, so the two functions must bear being called twice for a beat.
 Cycles stream(Harness& harness, const Handshakes& port, int64_t inputs, int64_t outputs,
               const std::function<void(int64_t)>& offer,
               const std::function<void(int64_t)>& collect) {
-  harness.begin();
-  for (int64_t offered = 0, collected = 0; collected < outputs;) {
-    if (port.in_valid == 0 && offered < inputs && harness.is_willing()) {
-      offer(offered++);
-      port.in_valid = 1;
+  return harness.run(inputs, [&] {
+    for (int64_t offered = 0, collected = 0; collected < outputs && !harness.is_cut_off();) {
+      if (port.in_valid == 0 && offered < inputs && harness.is_willing()) {
+        offer(offered++);
+        port.in_valid = 1;
+      }
+      port.out_ready = harness.is_willing();
+      harness.settle();
+      const bool taken = port.in_valid != 0 && port.in_ready != 0;
+      const bool given = port.out_valid != 0 && port.out_ready != 0;
+      if (given) {
+        collect(collected++);
+      }
+      harness.clock(taken || given);
+      port.in_valid = port.in_valid != 0 && !taken;
     }
-    port.out_ready = harness.is_willing();
-    harness.settle();
-    const bool taken = port.in_valid != 0 && port.in_ready != 0;
-    const bool given = port.out_valid != 0 && port.out_ready != 0;
-    if (given) {
-      collect(collected++);
-    }
-    harness.clock(taken || given);
-    port.in_valid = port.in_valid != 0 && !taken;
-  }
-  return harness.elapsed();
+  });
 }
 
 class RtlConvCore : public ConvCore {
@@ -166,7 +167,7 @@ class RtlConvCore : public ConvCore {
   explicit RtlConvCore(std::shared_ptr<Harness> harness) : harness_(std::move(harness)) {}
 
   Cycles run(const ConvTile& tile) override {
-    Vblocks& top = harness_->top();
+    Vblocks& top = harness_->begin();
     const ConvWalk walk(tile, top);
     Lanes results(output_pixels(tile.command) * tile.command.groups * tile.command.filters);
     const Cycles cycles = stream(
@@ -187,7 +188,7 @@ class RtlLutCore : public LutCore {
 
   Cycles run(const LutCommand& c, std::span<const int32_t> knots, std::span<const std::byte> input,
              std::span<std::byte> output) override {
-    Vblocks& top = harness_->top();
+    Vblocks& top = harness_->begin();
     if (knots.size() > std::size(top.knots)) {
       throw Error("a table of {} knots does not fit the RTL", knots.size());
     }
@@ -202,17 +203,19 @@ class RtlLutCore : public LutCore {
     widen(input.data(), c.input.width, lanes);
     // The SRAM ports are a byte wide for each lane.
     const int64_t each = std::ssize(top.codes) / std::max(c.input.width, c.output.width);
-    const auto part = [&](int64_t beat) {
-      return std::span(lanes).subspan(beat * each, std::min(each, c.count - beat * each));
+    const auto part = [&](Lanes& all, int64_t beat) {
+      return std::span(all).subspan(beat * each, std::min(each, c.count - beat * each));
     };
+    Lanes results(c.count);
     const Cycles cycles = stream(
         *harness_, {top.lut_in_valid, top.lut_in_ready, top.lut_out_valid, top.lut_out_ready},
         ceil_div(c.count, each), ceil_div(c.count, each),
-        [&](int64_t beat) { std::ranges::copy(part(beat), top.codes); },
+        [&](int64_t beat) { std::ranges::copy(part(lanes, beat), top.codes); },
         [&](int64_t beat) {
-          std::memcpy(part(beat).data(), &top.lut_results[0], part(beat).size_bytes());
+          const std::span<int64_t> taken = part(results, beat);
+          std::memcpy(taken.data(), &top.lut_results[0], taken.size_bytes());
         });
-    narrow(lanes, c.output.width, output.data());
+    narrow(results, c.output.width, output.data());
     return cycles;
   }
 
@@ -223,7 +226,8 @@ class RtlLutCore : public LutCore {
 }  // namespace
 
 extern "C" void opsweep_bpu_cores(const sim::RtlOptions& options, Cores& cores) {
-  const auto harness = std::make_shared<Harness>(options);
+  const auto harness = std::make_shared<Harness>(
+      options, [](Vblocks& top) { top.conv_in_valid = top.lut_in_valid = 0; });
   cores.conv = [harness](const Config&) { return std::make_unique<RtlConvCore>(harness); };
   cores.lut = [harness](const Config&) { return std::make_unique<RtlLutCore>(harness); };
 }

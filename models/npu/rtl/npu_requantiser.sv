@@ -47,9 +47,11 @@ module npu_requantiser
   // A negative shift goes left, by no more than saturates any result.
   function automatic wide_t shifted(wide_t value, logic signed [7:0] shift, logic [1:0] rule);
     logic tie_goes_down = (rule == 0 && !value[shift[6:0]]) || (rule == 2 && value < 0);
-    if (shift <= 0) return value <<< (shift < -32 ? 8'sd32 : -shift);
-    if (rule == 3) return value >>> shift;
-    return (value + (wide_t'(1) <<< (shift - 1)) - (tie_goes_down ? 1 : 0)) >>> shift;
+    wide_t result;
+    if (shift <= 0) result = value <<< (shift < -32 ? 8'sd32 : -shift);
+    else if (rule == 3) result = value >>> shift;
+    else result = (value + (wide_t'(1) <<< (shift - 1)) - (tie_goes_down ? 1 : 0)) >>> shift;
+    return result;
   endfunction
 
   function automatic row_t requantised();

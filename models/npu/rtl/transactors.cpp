@@ -92,29 +92,33 @@ class Folds {
 
 class RtlCore : public IntegerCore {
  public:
-  RtlCore(const sim::RtlOptions& options, const Numerics& numerics) : harness_(options) {
-    harness_.top().accumulator_bits = numerics.accumulator_bits;
-    harness_.top().saturates = numerics.saturates;
-    harness_.top().tie_rule = static_cast<int>(numerics.rounding);
-  }
+  RtlCore(const sim::RtlOptions& options, const Numerics& numerics)
+      : harness_(options, [](Vblocks& top) { top.weights_valid = top.in_valid = 0; }),
+        numerics_(numerics) {}
 
   Cycles run(const IntegerBlock& block) override {
-    configure(block);
-    Operands operands(block);
-    Cycles cycles = 0;
-    for (int64_t group = 0; group < block.groups; ++group) {
-      cycles += stream(block, Folds(block, group, operands, harness_.top()));
-    }
+    Vblocks& top = harness_.begin();
+    configure(block, top);
+    const Operands given(block);
+    Operands operands = given;
+    const int64_t beats =
+        block.groups * Folds(block, 0, operands, top).count() * (array_rows + block.rows);
+    const Cycles cycles = harness_.run(beats, [&] {
+      // An attempt that a reset cut off has left sums in place of the seeds.
+      operands.sums = given.sums;
+      for (int64_t group = 0; group < block.groups; ++group) {
+        stream(block, Folds(block, group, operands, top), top);
+      }
+    });
     block.drain(0, block.rows, operands.sums.data());
     return cycles;
   }
 
  private:
-  Cycles stream(const IntegerBlock& block, const Folds& folds) {
-    Vblocks& top = harness_.top();
+  void stream(const IntegerBlock& block, const Folds& folds, Vblocks& top) {
     const int64_t beats = array_rows + block.rows;
-    harness_.begin();
-    for (int64_t offered = 0, collected = 0; collected < folds.count() * block.rows;) {
+    for (int64_t offered = 0, collected = 0;
+         collected < folds.count() * block.rows && !harness_.is_cut_off();) {
       const auto [fold, beat] = std::div(offered, beats);
       const int64_t row = beat - array_rows;
       // A row's seeds are its sums from the fold before.
@@ -144,14 +148,15 @@ class RtlCore : public IntegerCore {
         top.weights_valid = top.in_valid = 0;
       }
     }
-    return harness_.elapsed();
   }
 
-  void configure(const IntegerBlock& block) {
+  void configure(const IntegerBlock& block, Vblocks& top) const {
     if (size_of(block.input_type) > 1 || size_of(block.weight_type) > 1) {
       throw Error("the RTL array multiplies only bytes");
     }
-    Vblocks& top = harness_.top();
+    top.accumulator_bits = numerics_.accumulator_bits;
+    top.saturates = numerics_.saturates;
+    top.tie_rule = static_cast<int>(numerics_.rounding);
     top.weights_signed = block.weight_type == DType::int8;
     top.weight_zero = sim::low_bits(block.weight_zero, 9);
     top.activations_signed = block.input_type == DType::int8;
@@ -162,6 +167,7 @@ class RtlCore : public IntegerCore {
   }
 
   Harness harness_;
+  Numerics numerics_;
 };
 
 }  // namespace
