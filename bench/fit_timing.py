@@ -1,126 +1,169 @@
-"""Fit the BPU's physical parameters to the board's published timings, and print the errors.
+"""Fit the BPU's memories to the board's published timings, and judge the fit by families.
 
-    python bench/fit_timing.py FOLDER [--evaluations N]
+    python bench/fit_timing.py FOLDER [--fit]
 
-FOLDER holds throughput.csv and networks/. With no evaluations, it reports the defaults alone.
+FOLDER and FOLDER/more each hold throughput.csv and networks/. Without --fit, it reports the
+defaults alone. With it, each family of networks is also predicted from a fit to the other five, by
+the model and by three rooflines.
 """
 
 import argparse
 import csv
-import random
-import statistics
-from collections.abc import Iterable, Mapping
-from concurrent.futures import ProcessPoolExecutor
+import itertools
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
 
 import opsweep
 
-Point = tuple[float, ...]
-Times = Mapping[str, float]
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 
-CHOICES: dict[str, list[float]] = {
-    "sram_kib": [1024, 1536, 2048, 3072, 4096, 6144, 8192],
-    "weight_share": [0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6],
-    "bandwidth_gbps": [6, 6.4, 6.8, 7.2, 7.6, 8, 8.5, 9, 9.6, 10.4, 11.2, 12.8],
-    "array_inputs": [4, 8, 16, 32, 64],
-    "array_outputs": [8, 16, 32, 64],
-    "array_rows": [1, 2, 4],
-    "array_columns": [1, 2, 4, 8, 16],
-    "drain_cycles": [0, 1, 2, 3, 4, 6, 8, 10, 12, 16, 24],
-    "sram_bytes_per_cycle": [16, 24, 32, 48, 64, 128, 256],
+# The first pattern that matches. Only this script knows what a network is.
+FAMILIES = {
+    "ResNet": "resne",
+    "RepVGG": "repvgg",
+    "MobileNetV2": "mobilenet",
+    "MobileOne": "mobileone",
+    "YOLO classifiers": "yolo.*_cls",
+    "YOLO detectors": "yolo",
 }
-ARRAY = [i for i, name in enumerate(CHOICES) if name.startswith("array")]
-CENTRE: Point = (4096, 0.35, 8, 16, 16, 2, 4, 4, 64)
-LAUNCH_MS = [step / 100 for step in range(16)]
+# Simulated once, for all folds.
+GRID: dict[str, list[float]] = {
+    "sram_kib": [2048, 3072, 4096, 6144],
+    "bandwidth_gbps": [5.6, 6.4, 7.6],
+    "sram_bytes_per_cycle": [192, 240, 320],
+}
+# Time is nearly linear in the inverse of a rate, so the fit interpolates between the grid's rates.
+# Every error that is reported comes from a simulation at the chosen point.
+BANDWIDTHS = [tenths / 10 for tenths in range(56, 77)]
+SRAM_RATES = list(range(192, 321, 8))
 
 
-def simulate(path: Path, settings: Mapping[str, float]) -> float:
-    run = opsweep.simulate(path, "x5", timing_only=True, settings=settings)
-    return float(run["accelerator_ms"])
+@dataclass
+class Network:
+    name: str
+    path: Path
+    board_ms: float
+
+    @property
+    def family(self) -> str:
+        return next(family for family, start in FAMILIES.items() if re.match(start, self.name))
+
+    def error(self, settings: Mapping[str, float]) -> float:
+        run = opsweep.simulate(self.path, "x5", timing_only=True, settings=settings)
+        return float(run["accelerator_ms"]) / self.board_ms - 1
 
 
-class Fit:
-    """Each network is one subgraph, so its launch adds a constant and needs no simulation."""
-
-    def __init__(self, folder: Path, pool: ProcessPoolExecutor) -> None:
-        with (folder / "throughput.csv").open() as table:
-            self.board = {row["network"]: float(row["board_ms"]) for row in csv.DictReader(table)}
-        self.paths = [folder / "networks" / f"{name}.onnx" for name in self.board]
-        self.pool = pool
-        self.known: dict[Point, Times] = {}
-
-    def times(self, settings: Mapping[str, float]) -> Times:
-        times = self.pool.map(simulate, self.paths, [settings] * len(self.paths))
-        return dict(zip(self.board, times, strict=True))
-
-    def evaluate(self, point: Point) -> None:
-        self.known[point] = self.times(dict(zip(CHOICES, point, strict=True), launch_cycles=0))
-
-    def error(self, name: str, point: Point, launch: float) -> float:
-        return (self.known[point][name] + launch) / self.board[name] - 1
-
-    def best(self, names: Iterable[str]) -> tuple[Point, float]:
-        """By least squares of the relative errors on these networks."""
-        chosen = list(names)
-        return min(
-            ((point, launch) for point in self.known for launch in LAUNCH_MS),
-            key=lambda fit: sum(self.error(name, *fit) ** 2 for name in chosen),
-        )
-
-    def others(self, left_out: str) -> list[str]:
-        return [name for name in self.board if name != left_out]
-
-    def search(self, evaluations: int) -> None:
-        """Steps from the best point of one leave-one-out fit after another."""
-        rng = random.Random(0)
-        self.evaluate(CENTRE)
-        while len(self.known) < evaluations:
-            point = self.best(self.others(rng.choice(list(self.board))))[0]
-            while point in self.known:
-                point = neighbour(point, rng)
-            self.evaluate(point)
+def read_networks(folder: Path) -> list[Network]:
+    return [
+        Network(row["network"], part / f"networks/{row['network']}.onnx", float(row["board_ms"]))
+        for part in (folder, folder / "more")
+        for row in csv.DictReader((part / "throughput.csv").read_text().splitlines())
+    ]
 
 
-def neighbour(point: Point, rng: random.Random) -> Point:
-    """A step in a few parameters. The array mostly changes its shape and not its size."""
-    lists = list(CHOICES.values())
-    places = [values.index(value) for values, value in zip(lists, point, strict=True)]
-    for i in rng.sample(range(len(lists)), rng.randint(1, 3)):
-        if i in ARRAY:
-            places[i] += 1
-            places[rng.choice(ARRAY)] -= 1
-        else:
-            places[i] += rng.choice((-2, -1, -1, 1, 1, 2))
-    if not all(0 <= place < len(values) for values, place in zip(lists, places, strict=True)):
-        return point
-    return tuple(values[place] for values, place in zip(lists, places, strict=True))
+def least_squares(errors: Floats, fitted: Mask) -> int:
+    """The best of the candidates, whose relative errors are [network, candidate]."""
+    return int((errors[fitted] ** 2).sum(axis=0).argmin())
 
 
-def print_errors(title: str, errors: Mapping[str, float], board: Times) -> None:
-    print(f"\n{title}\n\n| Network | Board, ms | Model, ms | Error |\n|---|---|---|---|")
-    for name, error in errors.items():
-        print(f"| {name} | {board[name]:.3f} | {board[name] * (1 + error):.3f} | {error:+.1%} |")
-    sizes = [abs(error) for error in errors.values()]
-    print(f"\nmean {statistics.mean(sizes):.1%}, worst {max(sizes):.1%}")
+def interpolation(rates: Sequence[float], knots: Sequence[float]) -> Floats:
+    """The weights [rate, knot]."""
+    places, known = -1 / np.array(rates), -1 / np.array(knots)
+    return np.stack([np.interp(places, known, unit) for unit in np.eye(len(knots))], axis=1)
+
+
+def model_candidates(networks: Sequence[Network]) -> tuple[list[dict[str, float]], Floats]:
+    by_bandwidth = interpolation(BANDWIDTHS, GRID["bandwidth_gbps"])
+    by_sram_rate = interpolation(SRAM_RATES, GRID["sram_bytes_per_cycle"])
+    errors = []
+    for network in networks:
+        points = opsweep.explore(network.path, "x5", grid=GRID)["points"]
+        times = np.reshape([p["accelerator_ms"] for p in points], [len(v) for v in GRID.values()])
+        between = np.einsum("sij,bi,rj->sbr", times, by_bandwidth, by_sram_rate)
+        errors.append(between.ravel() / network.board_ms - 1)
+    candidates = itertools.product(GRID["sram_kib"], BANDWIDTHS, SRAM_RATES)
+    return [dict(zip(GRID, each, strict=True)) for each in candidates], np.array(errors)
+
+
+def layers_of(network: Network) -> Floats:
+    """The MACs, weights and activations of each product, as [3, layer]."""
+    graph = onnx.shape_inference.infer_shapes(onnx.load(network.path)).graph
+    shapes = {each.name: list(each.dims) for each in graph.initializer}
+    for value in (*graph.input, *graph.value_info, *graph.output):
+        shapes[value.name] = [dim.dim_value for dim in value.type.tensor_type.shape.dim]
+    layers = []
+    for node in graph.node:
+        if node.op_type in ("Conv", "Gemm"):
+            x, w, y = (math.prod(shapes[name]) for name in (*node.input[:2], node.output[0]))
+            layers.append((y * w / shapes[node.output[0]][1], w, x + y))
+    return np.array(layers, np.float64).T
+
+
+def roofline_candidates(networks: Sequence[Network]) -> dict[str, Floats]:
+    """Each has three constants: MACs and bytes in a millisecond, and a time to launch."""
+    rate = np.geomspace(1e9, 4e9, 100)[:, None, None]
+    bandwidth = np.geomspace(3e6, 6e7, 150)[None, :, None]
+    launch = np.linspace(0, 0.3, 31)
+    errors: dict[str, list[Floats]] = {}
+    for network in networks:
+        macs, weights, activations = layers_of(network)
+        forms = {
+            "weights": np.maximum(macs / rate, weights / bandwidth),
+            "all bytes": np.maximum(macs / rate, (weights + activations) / bandwidth),
+            "no overlap": macs / rate + weights / bandwidth,
+        }
+        for form, times in forms.items():
+            total = times.sum(axis=2, keepdims=True) + launch
+            errors.setdefault(form, []).append(total.ravel() / network.board_ms - 1)
+    return {form: np.array(each) for form, each in errors.items()}
+
+
+def held_out_columns(networks: Sequence[Network]) -> dict[str, Floats]:
+    candidates, interpolated = model_candidates(networks)
+    rooflines = roofline_candidates(networks)
+    everything = np.ones(len(networks), bool)
+    print(f"Fitted to all: {candidates[least_squares(interpolated, everything)]}")
+    titles = ["Model, held out", *(f"Roofline, {form}" for form in rooflines)]
+    columns = np.zeros((len(titles), len(networks)))
+    for family in FAMILIES:
+        held = np.array([network.family == family for network in networks])
+        settings = candidates[least_squares(interpolated, ~held)]
+        print(f"Without {family}: {settings}")
+        columns[0, held] = [each.error(settings) for each in itertools.compress(networks, held)]
+        for column, errors in zip(columns[1:], rooflines.values(), strict=True):
+            column[held] = errors[held, least_squares(errors, ~held)]
+    return dict(zip(titles, columns, strict=True))
+
+
+def print_errors(networks: Sequence[Network], columns: Mapping[str, Floats]) -> None:
+    rows = [["Network", "Board, ms", *columns], ["---"] * (2 + len(columns))]
+    for index, network in enumerate(networks):
+        errors = [f"{column[index]:+.1%}" for column in columns.values()]
+        rows.append([network.name, f"{network.board_ms:.3f}", *errors])
+    for title, summary in (("Mean", np.mean), ("Worst", np.max)):
+        rows.append([title, "", *(f"{summary(abs(each)):.1%}" for each in columns.values())])
+    for row in rows:
+        print(f"| {' | '.join(row)} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--evaluations", type=int, default=0)
+    parser.add_argument("--fit", action="store_true")
     arguments = parser.parse_args()
-    with ProcessPoolExecutor() as pool:
-        fit = Fit(arguments.folder, pool)
-        errors = {name: time / fit.board[name] - 1 for name, time in fit.times({}).items()}
-        print_errors("The defaults", errors, fit.board)
-        if not arguments.evaluations:
-            return
-        fit.search(arguments.evaluations)
-    point, launch = fit.best(fit.board)
-    title = f"Fitted: {dict(zip(CHOICES, point, strict=True))}, launch {launch} ms"
-    print_errors(title, {name: fit.error(name, point, launch) for name in fit.board}, fit.board)
-    held_out = {name: fit.error(name, *fit.best(fit.others(name))) for name in fit.board}
-    print_errors("Each network, fitted to the other eleven", held_out, fit.board)
+    networks = read_networks(arguments.folder)
+    columns = {"Model, defaults": np.array([network.error({}) for network in networks])}
+    if arguments.fit:
+        columns |= held_out_columns(networks)
+    print_errors(networks, columns)
 
 
 if __name__ == "__main__":

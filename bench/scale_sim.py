@@ -31,7 +31,14 @@ LAYERS = [
     Layer("GEMM 169x300x70", 13, 1, 300, 70),
 ]
 ARRAYS = [(16, 16), (32, 32), (64, 32)]
-UNCONSTRAINED = {"sram_kib": 65536, "bandwidth_gbps": 10000, "dram_latency": 0}
+UNCONSTRAINED = {
+    "sram_kib": 65536,
+    "bandwidth_gbps": 10000,
+    "dram_latency": 0,
+    "sram_bytes_per_cycle": 65536,
+    "dram_row_miss": 0,
+    "dram_turnaround": 0,
+}
 
 
 @dataclass(frozen=True)

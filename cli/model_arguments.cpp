@@ -29,4 +29,18 @@ ModelOptions read_model_options(const Given& given) {
   return model_options(given.text("--hb-config"), shapes, given.all("--node"));
 }
 
+Arguments hardware_arguments() {
+  return {{"--set", "A setting of the hardware, as KEY=VALUE", Argument::Takes::many},
+          {"--energy", "Report energy, from your picojoules: mac=PJ,sram_byte=PJ,dram_byte=PJ",
+           Argument::Takes::list}};
+}
+
+SimulationOptions read_simulation_options(const Given& given) {
+  return {.model = read_model_options(given),
+          .samples = {.input_files = given.all("--input")},
+          .device = {given.text("--device"), parse_settings(given.all("--set"), "--set")},
+          .energy_costs = EnergyCosts::from(parse_settings(given.all("--energy"), "--energy")),
+          .model_name = std::filesystem::path(given.text("model")).filename()};
+}
+
 }  // namespace opsweep

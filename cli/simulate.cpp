@@ -15,15 +15,13 @@ namespace {
 using Takes = Argument::Takes;
 
 ExitStatus run_simulate(const Given& given) {
-  SimulationOptions options{
-      read_model_options(given),
-      {.input_files = given.all("--input"),
-       .calibration_folders = given.all("--calibration"),
-       .seed = static_cast<uint64_t>(given.integer("--seed", 0, INT64_MAX).value_or(0))},
-      {given.text("--device"), parse_settings(given.all("--set"), "--set"), given.text("--fault")},
-      given.has("--timing-only"),
-      given.number_from_zero("--min-cosine"),
-      given.number_from_zero("--find-overrides")};
+  SimulationOptions options = read_simulation_options(given);
+  options.samples.calibration_folders = given.all("--calibration");
+  options.samples.seed = given.integer("--seed", 0, INT64_MAX).value_or(0);
+  options.device.fault = given.text("--fault");
+  options.timing_only = given.has("--timing-only");
+  options.least_cosine = given.number_from_zero("--min-cosine");
+  options.sought_cosine = given.number_from_zero("--find-overrides");
   normalise_first_input(options.model, given.numbers("--mean"), given.numbers("--scale"));
   if (given.has("--method")) {
     options.model.calibration = parse_calibration(given.text("--method"));
@@ -49,7 +47,7 @@ ExitStatus run_simulate(const Given& given) {
 const bool registered = commands().add({
     {"simulate",
      {"Run a whole model on a hardware model: placement, time and accuracy for each node",
-      model_arguments() + target_argument() +
+      model_arguments() + target_argument() + hardware_arguments() +
           Arguments{
               {"--calibration",
                "A folder of samples, or one array of several, as PATH or NAME=PATH", Takes::many},
@@ -62,10 +60,9 @@ const bool registered = commands().add({
               {"--method", "Calibration: max (the default), percentile[:SHARE] or kl"},
               {"--seed", "Seeds a random input (default 0)"},
               {"--timing-only", "Move no data; the cycles are the same", Takes::nothing},
-              {"--set", "A setting of the hardware, as KEY=VALUE", Takes::many},
               {"--fault", "Switch on a planted bug in the hardware model"},
               {"--trace", "Write a Perfetto trace to this file"},
-              {"--html", "Write a page with the timeline and a roofline to this file"}} +
+              {"--html", "Write a page with the timeline, stalls and a roofline to this file"}} +
           json_argument(),
       run_simulate}},
 });

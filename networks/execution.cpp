@@ -64,7 +64,10 @@ sim::Activity Executable::launch(Graph& graph, const std::vector<const Node*>& n
   sim::Activity job = device_.accelerate(graph, nodes);
   const Cycles delay = device_.ratings().launch_cycles;
   job.cycles += delay;
-  job.nodes.at(0).cycles += delay;
+  job.launch_cycles = delay;
+  for (sim::SramUse& use : job.sram_use) {
+    use.from += delay;
+  }
   for (auto& [name, unit] : job.units) {
     for (sim::CommandSpan& span : unit.spans) {
       span.start += delay;

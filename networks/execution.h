@@ -33,7 +33,7 @@ class Executable {
                                     const Observe& observe = {}) const;
 
  private:
-  /// Runs one job, and charges the runtime's time to its first node.
+  /// Runs one job, with the runtime's time before it.
   sim::Activity launch(Graph& graph, const std::vector<const Node*>& nodes);
   std::vector<const Node*> nodes_of(const Graph& graph, size_t stretch) const;
 

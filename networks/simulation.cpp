@@ -36,6 +36,14 @@ bool have_same_bits(const Tensor& a, const Tensor& b) {
   return true;
 }
 
+/// For a run without values. Each tensor's differs, as calibrated ones do, since a driver saves
+/// work where two scales are equal.
+Interval stand_in_range(const std::string& tensor, DType /*type*/) {
+  constexpr size_t choices = 1 << 20;
+  const double share = static_cast<double>(std::hash<std::string>()(tensor) % choices) / choices;
+  return {-1 - share, 2 + share};
+}
+
 class Simulator {
  public:
   Simulator(const Target& target, const SimulationOptions& options)
@@ -43,7 +51,10 @@ class Simulator {
         options_(options),
         run_{.target = target.name,
              .device = deployment_.device_name(),
+             .model = options.model_name,
+             .settings = options.device.settings,
              .ratings = deployment_.hardware().ratings(),
+             .energy_costs = options.energy_costs,
              .timing_only = options.timing_only,
              .least_cosine = options.least_cosine ? options.least_cosine : options.sought_cosine} {
     for (const std::optional<double>& cosine : {options.least_cosine, options.sought_cosine}) {
@@ -75,7 +86,7 @@ class Simulator {
     list_conversions();
     warn_of_placement();
     if (options_.timing_only) {
-      Executable executable(model_, [](auto&, DType) { return Interval{-1, 1}; }, deployment_);
+      Executable executable(model_, stand_in_range, deployment_);
       run_.jobs = executable.time();
       charge_nodes(executable);
     } else {
@@ -193,23 +204,22 @@ class Simulator {
     };
     for (const Node& node : executable.graph().nodes) {
       if (executable.role(node.name).accelerated) {
-        result_of(node.name).macs += macs_of({executable.graph(), node});
+        result_of(node.name).effort.macs += macs_of({executable.graph(), node});
       }
     }
     for (const sim::Activity& job : run_.jobs) {
-      if (NodeResult& first = result_of(job.nodes.at(0).name); run_.ratings.launch_cycles > 0) {
-        first.launch_cycles += run_.ratings.launch_cycles;
-        first.plan.reason +=
-            fmt::format("{}includes {} cycles to launch the subgraph",
-                        first.plan.reason.empty() ? "" : "; ", run_.ratings.launch_cycles);
-      }
       for (const sim::NodeActivity& share : job.nodes) {
         NodeResult& node = result_of(share.name);
         if (share.busy_cycles.empty() && node.plan.reason.empty() && share.name == node.plan.name) {
           node.plan.reason = "done by its neighbours' transfers";
         }
         node.cycles += share.cycles;
-        node.dram_bytes += share.dram_bytes;
+        node.effort.dram_bytes += share.dram_bytes;
+        node.effort.sram_bytes += share.sram_bytes;
+        node.time += share.time;
+        for (const auto& [resource, cycles] : share.held_by) {
+          node.held_by[resource] += cycles;
+        }
         for (const auto& [unit, cycles] : share.busy_cycles) {
           node.busy_cycles[unit] += cycles;
         }
@@ -229,6 +239,30 @@ class Simulator {
 };
 
 }  // namespace
+
+Cycles NetworkRun::cycles() const {
+  Cycles total = 0;
+  for (const sim::Activity& job : jobs) {
+    total += job.cycles;
+  }
+  return total;
+}
+
+double NetworkRun::milliseconds() const {
+  return static_cast<double>(cycles()) / ratings.clock_mhz / 1000;
+}
+
+Effort NetworkRun::effort() const {
+  Effort total;
+  for (const NodeResult& node : nodes) {
+    total.macs += node.effort.macs;
+  }
+  for (const sim::Activity& job : jobs) {
+    total.sram_bytes += job.sram_bytes;
+    total.dram_bytes += job.dram_bytes;
+  }
+  return total;
+}
 
 const OutputResult* NetworkRun::worst_output() const {
   // An unset cosine is less than any.

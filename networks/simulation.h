@@ -4,6 +4,7 @@
 #include "core/json.h"
 #include "devices/device.h"
 #include "networks/accuracy.h"
+#include "networks/energy.h"
 #include "networks/tuning/override_search.h"
 #include "sim/activity.h"
 
@@ -18,17 +19,20 @@ struct SimulationOptions {
   std::optional<double> least_cosine;
   /// The cosine for which to search for overrides first. It is also the least, unless that is set.
   std::optional<double> sought_cosine;
+  std::optional<EnergyCosts> energy_costs;
+  /// For the reports: the name of its file, if it has one.
+  std::string model_name;
 };
 
 struct NodeResult {
   NodePlan plan;
   Cycles cycles = 0;
-  /// The part of those that launches its subgraph.
-  Cycles launch_cycles = 0;
-  int64_t macs = 0;
-  int64_t dram_bytes = 0;
+  Effort effort;
   /// By unit.
   std::map<std::string, Cycles> busy_cycles;
+  /// Of `cycles`, as in `sim::NodeActivity`.
+  sim::TimeSplit time;
+  std::map<std::string, Cycles> held_by;
   /// Of its result with the float reference's, if the result exists in both.
   std::optional<double> cosine;
 };
@@ -53,7 +57,11 @@ struct Conversion {
 struct NetworkRun {
   std::string target;
   std::string device;
+  std::string model;
+  /// Those that the user gave.
+  Settings settings;
   sim::Ratings ratings;
+  std::optional<EnergyCosts> energy_costs;
   std::vector<std::string> notes;
   /// How the scales were chosen; empty if none had to be.
   std::string calibration;
@@ -81,6 +89,11 @@ struct NetworkRun {
   std::optional<FoundOverrides> found;
 
   enum class Quality { good, doubtful, poor };
+
+  /// Of all jobs, with their launches and their descriptors' traffic.
+  Cycles cycles() const;
+  double milliseconds() const;
+  Effort effort() const;
 
   /// The output with the least cosine, or one that has none. Null if no values were computed.
   const OutputResult* worst_output() const;

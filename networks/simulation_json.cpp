@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include <nlohmann/json.hpp>
 
@@ -16,14 +17,21 @@ Json or_null(const std::optional<T>& value) {
 
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-/// The resource that a node keeps busy the longest: DRAM, SRAM's transfers or a compute unit.
+/// The resource that took the most of a node's cycles: DRAM, SRAM or a compute unit. If all its
+/// work hid behind that of others, or the device does not tell, the one that it kept busy the
+/// longest.
 std::string bound_of(const NodeResult& node, const NetworkRun& run) {
-  const double on_bus = static_cast<double>(node.dram_bytes) / run.ratings.dram_bytes_per_cycle;
-  std::string bound = node.dram_bytes > 0 ? "dram" : "";
+  if (!node.held_by.empty()) {
+    return std::ranges::max_element(node.held_by, {}, [](auto& held) { return held.second; })
+        ->first;
+  }
+  const double on_bus =
+      static_cast<double>(node.effort.dram_bytes) / run.ratings.dram_bytes_per_cycle;
+  std::string bound = node.effort.dram_bytes > 0 ? "dram" : "";
   double longest = on_bus;
   for (const auto& [unit, busy] : node.busy_cycles) {
     const bool transfers = sim::is_dma_queue(run.jobs.at(0).units.at(unit).queue);
-    if (static_cast<double>(busy) > longest && !(transfers && node.dram_bytes > 0)) {
+    if (static_cast<double>(busy) > longest && !(transfers && node.effort.dram_bytes > 0)) {
       longest = static_cast<double>(busy);
       bound = transfers ? "sram" : unit;
     }
@@ -38,6 +46,49 @@ Json utilisation(int64_t macs, Cycles cycles, const sim::Ratings& ratings) {
   return static_cast<double>(macs) / static_cast<double>(cycles) / ratings.macs_per_cycle;
 }
 
+Json describe_time(const sim::TimeSplit& time) {
+  Json parts = Json::object();
+  for (size_t i = 0; i < time.cycles.size(); ++i) {
+    parts[sim::TimeSplit::names.at(i)] = time.cycles.at(i);
+  }
+  return parts;
+}
+
+/// For each unit whose device tells, all the run's cycles.
+Json describe_units(const NetworkRun& run) {
+  std::map<std::pair<uint8_t, std::string>, sim::TimeSplit> by_queue;
+  for (const sim::Activity& job : run.jobs) {
+    for (const auto& [name, unit] : job.units) {
+      by_queue[{unit.queue, name}] += unit.time;
+    }
+  }
+  Json units = Json::object();
+  for (const auto& [key, time] : by_queue) {
+    if (const Cycles told = std::reduce(time.cycles.begin(), time.cycles.end()); told > 0) {
+      Json& unit = units[key.second] = describe_time(time);
+      unit["idle"] = run.cycles() - told;
+    }
+  }
+  return units;
+}
+
+Json describe_energy(const NetworkRun& run) {
+  if (!run.energy_costs) {
+    return {};
+  }
+  const Energy energy = run.energy_costs->of(run.effort());
+  return {{"macs", energy.macs}, {"sram", energy.sram}, {"dram", energy.dram}};
+}
+
+Json microjoules(const Effort& effort, const NetworkRun& run) {
+  return run.energy_costs ? Json(run.energy_costs->of(effort).total()) : Json();
+}
+
+template <class Number>
+Json unless_zero(Number value) {
+  return value == 0 ? Json() : Json(value);
+}
+
 Json describe_node(const NodeResult& node, const NetworkRun& run) {
   const NodePlan& plan = node.plan;
   // A node may start before the one ahead of it ends, and so be charged less than it is busy.
@@ -50,10 +101,12 @@ Json describe_node(const NodeResult& node, const NetworkRun& run) {
           {"subgraph", or_null(plan.subgraph)},
           {"type", or_null(plan.type)},
           {"cycles", node.cycles},
-          {"macs", node.macs},
-          {"utilisation",
-           utilisation(node.macs, std::max(node.cycles - node.launch_cycles, busy), run.ratings)},
-          {"dram_bytes", node.dram_bytes},
+          {"macs", node.effort.macs},
+          {"utilisation", utilisation(node.effort.macs, std::max(node.cycles, busy), run.ratings)},
+          {"dram_bytes", node.effort.dram_bytes},
+          {"sram_bytes", node.effort.sram_bytes},
+          {"energy_uj", microjoules(node.effort, run)},
+          {"time", describe_time(node.time)},
           {"bound", or_null(bound_of(node, run))},
           {"cosine", or_null(node.cosine)}};
 }
@@ -79,22 +132,22 @@ Json describe_quality(const NetworkRun& run) {
 }  // namespace
 
 Json describe_run(const NetworkRun& run) {
-  Cycles cycles = 0;
-  int64_t dram_bytes = 0;
+  const Cycles cycles = run.cycles();
+  const Effort effort = run.effort();
+  Cycles launch_cycles = 0;
   std::map<std::string, Cycles> busy_cycles;
   Json subgraphs = Json::array();
   for (const sim::Activity& job : run.jobs) {
-    cycles += job.cycles;
-    dram_bytes += job.dram_bytes;
-    subgraphs.push_back({{"cycles", job.cycles}, {"dram_bytes", job.dram_bytes}});
+    launch_cycles += job.launch_cycles;
+    subgraphs.push_back({{"cycles", job.cycles},
+                         {"launch_cycles", job.launch_cycles},
+                         {"dram_bytes", job.dram_bytes}});
     for (const auto& [name, unit] : job.units) {
       busy_cycles[name] += unit.busy_cycles;
     }
   }
-  int64_t macs = 0;
   Json nodes = Json::array();
   for (const NodeResult& node : run.nodes) {
-    macs += node.macs;
     nodes.push_back(describe_node(node, run));
   }
   Json outputs = Json::array();
@@ -117,12 +170,19 @@ Json describe_run(const NetworkRun& run) {
   }
   return {{"target", run.target},
           {"device", run.device},
+          {"model", or_null(run.model)},
+          {"settings", run.settings},
+          {"timing_version", unless_zero(run.ratings.timing_version)},
           {"cycles", cycles},
-          {"accelerator_ms", static_cast<double>(cycles) / run.ratings.clock_mhz / 1000},
+          {"launch_cycles", launch_cycles},
+          {"accelerator_ms", run.milliseconds()},
           {"host_seconds", run.timing_only ? Json() : Json(run.host_seconds)},
-          {"macs", macs},
-          {"utilisation", utilisation(macs, cycles, run.ratings)},
-          {"dram_bytes", dram_bytes},
+          {"macs", effort.macs},
+          {"utilisation", utilisation(effort.macs, cycles, run.ratings)},
+          {"dram_bytes", effort.dram_bytes},
+          {"sram_bytes", effort.sram_bytes},
+          {"energy_uj", microjoules(effort, run)},
+          {"energy_parts_uj", describe_energy(run)},
           {"bit_exact", run.timing_only ? Json() : Json(run.mismatches.empty())},
           {"mismatches", run.mismatches},
           {"calibration", or_null(run.calibration)},
@@ -136,7 +196,10 @@ Json describe_run(const NetworkRun& run) {
           {"peak",
            {{"clock_mhz", run.ratings.clock_mhz},
             {"macs_per_cycle", run.ratings.macs_per_cycle},
-            {"dram_bytes_per_cycle", run.ratings.dram_bytes_per_cycle}}},
+            {"dram_bytes_per_cycle", run.ratings.dram_bytes_per_cycle},
+            {"sram_bytes_per_cycle", unless_zero(run.ratings.sram_bytes_per_cycle)},
+            {"sram_capacity", unless_zero(run.ratings.sram_capacity)}}},
+          {"units", describe_units(run)},
           {"busy_cycles", busy_cycles},
           {"subgraphs", subgraphs},
           {"conversions", conversions},

@@ -5,11 +5,11 @@
 #include <nlohmann/json.hpp>
 
 #include "networks/inputs/user_options.h"
+#include "reports/chart_page.h"
+#include "reports/simulation_charts.h"
 #include "reports/table.h"
 
 namespace opsweep {
-
-std::map<std::string, std::string_view> report_page_files();
 
 namespace {
 
@@ -49,38 +49,33 @@ std::string lines(const std::vector<std::string>& notes) {
   return text;
 }
 
-/// For each unit, its commands as [start, end, node], with those that a page cannot tell apart
-/// joined.
-Json describe_timeline(const NetworkRun& run, Cycles total) {
-  const Cycles unseen_gap = total / 20'000;
-  Json names = Json::array();
-  std::map<uint8_t, Json> tracks;
-  Cycles origin = 0;
-  for (const sim::Activity& job : run.jobs) {
-    for (const auto& [name, unit] : job.units) {
-      Json& track = tracks[unit.queue];
-      track["name"] = name;
-      Json& spans = track.emplace("spans", Json::array()).first.value();
-      for (const sim::CommandSpan& span : unit.spans) {
-        const size_t node = names.size() + span.node;
-        if (!spans.empty() && spans.back()[2] == node &&
-            origin + span.start - spans.back()[1].get<Cycles>() <= unseen_gap) {
-          spans.back()[1] = origin + span.end;
-        } else {
-          spans.push_back({origin + span.start, origin + span.end, node});
-        }
-      }
+/// Each unit's share of the time at work, and waiting for each thing. Empty if the device does not
+/// tell.
+std::string units_text(const Json& run) {
+  Table table{{{"unit", "busy", "for weights", "for inputs", "for a buffer", "for the bus",
+                "for SRAM", "idle"}}};
+  for (const auto& [name, time] : run["units"].items()) {
+    std::vector<std::string>& row = table.rows.emplace_back(1, name);
+    const double percent = 100 / run["cycles"].get<double>();
+    for (const char* part : sim::TimeSplit::names) {
+      row.push_back(cell(time[part], "{:.0f}%", percent));
     }
-    for (const sim::NodeActivity& node : job.nodes) {
-      names.push_back(node.name);
-    }
-    origin += job.cycles;
+    row.push_back(cell(time["idle"], "{:.0f}%", percent));
   }
-  Json units = Json::array();
-  for (auto& [queue, track] : tracks) {
-    units.push_back(std::move(track));
+  return table.rows.size() == 1 ? "" : table.plain() + '\n';
+}
+
+std::string effort_text(const Json& run) {
+  std::string text = fmt::format("{} million MACs", cell(run["macs"], "{:.2f}", 1e-6));
+  if (run["sram_bytes"] != 0) {
+    text += fmt::format(", {} MB of SRAM traffic", cell(run["sram_bytes"], "{:.2f}", 1e-6));
   }
-  return {{"names", names}, {"units", units}};
+  if (const Json& parts = run["energy_parts_uj"]; !parts.is_null()) {
+    text += fmt::format("; {} uJ: {} in MACs, {} in SRAM, {} in DRAM",
+                        cell(run["energy_uj"], "{:.1f}"), cell(parts["macs"], "{:.1f}"),
+                        cell(parts["sram"], "{:.1f}"), cell(parts["dram"], "{:.1f}"));
+  }
+  return text + '\n';
 }
 
 std::string quality_line(const NetworkRun& run, const OutputResult& worst) {
@@ -220,7 +215,13 @@ std::string simulation_text(const NetworkRun& run) {
                             cell(node["bound"]), cell(node["cosine"], "{:.4f}"), plan.reason});
     }
   }
-  std::string text = nodes.plain() + '\n';
+  for (size_t i = 0; i < run.jobs.size(); ++i) {
+    if (const Cycles launch = run.jobs[i].launch_cycles; launch > 0) {
+      nodes.rows.push_back({"(launch)", "", "", std::to_string(i), "", std::to_string(launch), "",
+                            "", "", "", "the runtime's time before the subgraph starts"});
+    }
+  }
+  std::string text = nodes.plain() + '\n' + units_text(json);
   if (!run.timing_only) {
     Table outputs{{{"output", "cosine", "against the reference"}}};
     for (const Json& output : json["outputs"]) {
@@ -239,6 +240,7 @@ std::string simulation_text(const NetworkRun& run) {
                   json["cycles"].dump(), run.device, cell(json["accelerator_ms"], "{:.3f}"),
                   json["utilisation"].is_null() ? "0%" : cell(json["utilisation"], "{:.0f}%", 100),
                   cell(json["dram_bytes"], "{:.2f}", 1e-6));
+  text += effort_text(json);
   if (!run.calibration.empty()) {
     text += fmt::format("Calibration: {}.\n", run.calibration);
   }
@@ -247,12 +249,10 @@ std::string simulation_text(const NetworkRun& run) {
 
 std::string simulation_page(const NetworkRun& run) {
   Json json = describe_run(run);
-  json["timeline"] = describe_timeline(run, json["cycles"]);
+  json["timeline"] = describe_timeline(run);
+  json["sram_use"] = describe_sram_use(run);
   json["conclusion"] = conclusion_of(run);
-  const auto files = report_page_files();
-  return fmt::format(
-      fmt::runtime(files.at("simulation.html")), fmt::arg("style", files.at("simulation.css")),
-      fmt::arg("script", files.at("simulation.js")), fmt::arg("run", script_safe(json)));
+  return chart_page("simulation", json);
 }
 
 }  // namespace opsweep

@@ -37,7 +37,10 @@ std::string perfetto_trace(std::span<const sim::Activity> jobs, const sim::Ratin
   Cycles origin = 0;
   for (const sim::Activity& job : jobs) {
     std::vector<std::string> names;
-    Cycles start = origin;
+    if (job.launch_cycles > 0) {
+      add_slice(node_track, to_text("(launch)"), origin, origin + job.launch_cycles, 0);
+    }
+    Cycles start = origin + job.launch_cycles;
     for (const sim::NodeActivity& node : job.nodes) {
       names.push_back(to_text(node.name));
       if (node.cycles > 0) {

@@ -6,7 +6,8 @@ namespace opsweep::sim {
 
 Accelerator::Accelerator(const Design& design)
     : sram_("sram", design.memory.sram_bytes),
-      bus_("bus", design.memory.dram_bytes_per_cycle),
+      sram_ports_(design.memory.sram_bytes_per_cycle),
+      bus_("bus", design.memory.dram()),
       load_("load", Dma::Direction::load, design.memory),
       store_("store", Dma::Direction::store, design.memory),
       prefetch_("prefetch", Dma::Direction::load, design.memory),
@@ -14,6 +15,7 @@ Accelerator::Accelerator(const Design& design)
       sequencer_("sequencer", units(), bus_, design.memory, design.product) {
   for (const auto& [queue, unit] : units()) {
     unit->sram.bind(sram_.socket);
+    unit->share(sram_ports_, bus_);
     if (Initiator* port = unit->bus_port()) {
       port->bind(bus_.socket);
     }
@@ -31,6 +33,7 @@ std::map<uint8_t, Unit*> Accelerator::units() {
 
 void Accelerator::begin_job(Fidelity fidelity) {
   sram_.wipe();
+  bus_.forget_direction();
   job_start_ = now();
   bytes_before_ = bus_.bytes_carried();
   for (const auto& [queue, unit] : units()) {
@@ -44,6 +47,9 @@ Activity Accelerator::end_job() {
   for (const auto& [queue, unit] : units()) {
     UnitActivity& record = activity.units[unit->basename()] = unit->end_job();
     record.queue = queue;
+    for (const CommandSpan& span : record.spans) {
+      activity.sram_bytes += span.sram_bytes;
+    }
   }
   return activity;
 }

@@ -4,6 +4,7 @@
 #include "sim/dma.h"
 #include "sim/memory.h"
 #include "sim/sequencer.h"
+#include "sim/sram_ports.h"
 
 namespace opsweep::sim {
 
@@ -27,6 +28,7 @@ class Accelerator {
   std::map<uint8_t, Unit*> units();
 
   Memory sram_;
+  SramPorts sram_ports_;
   Bus bus_;
   Dma load_;
   Dma store_;

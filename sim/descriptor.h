@@ -17,6 +17,10 @@ constexpr uint8_t store_queue = 1;
 /// Loads constants ahead of their use.
 constexpr uint8_t prefetch_queue = max_queues - 1;
 constexpr size_t queue_depth = 64;
+/// The descriptors that the sequencer fetches at a time.
+constexpr size_t fetch_length = 16;
+/// How many loads of constants may run ahead. A full queue would hold up the descriptors behind it.
+constexpr size_t prefetch_depth = queue_depth - fetch_length;
 
 constexpr bool is_dma_queue(uint8_t queue) {
   return queue == load_queue || queue == store_queue || queue == prefetch_queue;
@@ -70,7 +74,11 @@ struct Transfer {
   /// Nested loops around the run, outermost first.
   std::array<uint32_t, levels> counts{1, 1, 1, 1, 1};
   std::array<int64_t, levels> strides{};
+  /// For a rolling buffer in the SRAM window: addresses from this one on lie so many bytes lower.
+  uint32_t wrap_address = 0;
+  uint32_t wrap_bytes = 0;
 
+  bool is_within_sram() const { return dram_address >= sram_window; }
   int64_t runs() const {
     int64_t runs = 1;
     for (const uint32_t count : counts) {

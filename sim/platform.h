@@ -7,6 +7,7 @@
 
 #include "sim/activity.h"
 #include "sim/descriptor.h"
+#include "sim/dram.h"
 #include "sim/faults.h"
 #include "sim/register_map.h"
 
@@ -18,9 +19,16 @@ struct MemorySystem {
   int64_t sram_bytes;
   double dram_bytes_per_cycle;
   Cycles dram_latency;
-  /// The rate of a DMA transfer from one part of SRAM to another.
+  /// Read and written, by all units together.
   int64_t sram_bytes_per_cycle = 256;
   ActiveFault fault;
+  int64_t dram_burst_bytes = DramTiming().burst_bytes;
+  Cycles dram_row_miss = 0;
+  Cycles dram_turnaround = 0;
+
+  DramTiming dram() const {
+    return {dram_bytes_per_cycle, dram_burst_bytes, dram_row_miss, dram_turnaround};
+  }
 };
 
 /// What an accelerator is made of.

@@ -20,7 +20,7 @@ namespace opsweep::sim {
 /// finish, since a transaction cannot be withdrawn. After an error the interrupt then rises.
 class Sequencer : public RegisterFile {
  public:
-  static constexpr size_t descriptors_per_fetch = 16;
+  static constexpr size_t descriptors_per_fetch = fetch_length;
 
   /// It fetches over `dram_bus`, and counts all the traffic there.
   Sequencer(const sc_core::sc_module_name& name, const std::map<uint8_t, Unit*>& units,

@@ -1,12 +1,17 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "sim/activity.h"
 #include "sim/descriptor.h"
 #include "sim/sockets.h"
+#include "sim/work.h"
 
 namespace opsweep::sim {
+
+class Bus;
+class SramPorts;
 
 /// A block that executes descriptors. Writing one to its socket blocks until it is done.
 class Unit : public Target {
@@ -15,6 +20,10 @@ class Unit : public Target {
 
   /// For a unit that reaches DRAM itself: the socket that the platform binds to the bus.
   virtual Initiator* bus_port() { return nullptr; }
+
+  /// From now on it contends for SRAM's bandwidth, and counts its use of this bus. Alone, it has
+  /// all the bandwidth that it asks for.
+  void share(SramPorts& ports, const Bus& bus);
 
   void begin_job(bool timing_only);
   /// What it has done since begin_job.
@@ -28,8 +37,11 @@ class Unit : public Target {
 
   /// The job has no data: the unit must take the same time, and touch no memory.
   bool timing_only() const { return timing_only_; }
-  /// Charges traffic to the running command.
-  void count_dram_bytes(int64_t bytes) { activity_.spans.back().dram_bytes += bytes; }
+  /// Waits for `unhindered`, or longer if SRAM cannot move the bytes in that time.
+  void use_sram(int64_t bytes, const sc_core::sc_time& unhindered);
+  /// Takes one turn on the bus, and waits until it is over. `send` adds its accesses' time to the
+  /// delay that it is given. Meanwhile so many bytes enter or leave SRAM.
+  void use_bus(int64_t sram_bytes, const std::function<void(sc_core::sc_time&)>& send);
 
  private:
   Response transport(Payload& payload, sc_core::sc_time& delay) override;
@@ -37,6 +49,11 @@ class Unit : public Target {
   bool timing_only_ = false;
   Cycles job_start_ = 0;
   UnitActivity activity_;
+  SramPorts* ports_ = nullptr;
+  const Bus* bus_ = nullptr;
+  /// Of the running command.
+  sc_core::sc_time bus_wait_;
+  sc_core::sc_time sram_wait_;
 };
 
 /// A unit that reads its operands as a command starts and writes its result as it ends, so a
@@ -45,7 +62,8 @@ class ComputeUnit : public Unit {
  protected:
   using Unit::Unit;
 
-  virtual Cycles duration(const Descriptor& descriptor) const = 0;
+  /// It is asked after `compute`.
+  virtual Work work(const Descriptor& descriptor) const = 0;
   /// Fills `result` and returns its address in SRAM.
   virtual uint32_t compute(const Descriptor& descriptor, std::vector<std::byte>& result) = 0;
 

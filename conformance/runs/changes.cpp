@@ -1,6 +1,7 @@
 #include "conformance/runs/changes.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <sstream>
 
@@ -108,6 +109,9 @@ bool Change::is_newly_skipped() const {
 }
 
 Changes changes_between(const StoredRun& before, const StoredRun& after, double cycle_threshold) {
+  if (!cycles_are_comparable(before.summary, after.summary)) {
+    cycle_threshold = INFINITY;
+  }
   Changes changes;
   ResultIndex earlier(before.folder);
   const std::map<std::string, CaseState> carried = states_before_left(before);

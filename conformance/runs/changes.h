@@ -42,7 +42,8 @@ struct Change {
 
 using Changes = std::vector<Change>;
 
-/// Sorted by kind. A case is slower if its cycles grew by more than `cycle_threshold` per cent.
+/// Sorted by kind. A case is slower if its cycles grew by more than `cycle_threshold` per cent
+/// within one timing version.
 Changes changes_between(const StoredRun& before, const StoredRun& after, double cycle_threshold);
 
 Json describe_change(const Change& change);

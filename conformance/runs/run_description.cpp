@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/version.h"
+#include "sim/work.h"
 
 namespace opsweep {
 namespace {
@@ -38,11 +39,19 @@ Json traits_of_model(const std::optional<ModelSource>& model) {
   return words;
 }
 
+/// Nothing for a device that is not ours, whose cycles are its own affair.
+std::optional<int> timing_version_of(const RunDescription& run) {
+  const DeviceKind* kind = device_kinds().find(run.device.kind());
+  const bool is_of_first_release = !run.timing_version && kind != nullptr && kind->built_in;
+  return is_of_first_release ? 1 : run.timing_version;
+}
+
 Traits deciding_traits(const RunDescription& run) {
   return {{"opsweep version", run.version},
           {"target", run.target},
           {"target digest", run.provenance.digest},
           {"device", run.device.name},
+          {"timing version", timing_version_of(run).value_or(0)},
           {"--set", run.device.settings},
           {"fault", text_or_null(run.device.fault)},
           {"reference", text_or_null(run.device.reference)},
@@ -112,7 +121,9 @@ RunDescription describe_run(const Target& target, const SweepOptions& options, P
           .provenance = provenance_of(target),
           .tolerance = target.tolerance,
           .budget = options.budget,
-          .repeat = options.repeat};
+          .repeat = options.repeat,
+          .timing_version =
+              kind_of(options.device).built_in ? std::optional(sim::timing_version) : std::nullopt};
 }
 
 std::string difference_between(const RunDescription& run, const RunDescription& other) {
@@ -121,10 +132,24 @@ std::string difference_between(const RunDescription& run, const RunDescription& 
   return differences.empty() ? "" : differences.front().text;
 }
 
+bool cycles_are_comparable(const RunDescription& earlier, const RunDescription& run) {
+  const std::optional<int> before = timing_version_of(earlier);
+  const std::optional<int> after = timing_version_of(run);
+  return !before || !after || before == after;
+}
+
 std::vector<RunDifference> differences_from_baseline(const RunDescription& earlier,
                                                      const RunDescription& run) {
-  return differences_in(circumstances(earlier), circumstances(run),
-                        [](const Json& value) { return value.empty() ? "none" : to_text(value); });
+  std::vector<RunDifference> differences =
+      differences_in(circumstances(earlier), circumstances(run),
+                     [](const Json& value) { return value.empty() ? "none" : to_text(value); });
+  if (!cycles_are_comparable(earlier, run)) {
+    differences.push_back(
+        {"timing version (cycles were not compared)",
+         fmt::format("its timing version is {}, not {}, so cycles were not compared",
+                     timing_version_of(earlier).value(), timing_version_of(run).value())});
+  }
+  return differences;
 }
 
 }  // namespace opsweep

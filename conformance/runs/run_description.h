@@ -56,6 +56,8 @@ struct RunDescription {
   int repeat = 1;
   /// Of `selection.model`.
   std::optional<ModelNotes> model_notes;
+  /// Of a built-in model's cycles. The first release did not record it.
+  std::optional<int> timing_version;
 
   /// "x5 on bpu"
   std::string subject() const { return target + " on " + device.name; }
@@ -81,6 +83,8 @@ struct RunDifference {
 /// How two runs differ in anything that decides their results, but for the shard's number. Empty if
 /// they do not.
 std::string difference_between(const RunDescription& run, const RunDescription& other);
+/// False if the two ran on built-in models whose timing rules differ.
+bool cycles_are_comparable(const RunDescription& earlier, const RunDescription& run);
 /// In the seed, the device or the tolerance, which a reader of the changes between the two must
 /// know of.
 std::vector<RunDifference> differences_from_baseline(const RunDescription& earlier,

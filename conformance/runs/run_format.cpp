@@ -149,6 +149,7 @@ void list_fields(auto& field, RunDescription& run) {
   field(unless_empty("interruptions"), run.interruptions);
   field(unless_empty("budget"), run.budget);
   field(added_later("repeat"), run.repeat);
+  field(unless_empty("timing_version"), run.timing_version);
 }
 
 void list_fields(auto& field, VerdictCounts& counts) {

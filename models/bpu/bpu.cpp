@@ -2,7 +2,10 @@
 
 #include "models/bpu/driver/lowering.h"
 #include "models/bpu/driver/views.h"
+#include "models/bpu/timing.h"
 #include "sim/driver/encodings.h"
+#include "sim/driver/search.h"
+#include "sim/memory_settings.h"
 
 namespace opsweep::bpu {
 
@@ -36,13 +39,17 @@ bool Bpu::lowers(std::string_view op) {
 
 std::unique_ptr<sim::Program> Bpu::lower(const Graph& graph,
                                          std::span<const Node* const> nodes) const {
-  auto job = std::make_unique<Job>(graph, nodes, config_);
-  while (const Node* node = job->next()) {
-    if (const NodeView view(graph, *node); !lower_as_view(view, *job)) {
-      lowerings().find(node->op)->lower(view, *job);
+  const sim::Machine machine{sim::memory_of(config_), Config::least_sram_kib * 1024,
+                             [&](auto& command) { return work_of(command, config_); }};
+  return sim::fastest_program(machine, [&](const sim::Tiling& tiling) {
+    auto job = std::make_unique<Job>(graph, nodes, config_, tiling);
+    while (const Node* node = job->next()) {
+      if (const NodeView view(graph, *node); !lower_as_view(view, *job)) {
+        lowerings().find(node->op)->lower(view, *job);
+      }
     }
-  }
-  return job;
+    return job;
+  });
 }
 
 sim::Activity Bpu::run(Graph& graph, std::span<const Node* const> nodes) {
@@ -50,8 +57,14 @@ sim::Activity Bpu::run(Graph& graph, std::span<const Node* const> nodes) {
 }
 
 sim::Ratings Bpu::ratings() const {
-  return {config_.clock_mhz, static_cast<double>(config_.macs_per_cycle()),
-          config_.dram_bytes_per_cycle(), "conv", config_.launch_cycles};
+  return {config_.clock_mhz,
+          static_cast<double>(config_.macs_per_cycle()),
+          config_.dram_bytes_per_cycle(),
+          "conv",
+          config_.launch_cycles,
+          config_.sram_kib * 1024,
+          static_cast<double>(config_.sram_bytes_per_cycle),
+          sim::timing_version};
 }
 
 }  // namespace opsweep::bpu

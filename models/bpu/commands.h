@@ -1,7 +1,8 @@
 #pragma once
 
 // The BPU's command set: all that the driver and the units know of each other. Operands are dense
-// arrays of signed integers in SRAM, with the last dimension innermost.
+// arrays of signed integers in SRAM, with the last dimension innermost. A command's `addresses()`
+// are its fields that point into SRAM, which the scheduler fills in.
 
 #include <array>
 #include <cstddef>
@@ -81,6 +82,10 @@ struct ConvCommand {
   /// The final clamp: a Relu or a Clip.
   int32_t low = INT32_MIN;
   int32_t high = INT32_MAX;
+
+  auto addresses() const {
+    return std::array{&input, &weights, &parameters, &partial, &residual, &output};
+  }
 };
 
 enum class Reduction : uint8_t { maximum, sum };
@@ -101,6 +106,8 @@ struct PoolCommand {
   std::array<int32_t, 2> counted_columns{};
   Scale scale;
   Reduction reduction = Reduction::maximum;
+
+  auto addresses() const { return std::array{&input.address, &output.address}; }
 };
 
 /// Reduces [outer, length, inner] to [outer, inner], starting from `partial` if it is given.
@@ -117,6 +124,8 @@ struct ReduceCommand {
   uint32_t divisor = 1;
   Scale scale;
   Reduction reduction = Reduction::sum;
+
+  auto addresses() const { return std::array{&input.address, &partial.address, &output.address}; }
 };
 
 /// What a ranking writes. A key is a 16-bit value above a 16-bit index, coded so that the better
@@ -146,6 +155,10 @@ struct RankCommand {
   bool smallest = false;
   /// Among equal values.
   bool last_wins = false;
+
+  auto addresses() const {
+    return std::array{&input.address, &best.address, &earlier.address, &output.address};
+  }
 };
 
 enum class Combination : uint8_t {
@@ -183,6 +196,8 @@ struct ElementwiseCommand {
   int32_t low = INT32_MIN;
   int32_t high = INT32_MAX;
   Combination combination = Combination::blend;
+
+  auto addresses() const { return std::array{&a.address, &b.address, &output.address}; }
 };
 
 /// Looks each element up in a table of 32-bit knots, 2^segment_bits codes apart.
@@ -204,6 +219,8 @@ struct LutCommand {
   /// Shifts the input's magnitude until its leading one is bit 20, and the result right by that
   /// one's position. The result takes the input's sign, and zero gives the highest value.
   bool normalise = false;
+
+  auto addresses() const { return std::array{&input.address, &output.address, &table}; }
 };
 
 /// Reads its input through nested strided loops, rescales, and writes it densely.
@@ -218,6 +235,8 @@ struct PermuteCommand {
   /// In elements.
   std::array<uint32_t, levels> strides{};
   Scale scale;
+
+  auto addresses() const { return std::array{&input.address, &output.address}; }
 };
 
 /// A record of a resize's table: the two inputs that an output row or column blends.
@@ -252,6 +271,10 @@ struct ResizeCommand {
   Scale scale;
   int32_t outside = 0;
   bool interpolates = false;
+
+  auto addresses() const {
+    return std::array{&input.address, &output.address, &rows.table, &columns.table};
+  }
 };
 
 /// Picks [outer, count, inner] from [outer, length, inner], a stretch of a longer axis. Where an
@@ -274,6 +297,10 @@ struct GatherCommand {
   Scale scale;
   /// The indices are [outer, count, inner], not [count].
   bool index_for_each_element = false;
+
+  auto addresses() const {
+    return std::array{&input.address, &indices.address, &partial.address, &output.address};
+  }
 };
 
 /// Samples [rows, columns, channels], a band of an image, at [points, 2] coordinates (x, then y).
@@ -304,6 +331,10 @@ struct SampleCommand {
   bool interpolates = false;
   /// A point outside the image moves to its border. Otherwise the outside is zero.
   bool clamps = false;
+
+  auto addresses() const {
+    return std::array{&input.address, &grid.address, &partial.address, &output.address};
+  }
 };
 
 }  // namespace opsweep::bpu

@@ -8,15 +8,21 @@ namespace opsweep::bpu {
 
 /// The model's physical parameters. They change cycles and never values.
 struct Config {
+  /// The least at which the largest averaging window still fits one buffer.
+  static constexpr int64_t least_sram_kib = 96;
+
   double clock_mhz = 1000;
   int64_t sram_kib = 3072;
-  /// The part of SRAM that weights are loaded into.
+  /// It has no effect, since the scheduler divides SRAM by cost. The first release had it.
   double weight_share = 0.4;
   /// DRAM bandwidth, in gigabytes a second.
-  double bandwidth_gbps = 9.6;
+  double bandwidth_gbps = 6.2;
   Cycles dram_latency = 100;
-  /// The rate of a transfer between a tile buffer and an activation that stays in SRAM.
-  int64_t sram_bytes_per_cycle = 256;
+  /// The parts of opening a row, and of turning between reads and writes, that nothing hides.
+  Cycles dram_row_miss = 16;
+  Cycles dram_turnaround = 12;
+  /// Read and written, by all units together.
+  int64_t sram_bytes_per_cycle = 232;
   /// In one cycle the MAC array takes this many input channels and output channels, for a block of
   /// so many rows and columns of pixels.
   int64_t array_inputs = 8;
@@ -30,7 +36,7 @@ struct Config {
   /// Cycles to decode a command and fill a unit's pipeline.
   Cycles pipeline_cycles = 16;
   /// What the runtime spends on each subgraph of a network. A sweep's cases leave it out.
-  Cycles launch_cycles = 140'000;
+  Cycles launch_cycles = 0;
 
   /// The driver also takes what the vendor's tool does, beyond its list.
   bool admits_more = false;

@@ -116,6 +116,10 @@ struct ArrayCommand {
   }
   int64_t pixels() const { return int64_t{images} * rows.outputs * columns.outputs; }
   int64_t terms() const { return int64_t{channels} * rows.taps * columns.taps; }
+
+  auto addresses() const {
+    return std::array{&input, &weights, &bias, &scales, &partial_sums, &output};
+  }
 };
 
 // The vector unit
@@ -211,6 +215,8 @@ struct VectorCommand {
     uint32_t address = 0;
     /// In elements.
     std::array<uint16_t, levels> strides{};
+    /// Of an element; 0 if there is no such stream.
+    uint8_t width = 0;
   };
 
   std::array<Stream, most_streams> streams{};
@@ -225,9 +231,22 @@ struct VectorCommand {
   uint8_t step_issues = 0;
   uint8_t final_issues = 0;
   /// The fold starts from `states`.
-  bool resumes = false;
+  bool resumes : 1 = false;
   /// The output gets results, and not the fold's states.
-  bool finishes = true;
+  bool finishes : 1 = true;
+  /// Of what it writes for each lane.
+  uint8_t output_width = 0;
+
+  auto addresses() const {
+    return std::array{&streams[0].address,
+                      &streams[1].address,
+                      &streams[2].address,
+                      &streams[3].address,
+                      &program,
+                      &table,
+                      &states,
+                      &output};
+  }
 };
 
 // The scalar core

@@ -1,5 +1,7 @@
 #include "models/npu/config.h"
 
+#include "sim/memory_settings.h"
+
 namespace opsweep::npu {
 namespace {
 
@@ -16,17 +18,12 @@ const bool registered =
 Config Config::from(const Settings& settings, const Numerics& numerics, const std::string& fault) {
   Config config{.numerics = numerics, .fault = {"npu", fault}};
   SettingsReader reader(settings);
+  sim::read_memory_settings(reader, config);
   reader.read("array_rows", config.array_rows, 1, 1024);
   reader.read("array_columns", config.array_columns, 1, 1024);
   reader.read("vector_lanes", config.vector_lanes, 1, 65536);
   reader.read("vector_slots", config.vector_slots, 1, 64);
   reader.read("pipeline_cycles", config.pipeline_cycles, 1, 1'000'000);
-  // The least at which the longest vector program still fits one buffer.
-  reader.read("sram_kib", config.sram_kib, 48, 1 << 20);
-  reader.read("sram_bytes_per_cycle", config.sram_bytes_per_cycle, 1, 65536);
-  reader.read("clock_mhz", config.clock_mhz, 1, 100'000);
-  reader.read("bandwidth_gbps", config.bandwidth_gbps, 0.001, 10'000);
-  reader.read("dram_latency", config.dram_latency, 0, 1'000'000);
   reader.finish("npu");
   return config;
 }

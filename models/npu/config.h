@@ -33,12 +33,18 @@ struct Numerics {
 
 /// The model's parameters. Only `numerics` changes values.
 struct Config {
+  /// The least at which the longest vector program still fits one buffer.
+  static constexpr int64_t least_sram_kib = 48;
+
   double clock_mhz = 1000;
   int64_t sram_kib = 4096;
   /// DRAM bandwidth, in gigabytes a second.
   double bandwidth_gbps = 16;
   Cycles dram_latency = 100;
-  /// The rate of a transfer between a tile buffer and an activation that stays in SRAM.
+  /// The parts of opening a row, and of turning between reads and writes, that nothing hides.
+  Cycles dram_row_miss = 16;
+  Cycles dram_turnaround = 12;
+  /// Read and written, by all units together.
   int64_t sram_bytes_per_cycle = 256;
   /// A row of the array holds one term of a sum, and a column one output channel.
   int64_t array_rows = 32;

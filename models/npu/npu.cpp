@@ -3,7 +3,10 @@
 #include "core/ops/composite.h"
 #include "models/npu/driver/lowering.h"
 #include "models/npu/driver/weight_records.h"
+#include "models/npu/timing.h"
 #include "sim/driver/encodings.h"
+#include "sim/driver/search.h"
+#include "sim/memory_settings.h"
 
 namespace opsweep::npu {
 namespace {
@@ -74,11 +77,15 @@ bool Npu::lowers(std::string_view op) { return lowerings().find(op) != nullptr; 
 
 std::unique_ptr<sim::Program> Npu::lower(const Graph& graph,
                                          std::span<const Node* const> nodes) const {
-  auto job = std::make_unique<Job>(graph, nodes, config_);
-  while (const Node* node = job->next()) {
-    lowerings().find(node->op)->lower({graph, *node}, *job);
-  }
-  return job;
+  const sim::Machine machine{sim::memory_of(config_), Config::least_sram_kib * 1024,
+                             [&](auto& command) { return work_of(command, config_); }};
+  return sim::fastest_program(machine, [&](const sim::Tiling& tiling) {
+    auto job = std::make_unique<Job>(graph, nodes, config_, tiling);
+    while (const Node* node = job->next()) {
+      lowerings().find(node->op)->lower({graph, *node}, *job);
+    }
+    return job;
+  });
 }
 
 sim::Activity Npu::run(Graph& graph, std::span<const Node* const> nodes) {
@@ -89,7 +96,10 @@ sim::Ratings Npu::ratings() const {
   return {.clock_mhz = config_.clock_mhz,
           .macs_per_cycle = static_cast<double>(config_.array_rows * config_.array_columns),
           .dram_bytes_per_cycle = config_.dram_bytes_per_cycle(),
-          .product_unit = "array"};
+          .product_unit = "array",
+          .sram_capacity = config_.sram_kib * 1024,
+          .sram_bytes_per_cycle = static_cast<double>(config_.sram_bytes_per_cycle),
+          .timing_version = sim::timing_version};
 }
 
 }  // namespace opsweep::npu

@@ -7,6 +7,7 @@
 #include "core/files.h"
 #include "networks/inputs/user_model.h"
 #include "networks/inputs/user_options.h"
+#include "reports/exploration.h"
 #include "reports/trace.h"
 
 namespace opsweep {
@@ -35,15 +36,26 @@ std::string check(const py::object& model, const std::string& target, const Mode
                                             loaded, options, given["device"].cast<std::string>())));
 }
 
+/// What `simulate` and `explore` share.
+SimulationOptions simulation_of(const py::object& model, const ModelOptions& model_options,
+                                const py::kwargs& given) {
+  return {.model = model_options,
+          .samples = inputs_of(given),
+          .device = {given["device"].cast<std::string>(), given["settings"].cast<Settings>()},
+          .energy_costs = EnergyCosts::from(given["energy"].cast<Settings>()),
+          .model_name = py::isinstance<py::bytes>(model)
+                            ? ""
+                            : model.cast<std::filesystem::path>().filename().string()};
+}
+
 py::tuple simulate(const py::object& model, const std::string& target,
                    const ModelOptions& model_options, const py::kwargs& given) {
   const auto text = [&](const char* key) { return given[key].cast<std::string>(); };
-  SimulationOptions options{model_options,
-                            inputs_of(given),
-                            {text("device"), given["settings"].cast<Settings>(), text("fault")},
-                            given["timing_only"].cast<bool>(),
-                            given["min_cosine"].cast<std::optional<double>>(),
-                            given["find_overrides"].cast<std::optional<double>>()};
+  SimulationOptions options = simulation_of(model, model_options, given);
+  options.device.fault = text("fault");
+  options.timing_only = given["timing_only"].cast<bool>();
+  options.least_cosine = given["min_cosine"].cast<std::optional<double>>();
+  options.sought_cosine = given["find_overrides"].cast<std::optional<double>>();
   options.samples.calibration_folders = given["calibration"].cast<std::vector<std::string>>();
   options.samples.seed = given["seed"].cast<uint64_t>();
   normalise_first_input(options.model, given["mean"].cast<std::vector<double>>(),
@@ -67,6 +79,27 @@ py::tuple simulate(const py::object& model, const std::string& target,
   return py::make_tuple(to_text(describe_run(run)), values);
 }
 
+std::string explore(const py::object& model, const std::string& target,
+                    const ModelOptions& model_options, const py::kwargs& given) {
+  ExplorationOptions options{.simulation = simulation_of(model, model_options, given),
+                             .workers = given["jobs"].cast<std::optional<int64_t>>()};
+  using Axes = std::vector<std::pair<std::string, std::vector<std::string>>>;
+  for (const auto& [setting, values] : given["grid"].cast<Axes>()) {
+    options.grid.push_back({setting, values});
+  }
+  const Target loaded = load_target(target);
+  const Exploration exploration =
+      explore_model(graph_of(model, loaded, options.simulation.model, options.simulation.samples),
+                    loaded, options);
+  if (const auto path = given["csv"].cast<std::string>(); !path.empty()) {
+    write_file(path, exploration_csv(exploration));
+  }
+  if (const auto path = given["html"].cast<std::string>(); !path.empty()) {
+    write_file(path, exploration_page(exploration));
+  }
+  return to_text(describe_exploration(exploration));
+}
+
 void bind_network(py::module_& module) {
   py::class_<ModelOptions>(module, "ModelOptions")
       .def(py::init([](const std::string& hb_config, const InputShapes& shapes,
@@ -75,6 +108,7 @@ void bind_network(py::module_& module) {
       }));
   module.def("check", check);
   module.def("simulate", simulate);
+  module.def("explore", explore);
 }
 
 const bool registered = bindings().add({{"network", bind_network}});

@@ -4,6 +4,7 @@ from opsweep._case import Case
 from opsweep._cases import PlannedCase, cases
 from opsweep._check import check
 from opsweep._device import Device, Outcome, Refused
+from opsweep._explore import explore
 from opsweep._native import InputError
 from opsweep._native import version as __version__
 from opsweep._run import Run
@@ -21,6 +22,7 @@ __all__ = [
     "__version__",
     "cases",
     "check",
+    "explore",
     "simulate",
     "sweep",
 ]

@@ -20,6 +20,14 @@ def _as_values(values: object) -> list[str]:
     return [str(int(item) if isinstance(item, bool) else item) for item in items]
 
 
+def as_grid(grid: Grid | None) -> dict[str, list[str]]:
+    return {name: _as_values(each) for name, each in (grid or {}).items()}
+
+
+def as_settings(settings: Mapping[str, object] | None) -> dict[str, str]:
+    return {key: str(value) for key, value in (settings or {}).items()}
+
+
 def as_selection(
     ops: str | Iterable[str] | None,
     filter: str | None,
@@ -31,7 +39,6 @@ def as_selection(
 ) -> _native.Selection:
     if seed is not None and not 0 <= seed < 2**63:
         raise _native.InputError(f"seed is {seed}, not an integer from 0 to 2^63 - 1")
-    values = {name: _as_values(each) for name, each in (grid or {}).items()}
     return _native.Selection(
-        as_names(ops), filter or "", level, seed, values, os.fspath(failed_in or ""), model
+        as_names(ops), filter or "", level, seed, as_grid(grid), os.fspath(failed_in or ""), model
     )

@@ -127,6 +127,9 @@ def check(model: bytes | str, target: str, options: ModelOptions, /, **more: obj
 def simulate(
     model: bytes | str, target: str, options: ModelOptions, /, **settings: object
 ) -> tuple[str, list[NDArray[Any] | None]]: ...
+def explore(
+    model: bytes | str, target: str, options: ModelOptions, /, **settings: object
+) -> str: ...
 def serve(device: str, requests: int, replies: int, /) -> int: ...
 
 _Codes = tuple[str, list[float], int, int]

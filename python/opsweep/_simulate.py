@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from opsweep import _native
-from opsweep._arguments import StrPath
+from opsweep._arguments import StrPath, as_settings
 from opsweep._check import Inputs, Model, as_inputs, as_model, model_options
 
 
@@ -33,12 +33,14 @@ def simulate(
     scale: float | Sequence[float] = (),
     min_cosine: float | None = None,
     find_overrides: float | None = None,
+    energy: Mapping[str, float] | None = None,
 ) -> dict[str, Any]:
     """Run a model (a path, ONNX bytes or a ModelProto), and return what `simulate --json` prints.
 
     `inputs` is a file or an array for a model with one input, a .npz file, or files or arrays by
     name. Each entry of the result's "outputs" also has its "values" as an array, unless the run is
-    `timing_only`. Its "failed" is what the command's exit status says.
+    `timing_only`. Its "failed" is what the command's exit status says. `energy` gives the
+    picojoules of a "mac", an "sram_byte" and a "dram_byte".
     """
     if isinstance(calibration, Mapping):
         folders = [f"{name}={os.fspath(folder)}" for name, folder in calibration.items()]
@@ -53,7 +55,8 @@ def simulate(
         seed=seed,
         timing_only=timing_only,
         device=device or "",
-        settings={key: str(value) for key, value in (settings or {}).items()},
+        settings=as_settings(settings),
+        energy=as_settings(energy),
         fault=fault or "",
         trace=os.fspath(trace or ""),
         html=os.fspath(html or ""),

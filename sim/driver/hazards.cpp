@@ -15,7 +15,8 @@ void raise_to(Progress& after, const Progress& other) {
 
 Hazards::Uses::iterator Hazards::cut_at(int64_t address) {
   const auto next = uses_.upper_bound(address);
-  return uses_.emplace_hint(next, address, std::prev(next)->second);
+  const auto holder = std::prev(next);
+  return holder->first == address ? holder : uses_.emplace_hint(next, address, holder->second);
 }
 
 void Hazards::read(Range range, uint8_t queue, uint32_t number, Progress& after) {

@@ -9,9 +9,9 @@ namespace opsweep::sim {
 /// A program, and the nodes that are still to be lowered into it.
 class Job : public Program {
  public:
-  Job(const Graph& graph, std::span<const Node* const> nodes, int64_t sram_bytes,
-      double constant_share = usual_constant_share, ActiveFault fault = {})
-      : Program(graph, sram_bytes, constant_share, std::move(fault)),
+  Job(const Graph& graph, std::span<const Node* const> nodes, const Tiling& tiling,
+      ActiveFault fault = {})
+      : Program(graph, tiling, std::move(fault)),
         queue_(nodes.rbegin(), nodes.rend()),
         pending_(nodes.begin(), nodes.end()) {}
 

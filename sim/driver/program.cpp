@@ -1,21 +1,18 @@
-// A program is built in two stages. While a driver lowers its nodes, each array gets a *region* of
-// DRAM, and each command becomes a *step* that notes the ranges of SRAM and DRAM that it reads and
-// writes. `link` then works from those ranges alone: it drops stores that nothing reads, keeps the
-// regions that may move in SRAM, and derives each command's dependencies. Each `run` fills DRAM and
-// starts the platform on that list.
+// While a driver lowers its nodes, each array gets a *region* of DRAM, and each command becomes a
+// *step* that notes the buffers and the ranges of DRAM that it reads and writes. The scheduler
+// works from that listing alone. Each `run` fills DRAM and starts the platform on the schedule.
 
 #include "sim/driver/program.h"
 
 #include <algorithm>
-#include <array>
 
-#include "sim/driver/buffer_pool.h"
-#include "sim/driver/schedule.h"
+#include "sim/driver/accounting.h"
 
 namespace opsweep::sim {
 namespace {
 
-Range range_of(const Buffer& buffer) { return {buffer.address, buffer.address + buffer.bytes}; }
+/// Of arrays in DRAM: a line of the host's cache.
+constexpr int64_t alignment = 64;
 
 void empty_prefetches(std::vector<Descriptor>& commands) {
   for (Descriptor& command : commands) {
@@ -40,14 +37,10 @@ const Fault resident_constants(
     "A loaded program takes its constants to be in SRAM still, and does not fetch them again.",
     {.reach = Reach::repetition});
 
-Program::Program(const Graph& graph, int64_t sram_bytes, double constant_share, ActiveFault fault)
-    : graph_(graph),
-      fault_(std::move(fault)),
-      buffers_(std::make_unique<BufferPool>(sram_bytes, constant_share)) {}
+Program::Program(const Graph& graph, const Tiling& tiling, ActiveFault fault)
+    : graph_(graph), fault_(std::move(fault)), tiling_(tiling) {}
 
 Program::~Program() = default;
-
-int64_t Program::buffer_bytes() const { return buffers_->buffer_bytes(); }
 
 void Program::begin_node(const Node& node) {
   nodes_.push_back({.name = node.name});
@@ -59,13 +52,15 @@ void Program::join_node(const Node& node) {
   lowered_.insert(&node);
 }
 
-Region& Program::region_of(const View& view) { return regions_[region_at(regions_, view.address)]; }
+Region& Program::region_of(const View& view) {
+  return listing_.regions[region_at(listing_.regions, view.address)];
+}
 
 View Program::scratch(int width, const Shape& shape, const std::optional<AxisOrder>& order) {
   const AxisOrder usual = shape.size() == 4 ? AxisOrder{0, 2, 3, 1} : row_major(shape.size());
   View view = View::dense(dram_bytes_, width, shape, order.value_or(usual));
   dram_bytes_ += align_up(std::max<int64_t>(view.bytes(), 1), alignment);
-  regions_.push_back({{view.address, dram_bytes_}});
+  listing_.regions.push_back({{view.address, dram_bytes_}});
   return view;
 }
 
@@ -81,8 +76,8 @@ View Program::input(const NodeView& node, size_t index, const std::optional<Axis
   }
   if (!inputs_.contains(name)) {
     inputs_[name] = place(name, node.is_constant(index) ? order : std::nullopt);
-    regions_.back().movable = false;
-    regions_.back().constant = node.is_constant(index);
+    listing_.regions.back().movable = false;
+    listing_.regions.back().constant = node.is_constant(index);
   }
   return inputs_.at(name);
 }
@@ -102,39 +97,33 @@ void Program::alias(const NodeView& node, size_t index, const View& view) {
 View Program::upload(std::span<const std::byte> bytes, int width) {
   View view = scratch(width, {std::ssize(bytes) / width});
   tables_[view.address].assign(bytes.begin(), bytes.end());
-  regions_.back().movable = false;
-  regions_.back().constant = true;
+  listing_.regions.back().movable = false;
+  listing_.regions.back().constant = true;
   return view;
 }
 
-Buffer Program::allocate(int width, int64_t elements) {
-  return buffers_->allocate(width, elements);
+Buffer Program::add_buffer(int width, int64_t elements, bool holds_constants) {
+  const int64_t bytes = width * elements;
+  if (bytes > (holds_constants ? tiling_.constant_bytes : tiling_.tile_bytes)) {
+    throw Error("no SRAM buffer is free for {} bytes", bytes);
+  }
+  listing_.buffers.push_back({bytes, holds_constants});
+  return {static_cast<uint32_t>(listing_.buffers.size() - 1), width, bytes};
 }
 
+Buffer Program::allocate(int width, int64_t elements) { return add_buffer(width, elements, false); }
+
 Buffer Program::load(const View& view) {
-  if (region_of(view).constant) {
-    if (const auto ahead = buffers_->allocate_in_ring(view.width, element_count(view.shape))) {
-      transfer(prefetch_queue, view, ahead->address);
-      return *ahead;
-    }
-  }
-  Buffer buffer = allocate(view.width, element_count(view.shape));
-  transfer(load_queue, view, buffer.address);
+  const bool is_constant = region_of(view).constant;
+  const Buffer buffer =
+      add_buffer(view.width, element_count(view.shape), is_constant && tiling_.constant_bytes > 0);
+  transfer(is_constant ? prefetch_queue : load_queue, view, buffer.address);
   return buffer;
 }
 
 int64_t Program::largest_load(const View& view) const {
-  const bool constant = regions_[region_at(regions_, view.address)].constant;
-  return std::max(buffer_bytes(), constant ? buffers_->largest_in_ring() : 0);
-}
-
-Buffer Program::reload(Buffer buffer, const View& view) {
-  if (view.bytes() > buffer.bytes) {
-    throw Error("{} bytes do not fit an SRAM buffer of {}", view.bytes(), buffer.bytes);
-  }
-  buffer.width = view.width;
-  transfer(region_of(view).constant ? prefetch_queue : load_queue, view, buffer.address);
-  return buffer;
+  const bool constant = listing_.regions[region_at(listing_.regions, view.address)].constant;
+  return std::max(buffer_bytes(), constant ? tiling_.constant_bytes : 0);
 }
 
 void Program::store(const Buffer& buffer, const View& view) {
@@ -144,18 +133,19 @@ void Program::store(const Buffer& buffer, const View& view) {
 
 /// A transfer copies runs of adjacent bytes under a few nested loops. A view with more axes than
 /// that is split along its outermost one.
-void Program::transfer(uint8_t queue, const View& view, uint32_t sram_address) {
+void Program::transfer(uint8_t queue, const View& view, uint32_t buffer, uint32_t offset) {
   if (view.bytes() == 0) {
     return;
   }
   View loops = view.merged();
   Transfer command{.dram_address = static_cast<uint64_t>(view.address),
-                   .sram_address = sram_address,
+                   .sram_address = offset,
                    .run_bytes = static_cast<uint32_t>(view.width)};
   const bool ends_in_run = loops.rank() > 0 && loops.strides.back() == view.width;
   if (loops.rank() > Transfer::levels + (ends_in_run ? 1 : 0)) {
     for (int64_t i = 0; i < loops.shape[0]; ++i) {
-      transfer(queue, loops.without_axis(0, i), sram_address + i * (view.bytes() / loops.shape[0]));
+      transfer(queue, loops.without_axis(0, i), buffer,
+               offset + i * (view.bytes() / loops.shape[0]));
     }
     return;
   }
@@ -169,13 +159,12 @@ void Program::transfer(uint8_t queue, const View& view, uint32_t sram_address) {
 
   Step& step = add_step(Descriptor::of(command));
   step.descriptor.queue = queue;
-  const Range buffer{sram_address, sram_address + view.bytes()};
-  if (queue == store_queue) {
-    step.sram_reads = {buffer};
-    step.dram_writes = {view.range()};
+  const bool stores = queue == store_queue;
+  step.touches = {{region_at(listing_.regions, view.address), view.range(), stores}};
+  if (stores) {
+    step.reads = {buffer};
   } else {
-    step.dram_reads = {view.range()};
-    step.sram_writes = {buffer};
+    step.written = buffer;
   }
 }
 
@@ -183,32 +172,33 @@ Step& Program::add_step(const Descriptor& descriptor) {
   if (nodes_.empty()) {
     nodes_.emplace_back();
   }
-  return steps_.emplace_back(Step{descriptor, static_cast<uint32_t>(nodes_.size() - 1)});
+  return listing_.steps.emplace_back(Step{descriptor, static_cast<uint32_t>(nodes_.size() - 1)});
 }
 
-void Program::emit(Descriptor descriptor, const std::vector<Buffer>& reads, const Buffer& written) {
+void Program::emit(const Descriptor& descriptor, uint32_t buffer_words,
+                   const std::vector<Buffer>& reads, const Buffer& written) {
   Step& step = add_step(descriptor);
+  step.buffer_words = buffer_words;
   for (const Buffer& buffer : reads) {
     if (buffer.bytes > 0) {
-      step.sram_reads.push_back(range_of(buffer));
+      step.reads.push_back(buffer.address);
     }
   }
-  step.sram_writes = {range_of(written)};
+  step.written = written.address;
 }
 
 void Program::emit_on_dram(Descriptor descriptor, const std::vector<View>& reads,
                            const std::vector<View>& writes) {
   Step& step = add_step(descriptor);
-  const auto touch = [&](const std::vector<View>& views, std::vector<Range>& ranges) {
-    for (const View& view : views) {
+  for (const std::vector<View>* views : {&reads, &writes}) {
+    for (const View& view : *views) {
       if (view.bytes() > 0) {
         region_of(view).movable = false;
-        ranges.push_back(view.range());
+        step.touches.push_back(
+            {region_at(listing_.regions, view.address), view.range(), views == &writes});
       }
     }
-  };
-  touch(reads, step.dram_reads);
-  touch(writes, step.dram_writes);
+  }
 }
 
 void Program::settle_host_arrays() {
@@ -228,38 +218,10 @@ void Program::settle_host_arrays() {
   }
 }
 
-/// Nodes overlap in time, so each is charged from the end of those before it to its own end. A unit
-/// runs its queue in order, which tells whose command each of its spans is.
-void Program::charge_nodes(Activity& activity) const {
-  activity.nodes = nodes_;
-  std::array<std::vector<uint32_t>, max_queues> owners;
-  for (const Step& step : steps_) {
-    owners[step.descriptor.queue].push_back(step.node);
-  }
-  std::vector<Cycles> ends(nodes_.size());
-  for (auto& [name, unit] : activity.units) {
-    for (size_t i = 0; i < unit.spans.size(); ++i) {
-      CommandSpan& span = unit.spans[i];
-      span.node = owners[unit.queue].at(i);
-      activity.nodes[span.node].dram_bytes += span.dram_bytes;
-      activity.nodes[span.node].busy_cycles[name] += span.end - span.start;
-      ends[span.node] = std::max(ends[span.node], span.end);
-    }
-  }
-  Cycles charged = 0;
-  for (size_t i = 0; i < ends.size(); ++i) {
-    const Cycles end = i + 1 == ends.size() ? activity.cycles : std::max(ends[i], charged);
-    activity.nodes[i].cycles = end - charged;
-    charged = end;
-  }
-}
-
-void Program::link() {
+Listing& Program::finish() {
   settle_host_arrays();
-  drop_unread_stores(steps_, regions_);
-  keep_in_sram(steps_, regions_, buffers_->activation_space(), fault_);
-  derive_dependencies(steps_);
-  commands_ = list_with_early_prefetches(steps_);
+  drop_unread_stores(listing_);
+  return listing_;
 }
 
 void Program::write_constants(const Graph& graph, std::span<std::byte> dram) const {
@@ -292,12 +254,13 @@ void Program::write_inputs(const Graph& graph, std::span<std::byte> dram) const 
   }
 }
 
-std::vector<std::byte> Program::list_with_operand_tables() const {
-  std::vector<Descriptor> commands = commands_.value();
+std::vector<std::byte> Program::list_with_operand_tables(std::vector<Descriptor> commands) const {
   std::vector<std::byte> image(commands.size() * sizeof(Descriptor));
   for (Descriptor& command : commands) {
     if (command.has_operand_table) {
       const std::vector<std::byte>& table = tables_.at(command.as<int64_t>());
+      // Aligned as it is in a job with data, so that it takes as many bursts.
+      image.resize(align_up(std::ssize(image), alignment));
       const uint64_t address = image.size();
       std::memcpy(command.body.data(), &address, sizeof address);
       image.insert(image.end(), table.begin(), table.end());
@@ -308,15 +271,15 @@ std::vector<std::byte> Program::list_with_operand_tables() const {
 }
 
 Activity Program::run(Platform& platform, Graph& graph) {
-  if (!commands_) {
-    link();
+  std::vector<Descriptor> commands;
+  for (const Command& command : schedule_.value().commands) {
+    commands.push_back(command.descriptor);
   }
-  std::vector<Descriptor>& commands = commands_.value();
   const bool has_data = std::ranges::all_of(
       inputs_, [&](const auto& input) { return graph.value(input.first).data.has_value(); });
   const int64_t list_address = has_data ? dram_bytes_ : 0;
   const std::vector<std::byte> without_data =
-      has_data ? std::vector<std::byte>() : list_with_operand_tables();
+      has_data ? std::vector<std::byte>() : list_with_operand_tables(commands);
   const std::span<const std::byte> list =
       has_data ? std::as_bytes(std::span(commands)) : std::span(without_data);
   const std::span<std::byte> dram = platform.reset(list_address + list.size());
@@ -344,13 +307,13 @@ Activity Program::run(Platform& platform, Graph& graph) {
   if (constexpr size_t gigabyte = size_t{1} << 30U; dram.size() > gigabyte) {
     platform.reset(0);  // an idle worker must not hold what a busy one needs
   }
-  charge_nodes(activity);
+  activity.nodes = nodes_;
+  account_for(activity, listing_, schedule_.value());
   return activity;
 }
 
 const Buffer& Resident::load(const View& view) {
   if (view_ != view) {
-    buffer_ = {};
     buffer_ = program_.load(view);
     view_ = view;
   }

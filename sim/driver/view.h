@@ -17,6 +17,8 @@ AxisOrder row_major(size_t rank);
 struct Range {
   int64_t begin;
   int64_t end;
+
+  int64_t size() const { return end - begin; }
 };
 
 /// Consecutive indices along one axis.

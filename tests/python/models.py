@@ -5,6 +5,13 @@ from onnx import TensorProto, helper, numpy_helper, parser
 
 from opsweep import backend
 
+# The BPU's planted faults that need tensors too large for its SRAM.
+BETWEEN_TILES = [
+    "cascade_runs_ahead_of_its_input",
+    "rolling_buffer_drops_its_halo",
+    "rolling_buffer_wraps_a_byte_late",
+]
+
 
 def model_of(nodes, inputs, constants=None, opset=11, output_type=TensorProto.FLOAT):
     """`inputs` maps names to shapes. The last node gives the output."""

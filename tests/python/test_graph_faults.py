@@ -5,6 +5,7 @@ import json
 import pytest
 
 import opsweep
+from models import BETWEEN_TILES
 
 BETWEEN_NODES = {
     "x5": [
@@ -53,6 +54,13 @@ def test_it_is_caught_and_shrinks_to_four_nodes(cli, tmp_path, target, fault, op
     shrunk = json.loads(answer.stdout)["shrunk"]
     assert shrunk["verdict"] == "fail"
     assert 2 <= len(shrunk["nodes"]) <= 4 if ops == "graphs" else shrunk["inference"] > 1
+
+
+@pytest.mark.parametrize("fault", BETWEEN_TILES)
+def test_the_nightlys_large_graphs_catch_a_fault_of_the_cascades(cli, fault):
+    selection = ["--target=x5", "--level=nightly", "--ops=graphs", "--filter=*/large_*"]
+    (found,) = json.loads(cli("faults", *selection, "--fault", fault, "--json").stdout)["faults"]
+    assert found["caught_by"].startswith("graphs/shape/large_")
 
 
 @pytest.mark.parametrize("target", BETWEEN_NODES)

@@ -5,6 +5,7 @@ import shutil
 import xml.etree.ElementTree as ET
 
 import numpy as np
+import onnx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -159,3 +160,34 @@ def test_the_simulation_page_draws_a_timeline_and_a_roofline(open_page, tmp_path
     for heading in ("Timeline", "Roofline"):
         expect(page.get_by_role("heading", name=heading)).to_be_visible()
     assert page.locator("img").count() == 0
+
+
+def test_the_simulation_page_names_its_run_and_links_rows_to_charts(open_page, tmp_path):
+    path = tmp_path / "<img src=x>.onnx"
+    onnx.save(residual_network(), path)
+    settings = {"sram_kib": 512, "launch_cycles": 900}
+    opsweep.simulate(path, "x5", settings=settings, timing_only=True, html=tmp_path / "page.html")
+    page = open_page(tmp_path / "page.html")
+    expect(page.locator("h1")).to_contain_text(path.name)
+    expect(page.locator("#settings")).to_contain_text("sram_kib=512")
+    expect(page.locator("#roofline")).to_contain_text("2,048 MACs a cycle")
+    expect(page.locator("#stalls")).to_contain_text("conv, waiting for inputs")
+    expect(page.locator("#occupancy .holds-weights")).to_be_visible()
+    expect(page.locator("#nodes tr", has_text="(launch)")).to_have_count(2)
+    page.locator('tr[data-key="conv1"]').click()
+    expect(page.locator("#roofline .picked")).to_contain_text("conv1")
+    expect(page.locator("#timeline .picked").first).to_contain_text("conv1")
+    page.locator('#roofline [data-key="conv2"]').dispatch_event("click")
+    expect(page.locator("tr.picked td").first).to_have_text("conv2")
+    assert page.locator("img").count() == 0
+
+
+def test_the_exploration_page_marks_the_best_points(open_page, tmp_path):
+    grid = {"sram_kib": [96, 512], "bandwidth_gbps": [1, 8]}
+    found = opsweep.explore(residual_network(), "x5", grid=grid, html=tmp_path / "page.html")
+    page = open_page(tmp_path / "page.html")
+    expect(page.locator("#trade-offs circle")).to_have_count(4)
+    best = sum(point["best"] for point in found["points"])
+    expect(page.locator("#trade-offs circle.best")).to_have_count(best)
+    page.locator("#points tbody tr").first.click()
+    expect(page.locator("circle.picked")).to_contain_text("sram_kib=96, bandwidth_gbps=1")

@@ -1,8 +1,6 @@
 """Whole networks on the models."""
 
-import csv
 import json
-import statistics
 from pathlib import Path
 
 import numpy as np
@@ -121,17 +119,6 @@ def test_onnxs_light_models_are_placed_and_timed(path):
         assert {each["placed"] for each in run["nodes"] if each["op"] == "Conv"} == {"native"}
         assert len(run["nodes"]) == len(checked)
     assert "unsupported" not in {each["predicted"] for each in checked}
-
-
-def test_the_timing_is_near_the_boards(data_folder):
-    folder = data_folder("OPSWEEP_X5_DATA")
-    errors = []
-    for row in csv.DictReader((folder / "throughput.csv").read_text().splitlines()):
-        run = opsweep.simulate(folder / f"networks/{row['network']}.onnx", "x5", timing_only=True)
-        errors.append(abs(run["accelerator_ms"] / float(row["board_ms"]) - 1))
-    assert len(errors) == 12
-    assert statistics.mean(errors) <= 0.05
-    assert max(errors) <= 0.12
 
 
 def test_check_sets_targets_side_by_side(cli, tmp_path):

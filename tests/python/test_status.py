@@ -387,7 +387,10 @@ def test_a_run_of_the_first_release_is_a_baseline(cli, tmp_path):
     options = {"ops": "Add", "grid": opsweep.Run(old).summary["selection"]["grid"]}
     options |= {"fault": "requantiser_rounds_half_up", "baseline": old, "out": tmp_path / "new"}
     new = opsweep.sweep(HERE.parent / "fixtures/target-1.toml", **options)
-    assert shown(new) == "passed: 2 known failures"
+    assert shown(new) == (
+        "passed: 2 known failures, "
+        "the baseline has another timing version (cycles were not compared)"
+    )
     cli("merge", old, "--baseline", new.folder, "--out", tmp_path / "merged")
 
 

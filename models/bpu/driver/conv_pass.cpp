@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "models/bpu/driver/passes.h"
 
@@ -8,8 +9,14 @@ namespace {
 constexpr int sum_width = 8;
 /// The most terms that the array's 32-bit accumulators take before they spill to the wide ones.
 constexpr int64_t terms_per_command = 1 << 16;
-/// What one more tile costs in commands and latency, as bytes of traffic.
-constexpr int64_t tile_overhead = 4096;
+/// The weights of a tile's cost, in cycles. They are not the true bandwidths, so that a job has the
+/// same tiles on faster hardware. A byte of input may come from either memory.
+constexpr double cycles_per_input_byte = 1.0 / 16;
+constexpr double cycles_per_tile = 256;
+/// In a cascade, a whole row of tiles has to be in SRAM before the next layer can begin on it.
+constexpr double cycles_per_band_byte = 1.0 / 4;
+/// Cutting the filters further than SRAM demands keeps a layer out of cascades, so it has to pay.
+constexpr double worthwhile_cut = 0.9;
 
 /// The largest size up to `extent` that fits: the whole, or a multiple of `block` if one does.
 /// Zero if none does.
@@ -49,9 +56,8 @@ struct PixelSizes {
 /// Cuts a convolution along [groups, filters, channels], and within each such tile of weights along
 /// [images, rows, columns].
 ///
-/// Every further tile of weights costs another pass over the input, so they are as large as their
-/// part of SRAM allows. A layer's first tile is prefetched while earlier layers run. The others
-/// take its place in turn, and the array waits for them.
+/// Every further tile of weights costs another pass over the input, so they are as large as a load
+/// may be, unless smaller ones leave room for much better tiles of pixels.
 class ConvTiler {
  public:
   ConvTiler(Job& job, const Convolution& conv)
@@ -67,7 +73,10 @@ class ConvTiler {
       return;
     }
     fit_filters();
-    fit_pixels();
+    choose_tiles();
+    if (!conv_.knots.empty()) {
+      knots_ = job_.load(job_.table(conv_.knots));
+    }
     const std::vector<Tile> pixel_tiles = sim::tiles_of(all_pixels_.shape(), pixel_size_.shape());
     if (splits_channels()) {
       sums_ = job_.scratch(sum_width, {all_pixels_.images, all_pixels_.rows, all_pixels_.columns,
@@ -78,7 +87,8 @@ class ConvTiler {
       const auto [groups, filters] = filter_tile.spans<2>();
       for (int64_t first = 0; first < all_filters_.channels; first += filter_size_.channels) {
         const Span channels{first, std::min(filter_size_.channels, all_filters_.channels - first)};
-        load_weights(conv_.weights.sliced(0, groups).sliced(1, filters).sliced(4, channels));
+        weights_ =
+            job_.load(conv_.weights.sliced(0, groups).sliced(1, filters).sliced(4, channels));
         for (const Tile& pixels : pixel_tiles) {
           emit_tile(pixels, filter_tile, channels);
         }
@@ -109,32 +119,82 @@ class ConvTiler {
                                     largest_fitting(all_filters_.channels, config.array_inputs,
                                                     [&](int64_t n) { return fits(1, block, n); }),
                                     config.array_inputs);
-    const int64_t filters = largest_fitting(all_filters_.filters, block,
-                                            [&](int64_t n) { return fits(1, n, channels); });
+    const int64_t filters = evened(all_filters_.filters,
+                                   largest_fitting(all_filters_.filters, block,
+                                                   [&](int64_t n) { return fits(1, n, channels); }),
+                                   block);
     const int64_t groups =
         largest_fitting(all_filters_.groups, ceil_div(config.array_outputs, filters),
                         [&](int64_t n) { return fits(n, filters, channels); });
     filter_size_ = {groups, filters, channels};
   }
 
-  int64_t input_bytes(int64_t rows, int64_t columns) const {
-    return sim::longest_input_span(conv_.rows, rows) *
-           sim::longest_input_span(conv_.columns, columns) * filter_size_.groups *
-           filter_size_.channels * conv_.input.width;
+  /// Tries the largest tile of weights, and then halves of it, by groups or else by filters.
+  void choose_tiles() {
+    const int64_t block = job_.config().array_outputs;
+    double least = INFINITY;
+    for (FilterSizes trial = filter_size_;;) {
+      const auto [pixels, cost] = fit_pixels(trial);
+      if (cost < least * worthwhile_cut) {
+        least = cost;
+        filter_size_ = trial;
+        pixel_size_ = pixels;
+      }
+      const int64_t least_groups = ceil_div(block, trial.filters);
+      if (trial.groups > least_groups) {
+        trial.groups = align_up(ceil_div(trial.groups, 2), least_groups);
+      } else if (trial.filters > block) {
+        trial.filters = align_up(ceil_div(trial.filters, 2), block);
+      } else {
+        return;
+      }
+    }
   }
 
-  /// Chooses the tile that reads the least, its halo included.
-  void fit_pixels() {
+  int64_t input_bytes(const FilterSizes& weights, int64_t rows, int64_t columns) const {
+    return sim::longest_input_span(conv_.rows, rows) *
+           sim::longest_input_span(conv_.columns, columns) * weights.groups * weights.channels *
+           conv_.input.width;
+  }
+
+  /// Of the whole convolution: the array's time with its idle lanes, and the loads with their
+  /// halos.
+  double cost_of(const FilterSizes& weights, const PixelSizes& pixels) const {
+    const Config& config = job_.config();
+    const auto blocks = [](int64_t extent, int64_t size, int64_t block) {
+      return static_cast<double>(extent / size * ceil_div(size, block) +
+                                 ceil_div(extent % size, block));
+    };
+    const auto passes = static_cast<double>(ceil_div(all_filters_.groups, weights.groups) *
+                                            ceil_div(all_filters_.filters, weights.filters) *
+                                            ceil_div(all_filters_.channels, weights.channels));
+    const auto steps = static_cast<double>(
+        all_pixels_.images * ceil_div(weights.groups * weights.filters, config.array_outputs) *
+        conv_.rows.kernel * ceil_div(conv_.columns.kernel * weights.channels, config.array_inputs));
+    const double in_array = steps * blocks(all_pixels_.rows, pixels.rows, config.array_rows) *
+                            blocks(all_pixels_.columns, pixels.columns, config.array_columns);
+    const auto tiles = static_cast<double>(ceil_div(all_pixels_.images, pixels.images) *
+                                           ceil_div(all_pixels_.rows, pixels.rows) *
+                                           ceil_div(all_pixels_.columns, pixels.columns));
+    const auto loaded =
+        static_cast<double>(pixels.images * input_bytes(weights, pixels.rows, pixels.columns));
+    const auto band = static_cast<double>(input_bytes(weights, pixels.rows, all_pixels_.columns));
+    return passes * (in_array + tiles * (cycles_per_tile + loaded * cycles_per_input_byte) +
+                     band * cycles_per_band_byte);
+  }
+
+  /// The cheapest tile of pixels for a tile of weights, and its cost: infinite if none fits.
+  std::pair<PixelSizes, double> fit_pixels(const FilterSizes& weights) const {
     const Config& config = job_.config();
     const int width = conv_.initial || splits_channels()
                           ? sum_width
                           : std::max({conv_.output.width, conv_.table_input_width,
                                       conv_.residual.value_or(View()).width});
     const auto bytes = [&](int64_t rows, int64_t columns) {
-      return std::max(input_bytes(rows, columns),
-                      rows * columns * filter_size_.groups * filter_size_.filters * width);
+      return std::max(input_bytes(weights, rows, columns),
+                      rows * columns * weights.groups * weights.filters * width);
     };
-    double least = 0;
+    std::pair<PixelSizes, double> best{{}, INFINITY};
     for (int64_t parts = 1; parts < 2 * all_pixels_.columns; parts += ceil_div(parts, 4)) {
       int64_t columns = ceil_div(all_pixels_.columns, parts);
       if (columns > config.array_columns) {
@@ -147,27 +207,16 @@ class ConvTiler {
         continue;
       }
       rows = evened(all_pixels_.rows, rows, config.array_rows);
-      const double idle = static_cast<double>(align_up(rows, config.array_rows) *
-                                              align_up(columns, config.array_columns)) /
-                          static_cast<double>(rows * columns);
-      const double cost = idle *
-                          static_cast<double>(ceil_div(all_pixels_.rows, rows) *
-                                              ceil_div(all_pixels_.columns, columns)) *
-                          static_cast<double>(input_bytes(rows, columns) + tile_overhead);
-      if (pixel_size_.rows == 0 || cost < least) {
-        least = cost;
-        pixel_size_ = {std::min(all_pixels_.images, job_.buffer_bytes() / bytes(rows, columns)),
-                       rows, columns};
+      const PixelSizes pixels{
+          std::min(all_pixels_.images, job_.buffer_bytes() / bytes(rows, columns)), rows, columns};
+      if (const double cost = cost_of(weights, pixels); cost < best.second) {
+        best = {pixels, cost};
+      }
+      if (rows == all_pixels_.rows) {
+        break;  // narrower tiles cannot be any taller
       }
     }
-  }
-
-  void load_weights(const View& tile) {
-    if (weights_.width != 0 && job_.largest_load(tile) > job_.buffer_bytes()) {
-      weights_ = job_.reload(weights_, tile);
-    } else {
-      weights_ = job_.load(tile);
-    }
+    return best;
   }
 
   void emit_tile(const Tile& pixels, const Tile& filter_tile, Span channels) {
@@ -220,9 +269,6 @@ class ConvTiler {
   }
 
   Buffer through_table(const Buffer& input) {
-    if (knots_.width == 0) {
-      knots_ = job_.load(job_.table(conv_.knots));
-    }
     LutCommand command = conv_.table;
     command.table = knots_.address;
     command.knots = conv_.knots.size();

@@ -40,6 +40,17 @@ View as_row_major(Job& job, const View& view) {
   return dense;
 }
 
+View with_runs_in(Job& job, const View& view, const AxisOrder& order) {
+  const View walked = view.permuted(order).merged();
+  const bool could_run = std::ranges::count(walked.strides, view.width) > 0;
+  if (!could_run || walked.strides.back() == view.width) {
+    return view;
+  }
+  View reordered = job.scratch(view.width, view.shape, order);
+  copy(job, view, reordered);
+  return reordered;
+}
+
 View with_contiguous_rows(Job& job, const View& view) {
   const View merged = view.merged();
   return merged.rank() == 0 || merged.strides.back() == view.width ? view : as_row_major(job, view);

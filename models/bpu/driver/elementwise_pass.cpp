@@ -49,8 +49,8 @@ void combine(Job& job, ElementwiseCommand command, const View& a, const std::opt
   const size_t rank = output.rank();
   const AxisOrder order =
       rank > ElementwiseCommand::levels ? sim::row_major(rank) : output.memory_order();
-  const View first = a.with_rank(rank).permuted(order);
-  const View second = b.value_or(a).with_rank(rank).permuted(order);
+  const View first = with_runs_in(job, a.with_rank(rank), order).permuted(order);
+  const View second = b ? with_runs_in(job, b->with_rank(rank), order).permuted(order) : first;
   const View result = output.permuted(order);
   sim::Resident resident_a(job);
   sim::Resident resident_b(job);
@@ -78,11 +78,12 @@ void fill(Job& job, int32_t code, const View& output) {
 
 void look_up(Job& job, LutCommand command, const std::vector<int32_t>& knots, const View& input,
              const View& output) {
+  const AxisOrder order = output.memory_order();
+  const View source = with_runs_in(job, input, order).permuted(order);
+  const View result = output.permuted(order);
   const Buffer table = job.load(job.table(knots));
   command.table = table.address;
   command.knots = knots.size();
-  const View source = input.permuted(output.memory_order());
-  const View result = output.permuted(output.memory_order());
   const Shape size = fit_elements(job, result.shape, std::max(source.width, result.width));
   for (const Tile& tile : sim::tiles_of(result.shape, size)) {
     command.count = element_count(tile.size);

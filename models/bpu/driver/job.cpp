@@ -37,6 +37,22 @@ View Job::output(const NodeView& node, size_t index, const std::optional<AxisOrd
   return array;
 }
 
+View Job::output_like_inputs(const NodeView& node) {
+  for (size_t i = 0; i < node.input_count(); ++i) {
+    if (node.has_input(i) && !node.is_constant(i) && node.shape(i) == node.output().shape &&
+        node.shape(i).size() <= ElementwiseCommand::levels) {
+      const View like = input(node, i);
+      // Among axes of one element the order is arbitrary, and the usual one opens outlets.
+      const View usual = like.rank() == 4 ? like.permuted(channels_last).merged() : like.merged();
+      if (usual.rank() > 0 && usual.strides.back() != like.width) {
+        return output(node, 0, like.memory_order());
+      }
+      break;
+    }
+  }
+  return output(node);
+}
+
 void Job::open_outlets(const Graph& graph, const std::vector<std::string>& parts,
                        const View& array) {
   for (const Node* reader : graph.consumers(parts[0])) {

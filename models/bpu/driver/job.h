@@ -16,14 +16,17 @@ using sim::View;
 /// Concat of channels that reads the map, so that the Concat need not read it back.
 class Job : public sim::Job {
  public:
-  Job(const Graph& graph, std::span<const Node* const> nodes, const Config& config)
-      : sim::Job(graph, nodes, config.sram_kib * 1024, config.weight_share, config.fault),
-        config_(config) {}
+  Job(const Graph& graph, std::span<const Node* const> nodes, const Config& config,
+      const sim::Tiling& tiling)
+      : sim::Job(graph, nodes, tiling, config.fault), config_(config) {}
 
   const Config& config() const { return config_; }
 
   View output(const NodeView& node, size_t index = 0,
               const std::optional<AxisOrder>& order = {}) override;
+  /// A node's first output, with its axes in the order of the first input that has its shape and is
+  /// no constant, so that an elementwise pass reads and writes both in long runs.
+  View output_like_inputs(const NodeView& node);
   void store(const Buffer& buffer, const View& view) override;
 
   /// Whether an input of a Concat is in its place already.

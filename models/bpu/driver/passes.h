@@ -13,6 +13,10 @@ void copy(Job& job, const View& from, const View& to, Scale scale = {});
 /// The view itself if its last axis is contiguous, or else a row-major copy.
 View with_contiguous_rows(Job& job, const View& view);
 
+/// The view itself if the DMA can read it in runs as it walks the axes in this order, or else a
+/// copy that lies in that order. Gathering it an element at a time would cost a burst for each.
+View with_runs_in(Job& job, const View& view, const AxisOrder& order);
+
 /// The view itself if it is dense and row-major, or else such a copy.
 View as_row_major(Job& job, const View& view);
 

@@ -8,6 +8,7 @@
 #include "models/bpu/hw/lanes.h"
 #include "models/bpu/hw/requantiser.h"
 #include "models/bpu/hw/units.h"
+#include "models/bpu/timing.h"
 
 namespace opsweep::bpu {
 
@@ -28,10 +29,11 @@ class Datapath : public sim::ComputeUnit {
   /// Narrows lanes to the operand's width, and returns its address.
   static uint32_t pack(const Lanes& lanes, Operand operand, std::vector<std::byte>& result);
 
-  /// The time to stream so many bytes through the unit's lanes.
-  Cycles streaming(int64_t bytes) const {
-    return config_.pipeline_cycles + ceil_div(bytes, config_.vector_bytes);
+  sim::Work work(const sim::Descriptor& descriptor) const override {
+    return work_of(descriptor, config_);
   }
+  /// The same with the time of a core that has just run, which may be RTL.
+  sim::Work work_with_core(const sim::Descriptor& descriptor, Cycles core_cycles) const;
 
   const Config& config() const { return config_; }
   const Requantiser& requantiser() const { return requantiser_; }

@@ -1,11 +1,11 @@
 #include "models/bpu/bpu.h"
 #include "models/bpu/hw/units.h"
+#include "sim/memory_settings.h"
 
 namespace opsweep::bpu {
 
 sim::Design design(const Config& config, const Cores& cores) {
-  return {{config.sram_kib * 1024, config.dram_bytes_per_cycle(), config.dram_latency,
-           config.sram_bytes_per_cycle, config.fault},
+  return {sim::memory_of(config),
           [=] {
             std::vector<std::unique_ptr<sim::Unit>> units;
             units.push_back(make_conv_engine(config, cores.conv(config)));

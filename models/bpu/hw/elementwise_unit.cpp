@@ -19,11 +19,6 @@ class ElementwiseUnit : public Datapath {
       : Datapath(name, config) {}
 
  private:
-  Cycles duration(const sim::Descriptor& descriptor) const override {
-    const auto c = descriptor.as<ElementwiseCommand>();
-    return streaming(element_count(loops_of(c)) * std::max({c.a.width, c.b.width, c.output.width}));
-  }
-
   uint32_t compute(const sim::Descriptor& descriptor, std::vector<std::byte>& result) override {
     const auto c = descriptor.as<ElementwiseCommand>();
     Lanes a = stream(c, c.a, c.a_repeats);

@@ -21,26 +21,6 @@ class LayoutUnit : public Datapath {
   LayoutUnit(const sc_core::sc_module_name& name, const Config& config) : Datapath(name, config) {}
 
  private:
-  Cycles duration(const sim::Descriptor& descriptor) const override {
-    if (descriptor.opcode == PermuteCommand::opcode) {
-      const auto c = descriptor.as<PermuteCommand>();
-      return streaming(element_count(loops_of(c)) * std::max(c.input.width, c.output.width));
-    }
-    if (descriptor.opcode == GatherCommand::opcode) {
-      const auto c = descriptor.as<GatherCommand>();
-      return streaming(outputs_of(c) * c.output.width) +
-             (c.index_for_each_element ? outputs_of(c) : int64_t{c.outer} * c.count);
-    }
-    if (descriptor.opcode == SampleCommand::opcode) {
-      const auto c = descriptor.as<SampleCommand>();
-      return streaming(int64_t{c.points} * c.channels * c.input.width * (c.interpolates ? 4 : 1)) +
-             c.points;
-    }
-    const auto c = descriptor.as<ResizeCommand>();
-    return streaming(element_count(pixels_of(c)) * c.channels * c.output.width *
-                     (c.interpolates ? 4 : 1));
-  }
-
   uint32_t compute(const sim::Descriptor& descriptor, std::vector<std::byte>& result) override {
     if (descriptor.opcode == PermuteCommand::opcode) {
       const auto c = descriptor.as<PermuteCommand>();

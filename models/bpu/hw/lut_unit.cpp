@@ -12,9 +12,8 @@ class LutUnit : public Datapath {
       : Datapath(name, config), core_(std::move(core)) {}
 
  private:
-  Cycles duration(const sim::Descriptor& descriptor) const override {
-    return config().pipeline_cycles +
-           (timing_only() ? lut_cycles(descriptor.as<LutCommand>(), config()) : core_cycles_);
+  sim::Work work(const sim::Descriptor& descriptor) const override {
+    return work_with_core(descriptor, core_cycles_);
   }
 
   uint32_t compute(const sim::Descriptor& descriptor, std::vector<std::byte>& result) override {

@@ -53,21 +53,6 @@ class PoolUnit : public Datapath {
   PoolUnit(const sc_core::sc_module_name& name, const Config& config) : Datapath(name, config) {}
 
  private:
-  Cycles duration(const sim::Descriptor& descriptor) const override {
-    if (descriptor.opcode == ReduceCommand::opcode) {
-      const auto c = descriptor.as<ReduceCommand>();
-      return streaming(int64_t{c.outer} * c.length * c.inner * c.input.width);
-    }
-    if (descriptor.opcode == RankCommand::opcode) {
-      const auto c = descriptor.as<RankCommand>();
-      return streaming(int64_t{c.lanes} * (c.length + c.kept) * 4 *
-                       static_cast<int64_t>(std::bit_width(c.count)));
-    }
-    const auto c = descriptor.as<PoolCommand>();
-    return streaming(int64_t{c.images} * c.rows.outputs * c.columns.outputs * c.channels *
-                     c.rows.kernel * c.columns.kernel * c.input.width);
-  }
-
   uint32_t compute(const sim::Descriptor& descriptor, std::vector<std::byte>& result) override {
     if (descriptor.opcode == ReduceCommand::opcode) {
       const auto c = descriptor.as<ReduceCommand>();

@@ -6,9 +6,9 @@
 
 namespace opsweep::npu {
 
-Job::Job(const Graph& graph, std::span<const Node* const> nodes, const Config& config)
-    : sim::Job(graph, nodes, config.sram_kib * 1024, usual_constant_share, config.fault),
-      config_(config) {
+Job::Job(const Graph& graph, std::span<const Node* const> nodes, const Config& config,
+         const sim::Tiling& tiling)
+    : sim::Job(graph, nodes, tiling, config.fault), config_(config) {
   const std::set<const Node*> own(nodes.begin(), nodes.end());
   for (const Node* node : nodes) {
     private_values_.insert(node->inputs.begin(), node->inputs.end());

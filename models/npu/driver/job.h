@@ -30,7 +30,8 @@ constexpr Format wide_integers{DType::int64};
 
 class Job : public sim::Job {
  public:
-  Job(const Graph& graph, std::span<const Node* const> nodes, const Config& config);
+  Job(const Graph& graph, std::span<const Node* const> nodes, const Config& config,
+      const sim::Tiling& tiling);
 
   const Config& config() const { return config_; }
   const Numerics& numerics() const { return config_.numerics; }

@@ -61,6 +61,7 @@ class VectorPass {
         held = job_.allocate(command.finishes ? output_.width : VectorCommand::state_bytes,
                              element_count(lanes.size));
         command.output = held.address;
+        command.output_width = held.width;
         job_.emit(command, reads, held);
       }
       job_.store(held, output_.tile(lanes));
@@ -153,7 +154,8 @@ class VectorPass {
       const View in_sram = View::dense(0, 1, box.size, order);
       buffers.push_back(view.bytes() == 0 ? Buffer()
                                           : residents_[i].load(view.tile(box).permuted(order)));
-      VectorCommand::Stream& stream = command.streams.at(i) = {buffers.back().address};
+      VectorCommand::Stream& stream = command.streams.at(i) = {
+          .address = buffers.back().address, .width = static_cast<uint8_t>(buffers.back().width)};
       for (size_t j = 0; j < levels.size(); ++j) {
         const auto [axis, step] = inputs_[i].moves[levels[j]];
         stream.strides[j] = step == 0 ? 0 : step * in_sram.strides[axis];

@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "core/shape.h"
+#include "models/npu/commands.h"
 #include "models/npu/config.h"
 
 namespace opsweep::npu {
@@ -30,5 +31,11 @@ struct Block {
            output_stages;
   }
 };
+
+/// That of one of a command's groups, without its weights.
+inline Block block_of(const ArrayCommand& command) {
+  const DType held_weights = command.has_records() ? command.input_type : command.weight_type;
+  return {command.pixels(), command.terms(), command.filters, command.input_type, held_weights};
+}
 
 }  // namespace opsweep::npu

@@ -1,6 +1,6 @@
 #include "models/npu/hw/firmware/firmware.h"
 #include "models/npu/hw/units.h"
-#include "sim/bus.h"
+#include "models/npu/timing.h"
 #include "sim/dma.h"
 #include "sim/simulation.h"
 #include "sim/unit.h"
@@ -50,10 +50,11 @@ class ScalarCore : public sim::Unit {
     const auto command = descriptor.as<ScalarCommand>();
     std::vector<ScalarOperand> operands(command.inputs + command.outputs);
     firmware::Arrays arrays;
-    use_bus([&](sc_core::sc_time& delay) {
-      const std::span<std::byte> table = std::as_writable_bytes(std::span(operands));
-      bus_.read(command.table, table, delay);
-      count_dram_bytes(align_up(std::ssize(table), sim::Bus::beat_bytes));
+    wait_for_dram();
+    use_bus(0, [&](sc_core::sc_time& delay) {
+      bus_.read(command.table, std::as_writable_bytes(std::span(operands)), delay);
+    });
+    use_bus(0, [&](sc_core::sc_time& delay) {
       for (size_t i = 0; i < operands.size() && !timing_only(); ++i) {
         arrays.emplace_back(operands[i], config_.numerics.rounding);
       }
@@ -64,20 +65,16 @@ class ScalarCore : public sim::Unit {
     if (!timing_only()) {
       call(command, arrays);
     }
-    wait(sim::duration_of(static_cast<double>(config_.pipeline_cycles + command.instructions)));
-    use_bus([&](sc_core::sc_time& delay) {
+    wait(sim::duration_of(static_cast<double>(work_of(descriptor, config_).cycles)));
+    wait_for_dram();
+    use_bus(0, [&](sc_core::sc_time& delay) {
       for (size_t i = command.inputs; i < operands.size(); ++i) {
         move(sim::Access::write, operands[i], timing_only() ? nullptr : &arrays[i], delay);
       }
     });
   }
 
-  void use_bus(const std::function<void(sc_core::sc_time&)>& transfer) {
-    wait(sim::duration_of(static_cast<double>(config_.dram_latency)));
-    sc_core::sc_time delay;
-    transfer(delay);
-    wait(delay);
-  }
+  void wait_for_dram() { wait(sim::duration_of(static_cast<double>(config_.dram_latency))); }
 
   /// Sends an operand's bursts, which without an array carry only their time.
   void move(sim::Access access, const ScalarOperand& operand, firmware::Array* array,
@@ -92,7 +89,6 @@ class ScalarCore : public sim::Unit {
         bus_.write(operand.address + done, std::span(array->bytes()).subspan(done, bytes), delay);
       }
     }
-    count_dram_bytes(align_up(operand.bytes(), sim::Bus::beat_bytes));
   }
 
   Config config_;

@@ -3,6 +3,7 @@
 #include "models/npu/hw/float_core.h"
 #include "models/npu/hw/units.h"
 #include "models/npu/hw/weight_decoder.h"
+#include "models/npu/timing.h"
 #include "sim/unit.h"
 
 namespace opsweep::npu {
@@ -40,13 +41,8 @@ struct Operands {
   }
 };
 
-Block block_of(const ArrayCommand& command) {
-  const DType held_weights = command.has_records() ? command.input_type : command.weight_type;
-  return {command.pixels(), command.terms(), command.filters, command.input_type, held_weights};
-}
-
 Block block_of(const Operands& operands, int64_t group) {
-  Block block = block_of(operands.command);
+  Block block = npu::block_of(operands.command);
   block.weights =
       operands.weights + group * block.columns * block.terms * size_of(block.weight_type);
   return block;
@@ -123,11 +119,12 @@ class SystolicArray : public sim::ComputeUnit {
       : ComputeUnit(name), config_(config), core_(std::move(core)) {}
 
  private:
-  Cycles duration(const sim::Descriptor& descriptor) const override {
-    const auto command = descriptor.as<ArrayCommand>();
-    const bool core_ran = !timing_only() && !is_float(command.input_type);
-    return config_.pipeline_cycles +
-           (core_ran ? core_cycles_ : command.groups * block_of(command).cycles(config_));
+  sim::Work work(const sim::Descriptor& descriptor) const override {
+    sim::Work needed = work_of(descriptor, config_);
+    if (!timing_only() && !is_float(descriptor.as<ArrayCommand>().input_type)) {
+      needed.cycles = config_.pipeline_cycles + core_cycles_;
+    }
+    return needed;
   }
 
   ArrayCommand decoded(const sim::Descriptor& descriptor) const {

@@ -6,6 +6,7 @@
 #include "models/npu/hw/lane_addresses.h"
 #include "models/npu/hw/lane_alu.h"
 #include "models/npu/hw/units.h"
+#include "models/npu/timing.h"
 #include "sim/byte_table.h"
 #include "sim/unit.h"
 
@@ -209,15 +210,8 @@ class VectorUnit : public sim::ComputeUnit {
       : ComputeUnit(name), config_(config) {}
 
  private:
-  Cycles duration(const sim::Descriptor& descriptor) const override {
-    const auto command = descriptor.as<VectorCommand>();
-    const Cycles folding = iterations(command, command.lane_levels, levels) *
-                           ceil_div(command.step_issues, config_.vector_slots);
-    const Cycles ending =
-        command.finishes ? ceil_div(command.final_issues, config_.vector_slots) : 1;
-    return config_.pipeline_cycles +
-           ceil_div(iterations(command, 0, command.lane_levels), config_.vector_lanes) *
-               (folding + ending);
+  sim::Work work(const sim::Descriptor& descriptor) const override {
+    return work_of(descriptor, config_);
   }
 
   uint32_t compute(const sim::Descriptor& descriptor, std::vector<std::byte>& result) override {

@@ -106,7 +106,7 @@ class DmaBench : public testing::TestWithParam<DramAccess> {
   }
 };
 
-TEST_P(DmaBench, ALoadPacksStridedRunsAndPaysABeatForEach) {
+TEST_P(DmaBench, ALoadPacksStridedRunsAndPaysForTheBeatsThatTheyLieIn) {
   UnitBench load = engine(Dma::Direction::load);
   const Bytes source = noise<uint8_t>(200, 1);
   Bytes expected;
@@ -121,7 +121,7 @@ TEST_P(DmaBench, ALoadPacksStridedRunsAndPaysABeatForEach) {
                                   .run_bytes = 5,
                                   .counts = {1, 1, 1, 2, 3},
                                   .strides = {0, 0, 0, 100, -20}}),
-            dram_latency + 6 * cycles_per_beat);
+            dram_latency + 7 * cycles_per_beat);  // The run at 140 lies in two.
   load.expect_result(expected);
 }
 
@@ -156,7 +156,7 @@ TEST_P(DmaBench, TheSramWindowGoesAtSramsRateWithNoLatency) {
                                   .run_bytes = 3,
                                   .counts = {1, 1, 1, 1, 3},
                                   .strides = {0, 0, 0, 0, 4}}),
-            3);  // Nine bytes, four in a cycle.
+            5);  // Nine bytes read and nine written, four in a cycle.
   load.expect_result(Bytes{1, 2, 3, 5, 6, 7, 9, 10, 11});
 }
 

@@ -98,7 +98,7 @@ View aligned_input(const NodeView& node, Job& job, size_t input) {
 void combine_inputs(const NodeView& node, Job& job, const ElementwiseCommand& command) {
   const View a = aligned_input(node, job, 0);
   const View b = aligned_input(node, job, 1);
-  combine(job, command, a, b, job.output(node));
+  combine(job, command, a, b, job.output_like_inputs(node));
 }
 
 /// Combines the inputs from left to right. All multipliers share a shift, and results on the way
@@ -114,12 +114,13 @@ void fold_inputs(const NodeView& node, Job& job, Combination combination, double
   View so_far = aligned_input(node, job, 0);
   int32_t first = encode_integer(std::ldexp(factor(0), shift));
   if (count == 1) {
-    combine(job, {.blend = {first, 0, shift}}, so_far, std::nullopt, job.output(node));
+    combine(job, {.blend = {first, 0, shift}}, so_far, std::nullopt, job.output_like_inputs(node));
   }
   for (size_t i = 1; i < count; ++i) {
     const bool is_last = i + 1 == count;
     const View next = aligned_input(node, job, i);
-    const View result = is_last ? job.output(node) : job.scratch(8, node.output().shape);
+    const View result =
+        is_last ? job.output_like_inputs(node) : job.scratch(8, node.output().shape);
     const int32_t second = encode_integer(later_sign * std::ldexp(factor(i), shift));
     combine(job, {.blend = {first, second, is_last ? shift : 0}, .combination = combination},
             so_far, next, result);
@@ -150,7 +151,8 @@ void lower_div(const NodeView& node, Job& job) {
   const View reciprocals = job.scratch(8, divisor.shape, divisor.memory_order());
   look_up(job, table.command, table.knots, divisor, reciprocals);
   const double unit = std::ldexp(node.input(0).scale() / node.input(1).scale(), -reciprocal_bits);
-  combine(job, product_by(unit / node.output().scale()), dividend, reciprocals, job.output(node));
+  combine(job, product_by(unit / node.output().scale()), dividend, reciprocals,
+          job.output_like_inputs(node));
 }
 
 void lower_prelu(const NodeView& node, Job& job) {
@@ -169,20 +171,20 @@ auto comparing(Combination combination, size_t left, bool negated = false) {
   return [=](const NodeView& node, Job& job) {
     const View a = aligned_input(node, job, left);
     const View b = aligned_input(node, job, 1 - left);
-    const View truth = negated ? job.scratch(1, node.output().shape) : job.output(node);
+    const View truth = negated ? job.scratch(1, node.output().shape) : job.output_like_inputs(node);
     combine(job,
             {.blend = encode_blend(node.input(left).scale(), node.input(1 - left).scale()),
              .combination = combination},
             a, b, truth);
     if (negated) {
-      negate(job, truth, job.output(node));
+      negate(job, truth, job.output_like_inputs(node));
     }
   };
 }
 
 void lower_not(const NodeView& node, Job& job) {
   const View truth = job.input(node, 0);
-  negate(job, truth, job.output(node));
+  negate(job, truth, job.output_like_inputs(node));
 }
 
 const bool registered = lowerings().add({

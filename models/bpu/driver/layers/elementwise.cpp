@@ -42,7 +42,7 @@ void lower_clamp(const NodeView& node, Job& job, ClipBounds bounds) {
           {.blend = as_blend(encode_rescale(node.input(0), node.output())),
            .low = encode_value(bounds.low, node.output()),
            .high = encode_value(bounds.high, node.output())},
-          input, std::nullopt, job.output(node));
+          input, std::nullopt, job.output_like_inputs(node));
 }
 
 /// A table would draw a ramp across each step. So one pass finds the whole number, times `sign`,
@@ -52,7 +52,7 @@ void lower_steps(const NodeView& node, Job& job, const ElementwiseCommand& to_wh
   const View whole = job.scratch(4, input.shape, input.memory_order());
   combine(job, to_whole, input, std::nullopt, whole);
   combine(job, {.blend = as_blend(encode_scale(sign / node.output().scale()))}, whole, std::nullopt,
-          job.output(node));
+          job.output_like_inputs(node));
 }
 
 /// With a sign of −1 this is Ceil, as −Floor(−x).
@@ -100,7 +100,7 @@ void lower_batch_normalisation(const NodeView& node, Job& job) {
   const View table = job.table(records).with_axis(1).with_axis(1);
   combine(job,
           {.blend = {0, 1 << (shift - offset_bits), shift}, .combination = Combination::affine},
-          input, table, job.output(node));
+          input, table, job.output_like_inputs(node));
 }
 
 const bool registered = lowerings().add({

@@ -56,7 +56,7 @@ void admit_max_pool(const Admission& admission) {
 
 void lower_max_pool(const NodeView& node, Job& job) {
   Window window = window_of(node);
-  View input = job.input(node, 0).permuted(channels_last);
+  View input = with_runs_in(job, job.input(node, 0), channels_last).permuted(channels_last);
   if (window[0].kernel * window[1].kernel * input.width > job.buffer_bytes()) {
     // One window does not fit a buffer, so take the maximum along the rows first.
     Shape narrowed = input.shape;
@@ -78,7 +78,7 @@ void admit_average_pool(const Admission& admission) {
 }
 
 void lower_average_pool(const NodeView& node, Job& job) {
-  const View input = job.input(node, 0).permuted(channels_last);
+  const View input = with_runs_in(job, job.input(node, 0), channels_last).permuted(channels_last);
   pool(job, {.scale = encode_rescale(node.input(0), node.output()), .reduction = Reduction::sum},
        window_of(node), node.has("count_include_pad") && node.integer("count_include_pad") != 0,
        input, job.output(node).permuted(channels_last));

@@ -76,7 +76,7 @@ void lower_resize(const NodeView& node, Job& job) {
   const std::vector<ResizeStep> columns = steps_along(resizing, resizing.axes[3]);
   const View row_table = job.table(rows);
   const View column_table = job.table(columns);
-  const View input = job.input(node, 0).permuted(channels_last);
+  const View input = with_runs_in(job, job.input(node, 0), channels_last).permuted(channels_last);
   const View output = job.output(node).permuted(channels_last);
   const Shape size = sim::fit_evenly(output.shape, [&](const Shape& trial) {
     const auto [images, height, width, channels] = sim::sizes_of<4>(trial);

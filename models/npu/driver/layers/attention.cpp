@@ -100,8 +100,8 @@ class AttentionLayer {
   }
 
   Shape fit_slab(const Shape& whole) const {
-    // Half of SRAM holds activations, and a slab has up to three arrays of scores alive.
-    const int64_t room = job_.config().sram_kib * 1024 / 8;
+    // SRAM has room for 16 tiles or more, and a slab has up to three arrays of scores alive.
+    const int64_t room = 2 * job_.buffer_bytes();
     const int64_t row_bytes = sizes_.total() * size_of(rounded_.type);
     return sim::fit_outer_first(whole, [&](const Shape& size) {
       const int64_t rows = element_count(size);

@@ -138,7 +138,7 @@ struct Band {
   int64_t outputs;
 };
 
-std::vector<Band> bands_of(const WindowAxis& axis) {
+std::vector<Band> bands_of(const WindowAxis& axis, int64_t most_outputs) {
   std::vector<Band> bands;
   for (int64_t output = 0; output < axis.output; ++output) {
     const auto taps_before = [&](int64_t position) {
@@ -149,13 +149,24 @@ std::vector<Band> bands_of(const WindowAxis& axis) {
     const Band next{taps_before(0), taps_before(axis.input) - taps_before(0),
                     taps_before(axis.input + axis.pad_end), output, 1};
     if (!bands.empty() && bands.back().first_tap == next.first_tap &&
-        bands.back().taps == next.taps && bands.back().padded_taps == next.padded_taps) {
+        bands.back().taps == next.taps && bands.back().padded_taps == next.padded_taps &&
+        bands.back().outputs < most_outputs) {
       ++bands.back().outputs;
     } else {
       bands.push_back(next);
     }
   }
   return bands;
+}
+
+/// A pass down the whole of a side border would keep a pool out of cascades. So an image whose rows
+/// are its outermost axis goes a buffer's worth of them at a time.
+int64_t rows_in_band(const Job& job, const View& input, const WindowAxis& rows) {
+  const int64_t row_bytes = input.bytes() / std::max<int64_t>(rows.input, 1);
+  if (row_bytes == 0 || input.strides[2] < row_bytes) {
+    return INT64_MAX;
+  }
+  return std::max<int64_t>((job.buffer_bytes() / row_bytes - rows.span()) / rows.stride + 1, 1);
 }
 
 /// The vector unit knows no padding: each band of the border is a pass with a smaller window.
@@ -170,7 +181,9 @@ void lower_pool(const NodeView& node, Job& job, Fold fold) {
   moves[0] = {0, 1};
   moves[1] = {1, 1};
   for (size_t axis = 2; axis < rank; ++axis) {
-    band_counts.push_back(std::ssize(bands.emplace_back(bands_of(window[axis - 2]))));
+    const bool cuts_rows = axis == 2 && rank > 3;
+    const int64_t most = cuts_rows ? rows_in_band(job, input.view, window[0]) : INT64_MAX;
+    band_counts.push_back(std::ssize(bands.emplace_back(bands_of(window[axis - 2], most))));
     moves[axis] = {axis, window[axis - 2].stride};
     moves[rank + axis - 2] = {axis, window[axis - 2].dilation};
   }

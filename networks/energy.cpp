@@ -1,0 +1,44 @@
+#include "networks/energy.h"
+
+#include <charconv>
+#include <cmath>
+
+#include "core/error.h"
+
+namespace opsweep {
+
+std::optional<EnergyCosts> EnergyCosts::from(const Settings& picojoules) {
+  if (picojoules.empty()) {
+    return std::nullopt;
+  }
+  EnergyCosts costs;
+  const std::map<std::string, double*> fields{
+      {"mac", &costs.mac}, {"sram_byte", &costs.sram_byte}, {"dram_byte", &costs.dram_byte}};
+  for (const auto& [key, text] : picojoules) {
+    if (!fields.contains(key)) {
+      throw InputError("energy has no cost '{}' (it has: mac, sram_byte, dram_byte)", key);
+    }
+    double& value = *fields.at(key);
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value) ||
+        value < 0) {
+      throw InputError("the energy of {} is '{}', not a number of picojoules from 0 up", key, text);
+    }
+  }
+  for (const auto& [key, field] : fields) {
+    if (!picojoules.contains(key)) {
+      throw InputError("energy needs the picojoules of {} too, since it has no default", key);
+    }
+  }
+  return costs;
+}
+
+Energy EnergyCosts::of(const Effort& effort) const {
+  const auto microjoules = [](int64_t count, double each) {
+    return static_cast<double>(count) * each / 1e6;
+  };
+  return {microjoules(effort.macs, mac), microjoules(effort.sram_bytes, sram_byte),
+          microjoules(effort.dram_bytes, dram_byte)};
+}
+
+}  // namespace opsweep
