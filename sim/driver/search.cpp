@@ -25,7 +25,9 @@ constexpr int64_t sram_in_tiles = 8 + 2 * constant_tiles;
 
 /// An estimate this far above the best is no longer noise.
 constexpr double clearly_worse = 1.02;
-constexpr int worse_budgets_in_a_row = 2;
+constexpr int worse_in_a_row = 2;
+/// Each smaller tile doubles the work of scheduling, so one this much worse ends the descent alone.
+constexpr double hopeless = 1.1;
 /// Among schedules that are as fast, it favours the one that leaves the bus the most idle.
 constexpr double bus_time_weight = 0.003;
 /// After scheduling this many steps in all, a huge job settles for what it has.
@@ -73,6 +75,7 @@ class Search {
   Search(const Machine& machine, const Lower& lower) : machine_(machine), lower_(lower) {}
 
   std::unique_ptr<Program> run() && {
+    int worse = 0;
     for (const Tiling& tiling : tilings_for(machine_)) {
       if (!lowered_.empty() && std::isfinite(least_cost_) &&
           obeys(*lowered_.back().listing, tiling)) {
@@ -82,7 +85,8 @@ class Search {
         break;
       }
       add_lowering(tiling);
-      if (lowered_.back().cost > least_cost_ * clearly_worse) {
+      worse = lowered_.back().cost > least_cost_ * clearly_worse ? worse + 1 : 0;
+      if (worse == worse_in_a_row || lowered_.back().cost > least_cost_ * hopeless) {
         break;
       }
     }
@@ -140,8 +144,7 @@ class Search {
   void try_smaller_budgets(size_t index) {
     int64_t budget = lowered_[index].budget;
     int worse = lowered_[index].cost > least_cost_ * clearly_worse ? 1 : 0;
-    while (worse < worse_budgets_in_a_row && budget > machine_.least_sram_bytes &&
-           !is_exhausted()) {
+    while (worse < worse_in_a_row && budget > machine_.least_sram_bytes && !is_exhausted()) {
       budget = budget_within(budget - 1);
       worse = try_budget(index, budget) > least_cost_ * clearly_worse ? worse + 1 : 0;
     }
