@@ -64,6 +64,10 @@ ExitStatus run_replay(const Given& typed) {
     throw InputError("{} has no result for the case '{}'", given.text("run"), given.text("case"));
   }
   const Target target = description.load_its_target();
+  if (!given.has("--device") && device_kinds().find(description.device.kind()) == nullptr) {
+    throw InputError("opsweep cannot start {}, on which the run was made: name another --device",
+                     description.device.name);
+  }
   const SweepOptions options =
       with_defaults(target, with_device_given(description.options(), given));
   const bool records = given.has("--trace") || given.has("--vcd");

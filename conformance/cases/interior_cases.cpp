@@ -41,6 +41,7 @@ class Interior {
     add_opsets_of_other_types();
     add_large();
     add_long_axes();
+    add_split_sums();
     add_pairs();
     add_random();
   }
@@ -157,6 +158,17 @@ class Interior {
     }
   }
 
+  /// Doubles one size for as long as the case keeps the base's placement and its cost allows.
+  ProbePtr lengthened(ProbePtr probe, size_t index, double most_cost) {
+    for (ProbePtr next = probe; next != nullptr && next->matches && !next->unusual &&
+                                next->documented == base_.documented && next->cost <= most_cost;) {
+      probe = next;
+      next = space_.probe(probe->params, index, 2 * probe->params[index] + 1);
+      next = next != nullptr && next->params[index] > probe->params[index] ? next : nullptr;
+    }
+    return probe;
+  }
+
   /// Each size alone as large as it can be, since counters, line buffers and accumulators overflow
   /// along one axis.
   void add_long_axes() {
@@ -169,13 +181,7 @@ class Interior {
           continue;
         }
         --remaining;
-        for (ProbePtr next = probe; next != nullptr && next->matches && !next->unusual &&
-                                    next->documented == base_.documented &&
-                                    next->cost <= effort_.long_cost;) {
-          probe = next;
-          next = space_.probe(probe->params, index, 2 * probe->params[index] + 1);
-          next = next != nullptr && next->params[index] > probe->params[index] ? next : nullptr;
-        }
+        probe = lengthened(probe, index, effort_.long_cost);
         plan_.add(*probe, DataSet::random);
         if (const auto sets = plan_.data_sets(*probe);
             sums_terms(find_operator(plan_.row().op)) &&
@@ -183,6 +189,33 @@ class Interior {
           plan_.add(*probe, DataSet::extremes);
         }
       }
+    }
+  }
+
+  std::optional<size_t> knob_named(std::string_view name) const {
+    const auto knob = std::ranges::find(knobs_, name, &Knob::name);
+    return knob == knobs_.end() ? std::nullopt : std::optional<size_t>(knob - knobs_.begin());
+  }
+
+  /// Weights that are an input cannot be laid out ahead, so an accelerator cuts a long sum of them
+  /// into parts and carries partial sums. Their indexing shows only with several filters, rows and
+  /// columns at once, which neither one long axis nor all growing alike gives.
+  void add_split_sums() {
+    constexpr std::array<std::pair<std::string_view, int64_t>, 4> settings{
+        {{"constant_weights", 0}, {"filters", 17}, {"height", 4}, {"width", 4}}};
+    const std::optional<size_t> channels = knob_named("channels");
+    Params params = base_.params;
+    for (const auto& [name, value] : settings) {
+      const std::optional<size_t> knob = knob_named(name);
+      if (!knob) {
+        return;
+      }
+      params[*knob] = value;
+    }
+    const ProbePtr probe = space_.probe(params);
+    if (channels && is_as_good_as_base(probe) && base_.documented == Placement::native &&
+        !is_float(space_.type_of(params).dtype)) {
+      plan_.add(*lengthened(probe, *channels, effort_.large_cost), DataSet::random);
     }
   }
 

@@ -103,7 +103,8 @@ module conv_engine #(
         if (ends_taps) state <= REQUANTISE;
       end
       REQUANTISE: begin
-        m_axis_tdata[8*filter[1:0]+:8] <= requantised(sum + $signed(bias), scale[24:0], scale[31:25]);
+        m_axis_tdata[8*filter[1:0]+:8] <=
+            requantised(sum + $signed(bias), scale[24:0], scale[31:25]);
         m_axis_tlast <= ends_row && row == rows - 1;
         sum <= 0;
         filter <= ends_pixel ? 0 : filter + 1;

@@ -25,7 +25,9 @@ module bench;
     opsweep_tensor result = test.outputs[0];
     if (test.nodes.size() > 1) return "the case has other nodes";
     if (left.dtype != "int8" || right.dtype != "int8" || result.dtype != "int8") return "not int8";
-    if (left.elements != result.elements || right.elements != result.elements) return "it broadcasts";
+    if (left.elements != result.elements || right.elements != result.elements) begin
+      return "it broadcasts";
+    end
     return "";
   endfunction
 
@@ -97,7 +99,7 @@ module bench;
     end
 
     passed = run.finish();
-    $display("%0d beats of the bench's own stimulus differ from the reference", board.own_mismatches);
+    $display("%0d beats of the bench's own stimulus are wrong", board.own_mismatches);
     if (!passed || board.own_mismatches > 0) $fatal(1, "the adder is wrong");
     $finish;
   end

@@ -43,7 +43,7 @@ package scoreboard_pkg;
       if (predicted != null) begin
         if (!is_complete()) own_mismatches++;
       end else if (!current.check(cycles)) begin
-        $display("FAIL %s: %s", current.id, current.pattern != "" ? current.pattern : current.message);
+        $display("FAIL %s: %s", current.id, current.message);
       end
     endfunction
   endclass

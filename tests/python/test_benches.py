@@ -108,6 +108,13 @@ def test_an_exception_in_the_bench_is_kept_with_the_case():
     assert "ZeroDivisionError" in opsweep.Run("run").results[0]["message"]
 
 
+def test_a_benchs_case_replays_on_another_device(cli):
+    with Bench("x5", **FEW) as bench:
+        (name, *_) = [case.check([looked_up(case)])["id"] for case in bench]
+    assert "name another --device" in cli("replay", "run", name, status=2).stderr
+    assert "differ" not in cli("replay", "run", name, "--device", "bpu").stdout
+
+
 def test_an_inexact_design_is_held_to_bounds():
     with Bench("x5", exact=False, **FEW) as bench:
         kinds = {case.check([looked_up(case)])["comparison"] for case in bench}

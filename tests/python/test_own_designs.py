@@ -112,3 +112,27 @@ def test_the_plugins_units_have_tracks_and_its_limits_can_be_probed(made, cli, t
     found = tmp_path / "found.toml"
     cli("probe", "--target", "x5", "--ops", "MaxPool", *chip, "--write", found, status=(0, 1))
     assert "kernel.h <= 7" in found.read_text()
+
+
+def test_the_dpi_package_gives_all_it_says_and_fails_what_is_not_given(cli, tmp_path):
+    library = Path(cli("paths", "dpi-library").stdout.strip())
+    sources = [cli("paths", "dpi-package").stdout.strip(), Path(__file__).parent / "dpi_calls.sv"]
+    flags = ["-LDFLAGS", f"{library} -Wl,-rpath,{library.parent}", "-MAKEFLAGS", "OPT_FAST=-O0"]
+    build = ["verilator", "--binary", "--assert", "-j", "2", "--top-module", "dpi_calls"]
+    subprocess.run([*build, *flags, *sources], cwd=tmp_path, check=True)
+
+    def simulate(*arguments):
+        command = [tmp_path / "obj_dir/Vdpi_calls", *arguments]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+
+    result = simulate("+out=run")
+    assert result.returncode == 0, result.stdout
+    results = opsweep.Run(tmp_path / "run").results
+    assert [each["verdict"] for each in results] == ["pass", "fail", "fail", "fail"]
+    for each, words in zip(results[1:], ["never given", "it hung", "gave no outputs"], strict=True):
+        assert words in each["message"]
+
+    for mistake, words in [("key", "did you mean 'level'"), ("input", "cannot be written")]:
+        result = simulate(f"+out={mistake}", f"+wrong_{mistake}")
+        assert result.returncode != 0
+        assert words in result.stdout

@@ -55,8 +55,7 @@ def test_the_systemc_units_take_the_blocks_cycles(passes):
     errors = [abs(model[key]["cycles"] / result["cycles"] - 1) for key, result in rtl.items()]
     print(f"{len(errors)} cases: mean {statistics.mean(errors):.2%}, worst {max(errors):.2%}")
     assert len({key.split("/")[2] for key in rtl}) >= 100
-    assert statistics.mean(errors) <= 0.02
-    assert max(errors) <= 0.05
+    assert max(errors) <= 0.02
 
 
 def test_stalls_follow_the_seed_and_the_case_and_resets_change_nothing(tmp_path):
@@ -90,8 +89,20 @@ def test_a_sweep_covers_the_rtl(cli, model, tmp_path):
     assert not run.failed
     coverage = json.loads(cli("coverage", run.folder, "--json").stdout)
     assert coverage["lines"]["hit"] >= 0.95 * coverage["lines"]["points"] > 20
-    assert coverage["toggles"]["hit"] >= 0.7 * coverage["toggles"]["points"] > 1000
+    assert coverage["toggles"]["hit"] >= 0.9 * coverage["toggles"]["points"] > 1000
     assert f"{model}_requantiser.sv" in cli("coverage", run.folder).stdout
+
+
+def test_a_case_carries_partial_sums_in_every_accumulator(cli, tmp_path):
+    device = {"device": "bpu-rtl", "settings": {"coverage": "on"}}
+    run = opsweep.sweep(
+        "x5", ops="Conv", filter="Conv/*constant_weights=0*", out=tmp_path, **device
+    )
+    assert not run.failed
+    files = json.loads(cli("coverage", run.folder, "--json").stdout)["files"]
+    still = [hole["what"] for hole in files["bpu_mac_array.sv"]["toggles"]["missed"]]
+    assert still
+    assert not [bit for bit in still if bit.startswith("seeds")]
 
 
 def test_a_run_without_counters_has_no_coverage(cli, tmp_path):

@@ -1,4 +1,4 @@
-// Assertions on the ports of bpu_blocks. They name nothing inside it, so they hold a replacement too.
+// Assertions on the ports of bpu_blocks. They name nothing inside it, so they fit a replacement.
 /* verilator coverage_off */
 module bpu_checks #(
     parameter int OUTPUTS = 1,

@@ -1,4 +1,4 @@
-// Assertions on the ports of npu_blocks. They name nothing inside it, so they hold a replacement too.
+// Assertions on the ports of npu_blocks. They name nothing inside it, so they fit a replacement.
 /* verilator coverage_off */
 module npu_checks #(
     parameter int RESULT_BITS = 64
