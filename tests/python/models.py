@@ -5,7 +5,7 @@ from onnx import TensorProto, helper, numpy_helper, parser
 
 from opsweep import backend
 
-# The BPU's planted faults that need tensors too large for its SRAM.
+# The BPU's planted faults in carrying tiles through several layers.
 BETWEEN_TILES = [
     "cascade_runs_ahead_of_its_input",
     "rolling_buffer_drops_its_halo",
