@@ -54,7 +54,8 @@ std::vector<Layer> cut_into_tiles(const std::vector<Step>& steps,
         sources.push_back(steps[end].touches[0].region);
       }
       buffers_end = std::max(buffers_end, buffers[steps[end].written].last + 1);
-    } while (++end < steps.size() && !begins_tile(steps, end));
+      ++end;
+    } while (end < steps.size() && !begins_tile(steps, end));
     const bool begins_pass =
         !sources.empty() && std::ranges::none_of(sources, [&](uint32_t source) {
           return layers_sources.contains(source);
