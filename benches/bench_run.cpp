@@ -3,6 +3,7 @@
 #include "conformance/cases/native_evaluation.h"
 #include "conformance/runs/case_task.h"
 #include "conformance/runs/result_format.h"
+#include "conformance/runs/review.h"
 #include "reference_ops/fixed/kernel.h"
 #include "reports/reports.h"
 
@@ -155,7 +156,7 @@ BenchRun::Ending BenchRun::finish(const std::string& cause) {
     record_undrawn(*task,
                    has_blamed ? Decision{Verdict::skipped, Reason::cannot_run}
                               : Decision{Verdict::fail, Reason::crash},
-                   "the bench ended before it" + because);
+                   std::string(never_drawn) + because);
     has_blamed = true;
   }
   const SweepOutcome outcome = run_->finish();

@@ -14,7 +14,8 @@ Deployment::Deployment(const Target& target, DeviceChoice choice) : target_(targ
   const std::string& profile = target.arithmetic.profile;
   if (!device_ || device_->model() == nullptr) {
     lack_ = fmt::format(
-        "simulate needs a hardware model such as bpu, npu or a plugin, and target {} runs on '{}'",
+        "a simulation needs a hardware model such as bpu, npu or a plugin, and target {} runs on "
+        "'{}'",
         target.name, name_);
   } else if (!profile.empty() && device_->arithmetic() != profile) {
     lack_ = fmt::format("the {} model does not have the {} arithmetic of target {}", name_, profile,

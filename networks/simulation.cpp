@@ -208,9 +208,13 @@ class Simulator {
       }
     }
     for (const sim::Activity& job : run_.jobs) {
+      // A plugin need not say which unit did what.
+      const bool has_events = std::ranges::any_of(
+          job.nodes, [](const sim::NodeActivity& share) { return !share.busy_cycles.empty(); });
       for (const sim::NodeActivity& share : job.nodes) {
         NodeResult& node = result_of(share.name);
-        if (share.busy_cycles.empty() && node.plan.reason.empty() && share.name == node.plan.name) {
+        if (has_events && share.busy_cycles.empty() && node.plan.reason.empty() &&
+            share.name == node.plan.name) {
           node.plan.reason = "done by its neighbours' transfers";
         }
         node.cycles += share.cycles;

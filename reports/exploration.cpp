@@ -19,7 +19,7 @@ std::vector<std::string> setting_names(const Exploration& exploration) {
 std::vector<std::string> remarks_on(const Exploration& exploration) {
   const auto& points = exploration.points;
   std::vector<std::string> remarks{
-      fmt::format("{} of {} points are best trade-offs: none is faster without more {}.",
+      fmt::format("Best: {} of {} points. No other is faster without more {}.",
                   std::ranges::count(points, true, &ExploredPoint::is_best), points.size(),
                   exploration.has_energy() ? "energy" : "DRAM traffic")};
   const auto on_cpu = [](const ExploredPoint& point) { return point.cost.nodes_on_cpu; };

@@ -78,6 +78,7 @@ void* opsweep_dpi_draw(void* run) {
 int opsweep_dpi_finish(void* run) {
   return guarded([&] {
     const BenchRun::Ending ending = held<DpiRun>(run).started().finish();
+    held<DpiRun>(run).unfinished.reset();
     fmt::print("{}", ending.text);
     std::fflush(stdout);
     return ending.outcome.failed ? 0 : 1;

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "benches/bench_run.h"
+#include "core/exit_guard.h"
 
 namespace opsweep {
 
@@ -65,10 +66,12 @@ struct DpiRun {
   std::string target;
   Settings settings;
   std::shared_ptr<BenchRun> run;
+  std::optional<ExitGuard> unfinished;
 
   BenchRun& started() {
     if (!run) {
       run = start_run(target, settings);
+      unfinished.emplace("the bench ended without calling its run's finish()");
     }
     return *run;
   }

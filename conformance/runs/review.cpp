@@ -44,6 +44,7 @@ Review::Review(StoredRun stored, Waivers known, std::optional<Baseline> earlier)
     if (!result.is_left()) {
       stranded_.erase(result.id);
     }
+    undrawn_ += result.message.starts_with(never_drawn) ? 1 : 0;
     tally_.add(result);
     ++counts_[standing_of(result)];
   });
@@ -81,6 +82,10 @@ std::vector<RunFailure> Review::run_failures() const {
                         fmt::format("the device was lost at {} and the budget ran out before a "
                                     "second run",
                                     *stranded_.begin())});
+  }
+  if (undrawn_ > 0) {
+    failures.push_back({"the bench drew every case",
+                        fmt::format("the bench left {} of its cases undrawn", undrawn_)});
   }
   return failures;
 }

@@ -12,6 +12,9 @@
 
 namespace opsweep {
 
+/// How the message begins of a case that a test bench never drew.
+constexpr std::string_view never_drawn = "the bench ended before it";
+
 /// What a case means for its run, the most urgent first. Those before `known` fail the run.
 enum class Standing {
   /// A failure that nothing excuses.
@@ -102,6 +105,7 @@ class Review {
   Tally tally_;
   /// The interrupted cases that the budget left without a second run.
   std::set<std::string> stranded_;
+  int64_t undrawn_ = 0;
 };
 
 }  // namespace opsweep

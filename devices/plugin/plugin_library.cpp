@@ -6,17 +6,22 @@
 #include <dlfcn.h>
 
 #include "core/error.h"
+#include "core/exit_guard.h"
 #include "devices/plugin/job_activity.h"
+#include "reference_ops/fixed/arithmetic.h"
+#include "reference_ops/float/summation.h"
 
 namespace opsweep {
 namespace {
 
 constexpr size_t most_plugin_units = 64;
+constexpr const char* plugin_exited = "the plugin called exit";
 
 const opsweep_plugin& load_plugin(const std::filesystem::path& path) {
   if (path.empty()) {
     throw InputError("name the plugin's library, as --device plugin:libmy_chip.so");
   }
+  const ExitGuard guard(plugin_exited);
   // It is never unloaded, since SystemC and C++ keep pointers into it until the process ends.
   void* library = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
@@ -60,6 +65,7 @@ PluginLibrary::PluginLibrary(const std::filesystem::path& path, const Settings& 
     given.push_back({key.c_str(), value.c_str()});
   }
   opsweep_design design{};
+  const ExitGuard guard(plugin_exited);
   if (const char* error = plugin_.open(given.data(), given.size(), &design)) {
     throw InputError("the plugin {} did not open: {}", path.string(), error);
   }
@@ -75,6 +81,7 @@ PluginLibrary::PluginLibrary(const std::filesystem::path& path, const Settings& 
 PluginLibrary::~PluginLibrary() { close(); }
 
 void PluginLibrary::close() {
+  const ExitGuard guard(plugin_exited);
   kernel_.stop();
   if (plugin_.close != nullptr) {
     plugin_.close(self_);
@@ -84,6 +91,9 @@ void PluginLibrary::close() {
 void PluginLibrary::read_design(const opsweep_design& design) {
   description = text_or_empty(design.description);
   arithmetic = text_or_empty(design.arithmetic);
+  if (!arithmetic.empty() && arithmetic != ordered_arithmetic) {
+    profile_named(arithmetic);  // throws for a slip, which would loosen the comparison
+  }
   takes = texts_of(design.takes, design.takes_count);
   ratings = {design.clock_mhz, design.macs_per_cycle, design.dram_bytes_per_cycle};
   for (const auto& [name, rate] :
@@ -103,6 +113,7 @@ void PluginLibrary::read_design(const opsweep_design& design) {
 }
 
 PluginLibrary::Answer PluginLibrary::place(const opsweep_node& node) {
+  const ExitGuard guard(plugin_exited);
   kernel_.activate();
   const char* reason = nullptr;
   const opsweep_placement placement = plugin_.place(self_, &node, &reason);
@@ -114,6 +125,7 @@ PluginLibrary::Answer PluginLibrary::place(const opsweep_node& node) {
 }
 
 sim::Activity PluginLibrary::run(std::span<const opsweep_node> nodes, bool timing_only) {
+  const ExitGuard guard(plugin_exited);
   kernel_.activate();
   std::vector<opsweep_event> events;
   opsweep_job job{.node_count = nodes.size(),

@@ -8,8 +8,10 @@ with Bench("x5", ops="Conv", layout="nhwc", word_bits=32, out="runs/conv") as be
 
 from __future__ import annotations
 
+import atexit
 import json
 import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from types import TracebackType
@@ -71,9 +73,13 @@ class Operand:
     def array(self) -> NDArray[Any]:
         return self._with_values().array()
 
+    def _holds_words(self, array: NDArray[Any]) -> bool:
+        is_tensor = (array.shape, array.dtype.name) == (self.shape, self.dtype)
+        return array.ndim == 1 and array.dtype.kind == "u" and not is_tensor
+
     def _image_of(self, given: NDArray[Any] | bytes | Iterable[SupportsInt]) -> bytes:
         """Raises ValueError or OverflowError for what cannot be this tensor."""
-        if isinstance(given, np.ndarray):
+        if isinstance(given, np.ndarray) and not self._holds_words(given):
             return self._tensor.image_of(given)
         if isinstance(given, bytes | bytearray):
             return bytes(given)
@@ -203,6 +209,20 @@ class Bench:
         self._bench = _native.Bench(os.fspath(target), selection, **options)
         self._run: Run | None = None
         self._text = ""
+        atexit.register(self._finish_at_exit)
+
+    def _finish_at_exit(self) -> None:
+        """A forgotten run must not look passed, and only os._exit can change the status now."""
+        failed = True
+        try:
+            failed = self.finish("the program ended").failed
+        finally:
+            print(self._text, end="", flush=True)
+            if failed:
+                print(
+                    "opsweep: a bench's run was left open, and failed", file=sys.stderr, flush=True
+                )
+                os._exit(1)
 
     def __iter__(self) -> Iterator[BenchCase]:
         while (case := self._bench.draw()) is not None:
@@ -211,6 +231,7 @@ class Bench:
     def finish(self, cause: str = "") -> Run:
         """Write the run's reports, once. If cases are still unanswered or undrawn, it fails."""
         if self._run is None:
+            atexit.unregister(self._finish_at_exit)
             folder, self._text = self._bench.finish(cause)
             self._run = Run(folder)
         return self._run
@@ -225,6 +246,7 @@ class Bench:
         traceback: TracebackType | None,
     ) -> None:
         run = self.finish("" if error is None else repr(error))
-        if run.failed and error is None:
+        ends_well = error is None or (isinstance(error, SystemExit) and not error.code)
+        if run.failed and ends_well:
             raise AssertionError(self._text)
         print(self._text, end="")

@@ -39,7 +39,8 @@ function runFolder() {
 }
 
 function replayCommand(id) {
-  return `opsweep replay ${id.startsWith("-") ? "-- " : ""}${shellWord(runFolder())} ${shellWord(id)}`;
+  const device = summary.device.startsWith("bench:") ? "--device reference " : "";
+  return `opsweep replay ${device}${id.startsWith("-") ? "-- " : ""}${shellWord(runFolder())} ${shellWord(id)}`;
 }
 
 function caseLink(id) {

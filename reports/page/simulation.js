@@ -116,7 +116,7 @@ function timeline() {
   return [html("h2", {}, "Timeline"),
     hint("Scroll to zoom, drag to move, and click a bar for its node's row. A thin bar is a wait. The CPU's time is not shown."),
     chart,
-    legend(["weights", "inputs", "buffer", "bus"].map((kind) => [kind, DOINGS[kind]])
+    legend(["busy", "weights", "inputs", "buffer", "bus"].map((kind) => [kind, DOINGS[kind]])
       .concat(sramHeight > 0 ? HOLDINGS.map((kind) => [`holds-${kind}`, `${kind} in SRAM`]) : []))];
 }
 

@@ -33,19 +33,16 @@ constexpr double bus_time_weight = 0.003;
 /// After scheduling this many steps in all, a huge job settles for what it has.
 constexpr size_t most_effort = 1'000'000;
 
-/// The largest first. The smallest, which have no room for constants apart, are only for an SRAM
-/// that offers little else: they read their inputs many times over.
+/// The largest first. The smallest have no room for constants apart, and read their inputs many
+/// times over, so the descent seldom reaches them.
 std::vector<Tiling> tilings_for(const Machine& machine) {
-  std::vector<Tiling> tilings;
   const int64_t sram = machine.memory.sram_bytes;
-  if (sram < 2 * smallest_usual_tile * sram_in_tiles) {
-    const int64_t least =
-        machine.least_sram_bytes / Tiling::most_buffers / sram_alignment * sram_alignment;
-    tilings.push_back({least, 0});
-    for (int64_t tile = 2 * least;
-         tile < smallest_usual_tile && tile * Tiling::most_buffers <= sram; tile *= 2) {
-      tilings.push_back({tile, 0});
-    }
+  const int64_t least =
+      machine.least_sram_bytes / Tiling::most_buffers / sram_alignment * sram_alignment;
+  std::vector<Tiling> tilings{{least, 0}};
+  for (int64_t tile = 2 * least; tile < smallest_usual_tile && tile * Tiling::most_buffers <= sram;
+       tile *= 2) {
+    tilings.push_back({tile, 0});
   }
   for (int64_t tile = smallest_usual_tile; tile <= largest_tile && tile * sram_in_tiles <= sram;
        tile *= 2) {

@@ -1,5 +1,8 @@
 """A run whose cases a test bench draws."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -100,6 +103,34 @@ def test_a_bench_that_stops_early_or_compares_nothing_is_never_green(tmp_path):
     for case in lazy:
         case.skip("not today")
     assert verdicts(lazy) == ["skipped"] * 3
+
+
+def test_a_baseline_does_not_excuse_an_early_end():
+    for options in [{"out": "first"}, {"out": "second", "baseline": "first"}]:
+        bench = Bench("x5", **FEW | options)
+        case = next(iter(bench))
+        case.check([looked_up(case)])
+        assert bench.finish().failed
+
+
+@pytest.mark.parametrize(
+    "script",
+    ["for case in bench: case.fail('hung')", "with bench: raise SystemExit(0)"],
+    ids=["forgotten", "exits"],
+)
+def test_a_failed_bench_never_ends_with_status_0(script):
+    opening = f"import sys\nsys.path = {sys.path}\nfrom opsweep.bench import Bench\nbench = Bench('x5', **{FEW})\n"
+    done = subprocess.run(
+        [sys.executable, "-c", opening + script], capture_output=True, check=False
+    )
+    assert done.returncode == 1
+    assert opsweep.Run("run").failed
+
+
+def test_words_may_come_in_an_array():
+    with Bench("x5", word_bits=32, **FEW) as bench:
+        results = [case.check([np.array(case.expected[0].words, np.uint32)]) for case in bench]
+    assert [result["verdict"] for result in results] == ["pass"] * 3
 
 
 def test_an_exception_in_the_bench_is_kept_with_the_case():

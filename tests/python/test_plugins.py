@@ -4,9 +4,11 @@ import json
 import subprocess
 from pathlib import Path
 
+import onnx
 import pytest
 
 import opsweep
+from models import parsed
 
 SOURCE = Path(__file__).parent / "plugins/relu.c"
 
@@ -85,11 +87,21 @@ def test_a_library_that_cannot_serve_is_refused_with_the_reason(cli, build, relu
         (build("-DVERSION=2"), [], "has version 2 of the plugin interface"),
         (relu, ["--set", "colour=red"], "did not open: no such setting"),
         (relu, ["--set", "flaw=no_clock"], "clock_mhz is 0"),
+        (relu, ["--set", "flaw=misspelt"], "unknown arithmetic profile 'bup'"),
         (relu, ["--fault", "stale_buffer"], "needs a built-in model"),
     ]:
         arguments = ["--target", "x5", "--ops", "Relu", "--out", tmp_path / "run"]
         assert words in cli("run", *arguments, "--device", device, *more, status=2).stderr
     assert "did you mean 'include'" in cli("paths", "includes", status=2).stderr
+
+
+def test_a_plugin_that_exits_fails_a_simulation(cli, relu, tmp_path):
+    onnx.save(
+        parsed("g (float[1,2,4,4] x) => (float[1,2,4,4] y) { y = Relu(x) }"), tmp_path / "relu.onnx"
+    )
+    arguments = ["simulate", tmp_path / "relu.onnx", "--target=x5", "--device", relu]
+    assert "neighbours" not in cli(*arguments).stdout
+    assert "called exit" in cli(*arguments, "--set=flaw=exits_well", status=1).stderr
 
 
 def test_a_plugin_without_events_still_replays_with_a_trace(cli, relu, tmp_path):

@@ -71,7 +71,9 @@ def test_hardware_settings_change_cycles_and_no_value(x5_run, tmp_path, settings
 
     assert outcomes(run.results) == outcomes(usual)
     changed = {a["op"] for a, b in zip(run.results, usual, strict=True) if a != b}
-    assert changed >= {"Add", "Conv", "MaxPool", "Softmax"}
+    assert changed >= {"Conv", "MaxPool", "Softmax"}
+    # An Add streams through tiles that half the SRAM holds as well.
+    assert ("Add" in changed) == (settings != {"sram_kib": 1536})
 
 
 def test_results_do_not_depend_on_jobs_or_selection(x5_run, tmp_path):

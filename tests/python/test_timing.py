@@ -77,6 +77,14 @@ def test_more_hardware_is_never_slower_and_no_run_beats_its_floors(
 
 
 @pytest.mark.parametrize("target", MODELS.values(), ids=MODELS)
+def test_a_large_sram_still_offers_the_smallest_tiles(target):
+    text = "g (float[1,16,32,32] x) => (float[1,16,32,32] y) { y = Conv<pads=[1,1,1,1]>(x, w) }"
+    model = with_weights(text, w=(16, 16, 3, 3))
+    small, large = (timed(model, target, sram_kib=kib)["cycles"] for kib in (128, 4096))
+    assert large <= 1.01 * small
+
+
+@pytest.mark.parametrize("target", MODELS.values(), ids=MODELS)
 def test_every_weight_crosses_srams_ports_twice(target):
     text = "g (float[1,256,7,7] x) => (float[1,256,5,5] y) { y = Conv(x, w) }"
     run = timed(with_weights(text, w=(256, 256, 3, 3)), target, sram_bytes_per_cycle=1)

@@ -124,7 +124,7 @@ std::string symptom_text(const Group& group) {
       {Reason::unexpected_fallback, "falls back"},
       {Reason::beyond_limits, "runs beyond the documented limits"},
       {Reason::placement_unknown, "the placement is unknown"},
-      {Reason::unreadable_output, "the output is unreadable"},
+      {Reason::unreadable_output, "there is no readable output"},
       {Reason::flaky, "fails in only some runs of a case"},
       {Reason::wrote_inputs, "writes to its inputs"}};
   return texts.contains(symptom.reason) ? texts.at(symptom.reason)

@@ -22,7 +22,7 @@ static const char* open_design(const opsweep_setting* settings, size_t count,
     }
     strncpy(flaw, settings[i].value, sizeof flaw - 1);
   }
-  design->arithmetic = "bpu";
+  design->arithmetic = has("misspelt") ? "bup" : "bpu";
   design->clock_mhz = has("no_clock") ? 0 : 500;
   design->macs_per_cycle = design->dram_bytes_per_cycle = 1;
   design->unit_count = 1;
@@ -68,6 +68,9 @@ static void look_up(const opsweep_node* node) {
 
 static const char* run(void* self, opsweep_job* job) {
   (void)self;
+  if (has("exits_well")) {
+    exit(0);
+  }
   if (has("exits")) {
     _Exit(5);
   }
