@@ -119,7 +119,10 @@ def test_a_baseline_does_not_excuse_an_early_end():
     ids=["forgotten", "exits"],
 )
 def test_a_failed_bench_never_ends_with_status_0(script):
-    opening = f"import sys\nsys.path = {sys.path}\nfrom opsweep.bench import Bench\nbench = Bench('x5', **{FEW})\n"
+    opening = (
+        f"import sys\nsys.path = {sys.path}\n"
+        f"from opsweep.bench import Bench\nbench = Bench('x5', **{FEW})\n"
+    )
     done = subprocess.run(
         [sys.executable, "-c", opening + script], capture_output=True, check=False
     )
