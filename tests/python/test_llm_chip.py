@@ -187,9 +187,11 @@ def test_simulate_quantises_float_weights_in_blocks(variant, blocks, least):
 def test_4_bit_weights_take_an_eighth_of_the_traffic_and_their_scales(variant, zeros, bytes_for_32):
     k, n = 1024, 512
     model, x, _ = blocked_product(1, k, n, 32, zeros=zeros)
-    packed = dram_bytes(opsweep.simulate(model, TARGET, inputs=x), "y")
+    # On a slow bus the scheduler reads nothing twice.
+    options = {"inputs": x, "settings": {"bandwidth_gbps": 1}}
+    packed = dram_bytes(opsweep.simulate(model, TARGET, **options), "y")
     floats = model_with([node("MatMul", "x w", "y")], {"x": x}, {"w": np.ones((k, n), np.float32)})
-    plain = dram_bytes(opsweep.simulate(floats, variant("passes = []"), inputs=x), "y")
+    plain = dram_bytes(opsweep.simulate(floats, variant("passes = []"), **options), "y")
     # The input, the output and a factor for each column.
     others = 4 * k + 4 * n + 8 * n
     assert plain == others + 4 * k * n
