@@ -162,8 +162,8 @@ class ConvTiler {
   double cost_of(const FilterSizes& weights, const PixelSizes& pixels) const {
     const Config& config = job_.config();
     const auto blocks = [](int64_t extent, int64_t size, int64_t block) {
-      return static_cast<double>(extent / size * ceil_div(size, block) +
-                                 ceil_div(extent % size, block));
+      const int64_t count = extent / size * ceil_div(size, block) + ceil_div(extent % size, block);
+      return static_cast<double>(count);
     };
     const auto passes = static_cast<double>(ceil_div(all_filters_.groups, weights.groups) *
                                             ceil_div(all_filters_.filters, weights.filters) *
