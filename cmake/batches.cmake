@@ -2,11 +2,13 @@
 # are compiled several at a time. Names in their anonymous namespaces must therefore differ, except
 # for `registered`, which each file gets its own of.
 
-set(OPSWEEP_BATCH_FILES 16 CACHE STRING "The most source files that are compiled as one")
+set(OPSWEEP_BATCH_FILES 32 CACHE STRING "The most source files that are compiled as one")
 
-# Little of a run's time is spent in these folders, and they compile far faster when optimised lightly.
+# Code compiles far faster when it is optimised less. Little of a run's time is spent in the light
+# folders, and next to none in the cold ones.
 set(OPSWEEP_LIGHT_FOLDERS
-    "(^|/)(ops|formats|builders|everyday|layers|devices|runs|debugging|networks|vectors|reports|cli)(/|$)")
+    "ops|formats|targets|builders|everyday|graphs|usage|layers|compiler|devices|runs|networks|reports")
+set(OPSWEEP_COLD_FOLDERS "own|cutting|onnxjs|debugging|exploring|tuning|vectors|benches|cli")
 
 function(opsweep_add_batch target folder number)
   set(batch "${CMAKE_CURRENT_BINARY_DIR}/batches/${folder}/${number}.cpp")
@@ -25,7 +27,9 @@ function(opsweep_add_batch target folder number)
   endforeach()
   file(CONFIGURE OUTPUT "${batch}" CONTENT "${text}")
   target_sources(${target} PRIVATE "${batch}")
-  if(folder MATCHES "${OPSWEEP_LIGHT_FOLDERS}")
+  if(folder MATCHES "(^|/)(${OPSWEEP_COLD_FOLDERS})(/|$)")
+    set_property(SOURCE "${batch}" PROPERTY COMPILE_OPTIONS -Og)
+  elseif(folder MATCHES "(^|/)(${OPSWEEP_LIGHT_FOLDERS})(/|$)")
     set_property(SOURCE "${batch}" PROPERTY COMPILE_OPTIONS ${OPSWEEP_LIGHT_OPTIMISATION})
   endif()
 endfunction()

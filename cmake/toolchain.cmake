@@ -15,12 +15,16 @@ set(CMAKE_INSTALL_RPATH "$ORIGIN;$ORIGIN/lib;$ORIGIN/../lib")
 set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
 
 # A fused multiply-add would make the references' bits depend on the machine.
-add_compile_options(-ffp-contract=off -fno-semantic-interposition -fno-plt -Wall -Wextra
+add_compile_options(-ffp-contract=off -fno-semantic-interposition -fno-plt -fvisibility-inlines-hidden -Wall -Wextra
                     -Wno-missing-field-initializers)
+# Each library calls its own copies of templates, and not those of one that is optimised less.
+add_link_options(LINKER:-Bsymbolic-functions)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # g++ 12 reports these falsely inside std::string and std::variant.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
   add_compile_options(-fpch-preprocess -fvect-cost-model=dynamic)
+  # Below a gigabyte, it need not stop to collect its garbage.
+  add_compile_options(--param=ggc-min-heapsize=1048576)
 endif()
 
 option(OPSWEEP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)

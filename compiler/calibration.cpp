@@ -4,13 +4,10 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <map>
 #include <numeric>
 
-#include "compiler/folding.h"
-#include "core/values.h"
-#include "reference_ops/evaluator.h"
-#include "reference_ops/quantisation.h"
+#include "core/error.h"
+#include "reference_ops/statistics.h"
 
 namespace opsweep {
 namespace {
@@ -40,19 +37,6 @@ double divergence(std::span<const int64_t> counts, size_t kept) {
     }
   }
   return inside > 0 ? result : INFINITY;
-}
-
-Tensor within_codes(const Tensor& values, const TensorType& coded) {
-  const auto real = [&](int64_t code) {
-    return static_cast<float>(static_cast<double>(code - coded.quantisation.value().zero_point) *
-                              coded.scale());
-  };
-  const float low = real(lowest_of(coded.dtype));
-  const float high = real(highest_of(coded.dtype));
-  Tensor held(values.type());
-  std::transform(values.data<float>(), values.data<float>() + values.size(), held.data<float>(),
-                 [&](float value) { return std::clamp(value, low, high); });
-  return held;
 }
 
 }  // namespace
@@ -97,11 +81,8 @@ void Observer::widen(double magnitude) {
 
 void Observer::add(const Tensor& values) {
   const std::span<const float> reals(values.data<float>(), values.size());
-  for (const double value : reals) {
-    if (std::isfinite(value)) {
-      seen_ = {std::min(seen_.low, value), std::max(seen_.high, value)};
-    }
-  }
+  const Extremes own = finite_extremes(reals);
+  seen_ = {std::min<double>(seen_.low, own.low), std::max<double>(seen_.high, own.high)};
   if (calibration_.method == Calibration::Method::max) {
     return;
   }
@@ -148,40 +129,6 @@ Interval Observer::range(DType codes) const {
       calibration_.method == Calibration::Method::kl ? least_divergent_bins() : percentile_bins();
   const double threshold = static_cast<double>(kept) * bin_width_;
   return {std::max(seen_.low, -threshold), std::min(seen_.high, threshold)};
-}
-
-void run_in_reals(Graph graph, std::span<const Tensor> inputs,
-                  const std::function<void(const std::string&, const Tensor&)>& observe) {
-  std::map<std::string, TensorType> coded;
-  for (auto& [name, value] : graph.values) {
-    if (value.type.quantisation && !value.constant) {
-      coded[name] = value.type;
-      value.type = unquantised_type(value.type);
-    }
-  }
-  const auto publish = [&](const std::string& name) {
-    if (!graph.value(name).type.is_tensor()) {
-      return;
-    }
-    Tensor& values = graph.value(name).data.value();
-    if (coded.contains(name)) {
-      values = within_codes(values, coded.at(name));
-    }
-    observe(name, values);
-  };
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    graph.value(graph.inputs.at(i)).data = dequantise(inputs[i]);
-    publish(graph.inputs[i]);
-  }
-  const auto step = [&](Graph& own, const Node& node) {
-    run_on_host(own, node);
-    for (const std::string& name : node.outputs) {
-      if (!name.empty()) {
-        publish(name);
-      }
-    }
-  };
-  evaluate_graph(graph, step, Keep::outputs);
 }
 
 }  // namespace opsweep

@@ -49,10 +49,4 @@ class Observer {
   double bin_width_ = 0;
 };
 
-/// Evaluates a typed graph in real numbers, shows `observe` each input and result, and keeps none
-/// longer than it is needed. A quantised tensor is held to the range of its codes and not rounded,
-/// since exporters leave out a Relu that the range implies.
-void run_in_reals(Graph graph, std::span<const Tensor> inputs,
-                  const std::function<void(const std::string&, const Tensor&)>& observe);
-
 }  // namespace opsweep

@@ -7,6 +7,7 @@
 #include "core/ops/operator.h"
 #include "reference_ops/fixed/encoding.h"
 #include "reference_ops/quantisation.h"
+#include "reference_ops/statistics.h"
 
 namespace opsweep {
 namespace {
@@ -23,11 +24,8 @@ std::vector<Interval> ranges_along(const Value& constant, int axis) {
   const auto* values = constant.data->data<float>();
   for (int64_t row = 0; row < split.outer * split.length; ++row) {
     Interval& range = ranges[row % split.length];
-    for (const double value : std::span(values + row * split.inner, split.inner)) {
-      if (std::isfinite(value)) {
-        range = {std::min(range.low, value), std::max(range.high, value)};
-      }
-    }
+    const Extremes own = finite_extremes(std::span(values + row * split.inner, split.inner));
+    range = {std::min<double>(range.low, own.low), std::max<double>(range.high, own.high)};
   }
   return ranges;
 }

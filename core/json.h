@@ -19,6 +19,9 @@ Json parse_shallow(std::string_view text);
 /// Text that cannot end the HTML script element that it stands in.
 std::string script_safe(const Json& json);
 
+/// An empty object. One that has to grow copies all that it holds.
+Json object_with_room(size_t members);
+
 Json text_or_null(std::string_view text);
 
 }  // namespace opsweep

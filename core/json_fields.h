@@ -83,7 +83,8 @@ struct Named {
 };
 
 struct FieldWriter {
-  Json object = Json::object();
+  static constexpr size_t usual_most_fields = 24;
+  Json object = object_with_room(usual_most_fields);
 
   template <class Value, class Codec = PlainCodec>
   void operator()(FieldKey key, Value& value, const Codec& codec = {}) {

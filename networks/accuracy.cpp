@@ -22,8 +22,8 @@ std::vector<Similarity> similarities_along(size_t axis, const Tensor& expected,
                                            const Tensor& actual) {
   const AxisSplit split = split_around(expected.shape(), axis, axis + 1);
   std::vector<Similarity> slices(split.length);
-  for (int64_t i = 0; i < expected.size(); ++i) {
-    slices[i / split.inner % split.length].add(expected.real(i), actual.real(i));
+  for (int64_t run = 0; run < split.outer * split.length; ++run) {
+    slices[run % split.length] += similarity_in(expected, actual, run * split.inner, split.inner);
   }
   return slices;
 }
@@ -61,7 +61,8 @@ std::string as_runs(const std::vector<int64_t>& indices) {
 }  // namespace
 
 AccuracyAudit::AccuracyAudit(Graph source, std::span<const Tensor> input,
-                             const Executable& executable, const std::vector<NodePlan>& plans)
+                             const Executable& executable, const std::vector<NodePlan>& plans,
+                             KnownResults* known)
     : executable_(executable), plans_(plans), float_outputs_(source.outputs) {
   for (size_t i = 0; i < input.size(); ++i) {
     if (is_mostly_saturated(input[i])) {
@@ -84,7 +85,7 @@ AccuracyAudit::AccuracyAudit(Graph source, std::span<const Tensor> input,
   const Links links(executable.graph());
   const TensorNames outputs(float_outputs_.begin(), float_outputs_.end());
   bool has_met_nan = std::ranges::any_of(input, holds_nan);
-  run_in_reals(std::move(source), input, [&](const std::string& name, const Tensor& values) {
+  const auto keep = [&](const std::string& name, const Tensor& values) {
     if (!has_met_nan && holds_nan(values)) {
       has_met_nan = true;
       warnings_.push_back(fmt::format("The float model itself gives NaN, first in '{}'.", name));
@@ -92,7 +93,8 @@ AccuracyAudit::AccuracyAudit(Graph source, std::span<const Tensor> input,
     if (links.producer(name) != nullptr || outputs.contains(name)) {
       floats_.emplace(name, values);
     }
-  });
+  };
+  run_in_reals(std::move(source), input, keep, known);
 }
 
 void AccuracyAudit::observe(const Node& node, const std::string& name, const Tensor& actual) {
@@ -116,7 +118,7 @@ void AccuracyAudit::observe(const Node& node, const std::string& name, const Ten
   // Codes that a clamp reads are judged after it.
   const bool is_final =
       !role.origin || plans_[*role.origin].result == name || node.outputs.size() > 1;
-  if (is_final && !holds_nan(expected->second)) {
+  if (is_final && (own || !holds_nan(expected->second))) {
     after.distance = 1 - own.value_or(0);
   }
   if (node.op == "Concat" && actual.type().quantisation && own >= passable_cosine) {
@@ -134,9 +136,7 @@ void AccuracyAudit::check_operands(const NodeView& concat, const Tensor& expecte
   for (size_t i = 0; i < concat.input_count(); ++i) {
     Similarity operand;
     for (int64_t count = concat.shape(i)[concat.axis()]; count > 0; --count, ++slice) {
-      operand = {operand.products + slice->products,
-                 operand.expected_squares + slice->expected_squares,
-                 operand.actual_squares + slice->actual_squares};
+      operand += *slice;
     }
     // One that arrives damaged is not the Concat's doing.
     const auto arrived = damage_.find(concat.node().inputs[i]);

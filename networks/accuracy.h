@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/real_run.h"
 #include "networks/execution.h"
 #include "networks/similarity.h"
 
@@ -20,7 +21,7 @@ class AccuracyAudit {
  public:
   /// Runs the float model on the input.
   AccuracyAudit(Graph source, std::span<const Tensor> input, const Executable& executable,
-                const std::vector<NodePlan>& plans);
+                const std::vector<NodePlan>& plans, KnownResults* known);
 
   /// Takes each result of the executable's graph, in order.
   void observe(const Node& node, const std::string& name, const Tensor& actual);

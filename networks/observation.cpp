@@ -21,12 +21,13 @@ Observation::Observation(const CompiledModel& model, const Samples& samples,
   }
 }
 
-void Observation::observe(std::span<const Tensor> sample) {
-  run_in_reals(graph_, sample, [&](const std::string& name, const Tensor& values) {
+void Observation::observe(std::span<const Tensor> sample, KnownResults* known) {
+  const auto add = [&](const std::string& name, const Tensor& values) {
     if (values.dtype() == DType::float32) {
       observers_.try_emplace(name, calibration_).first->second.add(values);
     }
-  });
+  };
+  run_in_reals(graph_, sample, add, known);
 }
 
 RangeOf Observation::ranges() {
@@ -38,10 +39,10 @@ RangeOf Observation::ranges() {
       for (const size_t index : indices_) {
         const std::vector<Tensor> sample = samples_.calibration(index);
         spoiled_samples_ += std::ranges::all_of(sample, is_finite) ? 0 : 1;
-        observe(sample);
+        observe(sample, nullptr);
       }
       if (indices_.empty()) {
-        observe(samples_.input());
+        observe(samples_.input(), known_);
       }
       graph_ = {};
     }

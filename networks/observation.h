@@ -2,6 +2,7 @@
 
 #include "compiler/compilation.h"
 #include "compiler/quantiser.h"
+#include "compiler/real_run.h"
 #include "networks/inputs/samples.h"
 
 namespace opsweep {
@@ -15,13 +16,16 @@ class Observation {
   Observation(const CompiledModel& model, const Samples& samples, Calibration calibration,
               std::vector<size_t> indices = {});
 
+  /// Whatever it computes on the input itself goes to `known`.
+  void share_results(KnownResults& known) { known_ = &known; }
+
   RangeOf ranges();
   bool has_run() const { return has_run_; }
   /// The calibration samples in which an input is not finite.
   size_t spoiled_samples() const { return spoiled_samples_; }
 
  private:
-  void observe(std::span<const Tensor> sample);
+  void observe(std::span<const Tensor> sample, KnownResults* known);
 
   Graph graph_;
   StatedRanges stated_;
@@ -29,6 +33,7 @@ class Observation {
   Calibration calibration_;
   std::vector<size_t> indices_;
   std::map<std::string, Observer> observers_;
+  KnownResults* known_ = nullptr;
   bool has_run_ = false;
   size_t spoiled_samples_ = 0;
 };

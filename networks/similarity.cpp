@@ -3,18 +3,25 @@
 #include <algorithm>
 
 #include "reference_ops/quantisation.h"
+#include "reference_ops/statistics.h"
 
 namespace opsweep {
 namespace {
 
-template <class Test>
-bool has_value_that(const Tensor& values, Test test) {
-  for (int64_t i = 0; is_float(values.dtype()) && i < values.size(); ++i) {
-    if (test(values.real(i))) {
-      return true;
-    }
+std::span<const float> singles_of(const Tensor& values) {
+  return {values.data<float>(), static_cast<size_t>(values.size())};
+}
+
+/// NaN if any value is.
+double largest_magnitude_in(const Tensor& values) {
+  if (values.dtype() == DType::float32) {
+    return largest_magnitude(singles_of(values));
   }
-  return false;
+  double largest = 0;
+  for (int64_t i = 0; is_float(values.dtype()) && i < values.size() && !std::isnan(largest); ++i) {
+    largest = std::max(std::abs(values.real(i)), largest);
+  }
+  return largest;
 }
 
 }  // namespace
@@ -30,6 +37,13 @@ void Similarity::add(double expected, double actual) {
     expected_squares += expected * expected;
     actual_squares += actual * actual;
   }
+}
+
+Similarity& Similarity::operator+=(const Similarity& other) {
+  products += other.products;
+  expected_squares += other.expected_squares;
+  actual_squares += other.actual_squares;
+  return *this;
 }
 
 std::optional<double> Similarity::cosine() const {
@@ -51,11 +65,21 @@ Similarity similarity_of(const Tensor& expected, const Tensor& actual) {
   if (expected.shape() != actual.shape()) {
     return {NAN, NAN, NAN};
   }
-  const Tensor a = dequantise(expected);
-  const Tensor b = dequantise(actual);
+  return similarity_in(dequantise(expected), dequantise(actual), 0, expected.size());
+}
+
+Similarity similarity_in(const Tensor& expected, const Tensor& actual, int64_t first,
+                         int64_t count) {
+  if (expected.dtype() == DType::float32 && actual.dtype() == DType::float32) {
+    const Moments moments = moments_of(singles_of(expected).subspan(first, count),
+                                       singles_of(actual).subspan(first, count));
+    if (std::isfinite(moments.first_squares + moments.second_squares)) {
+      return {moments.products, moments.first_squares, moments.second_squares};
+    }
+  }
   Similarity sums;
-  for (int64_t i = 0; i < a.size(); ++i) {
-    sums.add(a.real(i), b.real(i));
+  for (int64_t i = first; i < first + count; ++i) {
+    sums.add(expected.real(i), actual.real(i));
   }
   return sums;
 }
@@ -77,12 +101,8 @@ Similarity similarity_of_outputs(const Tensor& expected, const Tensor& actual) {
   return sums;
 }
 
-bool is_finite(const Tensor& values) {
-  return !has_value_that(values, [](double value) { return !std::isfinite(value); });
-}
+bool is_finite(const Tensor& values) { return std::isfinite(largest_magnitude_in(values)); }
 
-bool holds_nan(const Tensor& values) {
-  return has_value_that(values, [](double value) { return std::isnan(value); });
-}
+bool holds_nan(const Tensor& values) { return std::isnan(largest_magnitude_in(values)); }
 
 }  // namespace opsweep

@@ -12,6 +12,7 @@ struct Similarity {
 
   /// An infinity that both have is left out.
   void add(double expected, double actual);
+  Similarity& operator+=(const Similarity& other);
   /// Unset if a value is not finite.
   std::optional<double> cosine() const;
   /// The length of the difference, over that of the expected values. The cosine is blind to scale.
@@ -20,6 +21,9 @@ struct Similarity {
 
 /// Of real values or codes. Tensors of different shapes have no cosine.
 Similarity similarity_of(const Tensor& expected, const Tensor& actual);
+/// Of a run of the elements of two tensors of real values.
+Similarity similarity_in(const Tensor& expected, const Tensor& actual, int64_t first,
+                         int64_t count);
 
 /// Whether an output holds indices or truth values, whose sizes mean nothing.
 bool holds_labels(const Tensor& output);

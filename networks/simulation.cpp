@@ -129,8 +129,9 @@ class Simulator {
     }
   }
 
-  Executable calibrated(const Samples& samples) {
+  Executable calibrated(const Samples& samples, KnownResults& known) {
     Observation observation(model_, samples, options_.model.calibration);
+    observation.share_results(known);
     model_.rewritten = {};
     Executable executable(model_, observation.ranges(), deployment_);
     const size_t count = samples.calibration_count();
@@ -156,13 +157,16 @@ class Simulator {
     if (samples.is_random()) {
       run_.notes.back() += " The cosines say little about real data.";
     }
-    Executable executable = calibrated(samples);
+    KnownResults known;
+    Executable executable = calibrated(samples, known);
     if (run_.has_random_data) {
       run_.caveat = model_.has_random_weights ? "with random weights" : "on a random input";
     } else if (!run_.calibration.empty() && samples.is_calibrated_on()) {
       run_.caveat = "on an input that also set the scales";
     }
-    AccuracyAudit audit(std::move(model_.source), samples.input(), executable, model_.nodes);
+    AccuracyAudit audit(std::move(model_.source), samples.input(), executable, model_.nodes,
+                        known.empty() ? nullptr : &known);
+    known = {};
 
     const auto start = std::chrono::steady_clock::now();
     Executable::Result result = executable.run(samples.input());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
 #include <vector>
 
 #include "core/ops/window.h"
@@ -57,7 +58,11 @@ void for_each_patches(const NodeView& node, int64_t spare, const Source* input, 
   for (int64_t first = 0; first < patches.positions; first += step) {
     const int64_t count = std::min(step, patches.positions - first);
     const std::vector<TapRun> runs = tap_runs(window, first, count);
-    cells.assign(width * count, 0);
+    const auto add_length = [](int64_t sum, const TapRun& run) { return sum + run.length; };
+    if (std::accumulate(runs.begin(), runs.end(), int64_t{0}, add_length) < taps * count) {
+      cells.clear();  // The padding needs zeros.
+    }
+    cells.resize(width * count);
     std::fill(cells.end() - spare * count, cells.end(), 1);
     patches.rows = {cells.data(), count, width, true};
     for (int64_t slab = 0; slab < slabs; ++slab) {

@@ -95,15 +95,19 @@ Tensor dequantise(const Tensor& tensor) {
   Tensor values({DType::float32, tensor.shape()});
   const auto convert = [&](auto code_at) {
     for_each_run(tensor.type(), [&](int64_t first, int64_t last, double scale) {
-      float* __restrict reals = values.data<float>();
-      const double zero_point = quantisation->zero_point;
-      for (int64_t i = first; i < last; ++i) {
-        reals[i] = static_cast<float>((code_at(i) - zero_point) * scale);
-      }
+      vectorised([&, first, last, scale, code_at] {
+        float* __restrict reals = values.data<float>();
+        const double zero_point = quantisation->zero_point;
+        for (int64_t i = first; i < last; ++i) {
+          reals[i] = static_cast<float>((code_at(i) - zero_point) * scale);
+        }
+      });
     });
   };
   if (tensor.dtype() == DType::int8) {
     convert([codes = tensor.data<int8_t>()](int64_t i) { return codes[i]; });
+  } else if (tensor.dtype() == DType::uint8) {
+    convert([codes = tensor.data<uint8_t>()](int64_t i) { return codes[i]; });
   } else {
     convert([&](int64_t i) { return tensor.real(i); });
   }

@@ -24,10 +24,19 @@ void for_each_window(const NodeView& node, Reduce reduce) {
   const int64_t planes = element_count(node.shape(0), 0, 2);
   const int64_t plane = element_count(along(window, &WindowAxis::input));
   const int64_t positions = element_count(along(window, &WindowAxis::output));
-  for (int64_t position = 0; position < positions; ++position) {
-    const std::vector<int64_t> taps = taps_at(window, position);
+  // Neighbouring windows share their inputs, so each plane gets many of them in a row.
+  const int64_t kernel = element_count(along(window, &WindowAxis::kernel));
+  const int64_t at_once = std::max<int64_t>(4096 / std::max<int64_t>(kernel, 1), 1);
+  std::vector<std::vector<int64_t>> taps;
+  for (int64_t first = 0; first < positions; first += at_once) {
+    taps.clear();
+    for (int64_t position = first; position < std::min(first + at_once, positions); ++position) {
+      taps.push_back(taps_at(window, position));
+    }
     for (int64_t i = 0; i < planes; ++i) {
-      reduce(i * positions + position, i * plane, taps);
+      for (int64_t j = 0; j < std::ssize(taps); ++j) {
+        reduce(i * positions + first + j, i * plane, taps[j]);
+      }
     }
   }
 }

@@ -79,7 +79,10 @@ class Rows {
  public:
   explicit Rows(const Findings& findings) : findings_(findings) {}
 
-  Json operator()(const Result& result) {
+  Json operator()(Result result) {
+    if (!result.failed()) {
+      result.params.clear();  // They are most of a result, and only failures show them.
+    }
     const Json fields = describe(result);
     Json row = Json::array();
     for (const char* field : {"id", "op", "dtype", "verdict", "reason", "rule", "documented",

@@ -45,8 +45,7 @@ Trend trend_of(const std::vector<std::filesystem::path>& folders,
           history == trend.histories.end() ? nullptr : &history->second.back().decision;
       const bool has_failed = last != nullptr && last->verdict == Verdict::fail;
       const bool is_new = result.failed() && !(has_failed && last->reason == result.reason);
-      const bool is_fixed =
-          has_failed && !result.failed() && !result.is_unanswered() && !result.is_weak();
+      const bool is_fixed = has_failed && !result.failed() && !result.is_unanswered();
       night.new_failures += is_new ? 1 : 0;
       night.fixes += is_fixed ? 1 : 0;
       if (is_new || is_fixed || result.reason == Reason::flaky) {

@@ -18,7 +18,7 @@ constexpr Named<Comparison> as_comparison{
 
 struct ParametersCodec {
   static Json write(const decltype(CaseLabel::params)& params) {
-    Json object = Json::object();
+    Json object = object_with_room(params.size());
     for (const auto& [name, parameter] : params) {
       object[name] = std::visit([](const auto& value) { return Json(value); }, parameter);
     }

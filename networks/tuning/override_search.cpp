@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "compiler/real_run.h"
 #include "networks/execution.h"
 #include "networks/observation.h"
 #include "networks/tuning/parallel.h"

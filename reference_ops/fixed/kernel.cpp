@@ -4,6 +4,7 @@
 
 #include "core/ops/composite.h"
 #include "reference_ops/evaluator.h"
+#include "reference_ops/fixed/tabulation.h"
 #include "reference_ops/float/summation.h"
 #include "reference_ops/stepwise/kernel.h"
 
@@ -82,8 +83,9 @@ void evaluate_node_fixed(Graph& graph, const Node& node, const Arithmetic& arith
     evaluate_node_dequantised(graph, node);
     return;
   }
-  run_tensor_kernel(graph, node,
-                    [&](const NodeView& own, Outputs out) { (*kernel)(own, arithmetic, out); });
+  run_tensor_kernel(graph, node, [&](const NodeView& own, Outputs out) {
+    run_tabulated(*kernel, own, arithmetic, out);
+  });
 }
 
 std::vector<Tensor> evaluate_fixed(Graph graph, std::span<const Tensor> inputs,

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "core/ops/matrix.h"
 #include "reference_ops/patches.h"
+#include "reference_ops/shifted_plane.h"
 
 namespace opsweep {
 namespace {
@@ -33,18 +34,66 @@ void write_codes(std::span<const int64_t> codes, Tensor& output, int64_t first) 
   }
 }
 
+/// Whether no sum of so many products can leave 32 bits.
+bool fits_32_bits(const TensorType& input, const TensorType& weights, int64_t terms) {
+  const auto reach = [](const TensorType& type) {
+    const int64_t zero = type.quantisation.value().zero_point;
+    return static_cast<double>(
+        std::max(highest_of(type.dtype) - zero, zero - lowest_of(type.dtype)));
+  };
+  return reach(input) * reach(weights) * static_cast<double>(terms) <= INT32_MAX;
+}
+
+void convolve_depthwise_codes(const NodeView& node, const ShiftedPlane& plane,
+                              const Channels& channels, Tensor& output) {
+  const std::vector<int32_t> weights = factors_of(node.data(1));
+  const int64_t filters = output.shape()[1];
+  const int64_t filters_in_group = filters / node.shape(0)[1];
+  std::vector<int32_t> cells(plane.cell_count());
+  std::vector<int32_t> places(plane.place_count());
+  std::vector<int64_t> sums(plane.line_places().size() * plane.line_length());
+  const auto convolve = [&](int64_t index) {
+    const int64_t filter = index % filters;
+    add_shifted(cells.data(), plane.shifts(), &weights[filter * plane.shifts().size()], 0,
+                places.data(), plane.place_count());
+    vectorised([&] {
+      int64_t* line = sums.data();
+      for (const int64_t place : plane.line_places()) {
+        line = std::copy_n(&places[place], plane.line_length(), line);
+      }
+    });
+    channels.finish_all(sums, filter);
+    write_codes(sums, output, index * std::ssize(sums));
+  };
+  with_codes(node.data(0), [&](const auto* input, int32_t zero) {
+    for (int64_t index = 0; index < output.shape()[0] * filters; ++index) {
+      if (index % filters_in_group == 0) {
+        plane.load(input, index / filters_in_group, zero, cells.data());
+      }
+      convolve(index);
+    }
+  });
+}
+
 }  // namespace
 
 std::vector<int32_t> factors_of(const Tensor& codes) {
   std::vector<int32_t> factors(codes.size());
   with_codes(codes, [&](const auto* stored, int32_t zero) {
-    std::transform(stored, stored + codes.size(), factors.begin(),
-                   [zero](int32_t code) { return code - zero; });
+    vectorised([&] {
+      std::transform(stored, stored + codes.size(), factors.begin(),
+                     [zero](int32_t code) { return code - zero; });
+    });
   });
   return factors;
 }
 
 void convolve_codes(const NodeView& node, const Channels& channels, Tensor& output) {
+  if (const auto plane = ShiftedPlane::of_depthwise(node);
+      plane && fits_32_bits(node.input(0), node.input(1), std::ssize(plane->shifts()))) {
+    convolve_depthwise_codes(node, *plane, channels, output);
+    return;
+  }
   const std::vector<int32_t> weights = factors_of(node.data(1));
   const auto multiply = [&](const Patches<int32_t>& patches) {
     const auto [values, count, terms, interleaved] = patches.rows;

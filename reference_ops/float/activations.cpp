@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "reference_ops/float/correct_rounding.h"
+#include "reference_ops/float/logistic.h"
 
 namespace opsweep {
 namespace {
@@ -52,6 +53,25 @@ auto with_attributes(Formula formula, Names... names) {
       apply_formula<conditioning>(node, [&](auto x) { return formula(x, values...); }, out[0]);
     }(node.real(names)...);
   };
+}
+
+/// Networks have these two on their largest tensors, so float32 gets an estimate in vectors first.
+template <Numerator numerator>
+void logistic(const NodeView& node, Outputs out) {
+  const auto formula = []<class Real>(const Real& x) {
+    return (numerator == Numerator::x ? x : Real(1)) / (1 + exp(-x));
+  };
+  const Tensor& input = node.data(0);
+  const bool is_estimated = input.dtype() == DType::float32 && out[0].dtype() == DType::float32;
+  if (is_estimated) {
+    estimate_logistic(input, numerator, out[0]);
+  }
+  for (int64_t i = 0; i < input.size(); ++i) {
+    if (!is_estimated || std::isnan(out[0].data<float>()[i])) {
+      out[0].set_real(i,
+                      correctly_rounded<Conditioning::good>(input.dtype(), formula, input.real(i)));
+    }
+  }
 }
 
 /// Integers pass through binary64, and are truncated.
@@ -154,13 +174,13 @@ const bool registered = float_kernels().add({
     {"Swish",
      {with_attributes([](auto x, double alpha) { return x / (1 + exp(-alpha * x)); }, "alpha"),
       gated_tolerance}},
-    {"opsweep.Silu", function_kernel([](auto x) { return x / (1 + exp(-x)); }, gated_tolerance)},
+    {"opsweep.Silu", {logistic<Numerator::x>, gated_tolerance}},
     {"Gelu", {run_gelu, gated_tolerance}},
     {"HardSwish",
      function_kernel([](auto x) { return x * clamped(x + 3, 0, 6) / 6; }, gated_tolerance)},
     {"Mish", function_kernel([](auto x) { return x * tanh(softplus(x)); }, gated_tolerance)},
     {"Shrink", {shrink, with_scaled_floor(1, 1)}},
-    {"Sigmoid", function_kernel([](auto x) { return 1 / (1 + exp(-x)); }, within_ulps(4, 2))},
+    {"Sigmoid", {logistic<Numerator::one>, within_ulps(4, 2)}},
     {"Softplus", function_kernel([](auto x) { return softplus(x); }, within_ulps(4, 2))},
     {"Softsign",
      function_kernel([](auto x) { return x / (1 + (x < 0 ? -x : x)); }, softsign_tolerance)},

@@ -22,6 +22,14 @@ template <class Number, class Formula>
 void combine_as(const NodeView& node, const Formula& formula, Tensor& output) {
   const Tensor& a = node.data(0);
   const Tensor& b = node.data(1);
+  if constexpr (std::is_floating_point_v<Number>) {
+    if (a.type() == output.type() && b.type() == output.type() && a.dtype() == DType::float32) {
+      set_singles(output, [formula, x = a.data<float>(), y = b.data<float>()](int64_t i) {
+        return formula(double{x[i]}, double{y[i]});
+      });
+      return;
+    }
+  }
   for_each_pair(node, output, [&](int64_t i, int64_t at_a, int64_t at_b) {
     set_number(output, i, formula(number_at<Number>(a, at_a), number_at<Number>(b, at_b)));
   });

@@ -47,4 +47,42 @@ CompensatedSum compensated_dot(std::span<const double> a, std::span<const double
   return total;
 }
 
+/// Each lane starts from a pivot of four times the magnitude, and so stays within a factor of two
+/// of it. The difference of two of its values is then exact, and one fused step gives what an
+/// addition has lost. That is at most 2^-53 of the lane.
+BoundedSum pivoted_dot(std::span<const double> a, std::span<const double> b, double magnitude) {
+  constexpr size_t lanes = 16;
+  const double pivot = 4 * magnitude;
+  double total = 0;
+  double total_lost = 0;
+  vectorised([&] {
+    std::array<double, lanes> sums{};
+    std::array<double, lanes> lost{};
+    sums.fill(pivot);
+    const auto add = [&](size_t term, size_t lane) {
+      const double next = std::fma(a[term], b[term], sums[lane]);
+      lost[lane] += std::fma(a[term], b[term], sums[lane] - next);
+      sums[lane] = next;
+    };
+    size_t first = 0;
+    for (; first + lanes <= a.size(); first += lanes) {
+#pragma GCC unroll 1
+      for (size_t i = 0; i < lanes; ++i) {
+        add(first + i, i);
+      }
+    }
+    for (size_t i = 0; first + i < a.size(); ++i) {
+      add(first + i, i);
+    }
+    // These are multiples of the lanes' finest step, and their sums are smaller than any lane.
+    for (size_t i = 0; i < lanes; ++i) {
+      total += sums[i] - pivot;
+      total_lost += lost[i];
+    }
+  });
+  const auto terms = static_cast<double>(a.size());
+  const double all_lost = terms * 2 * pivot * 0x1p-53;
+  return {total + total_lost, (terms + lanes + 1) * all_lost * 0x1p-53};
+}
+
 }  // namespace opsweep

@@ -14,4 +14,14 @@ struct CompensatedSum {
 
 CompensatedSum compensated_dot(std::span<const double> a, std::span<const double> b);
 
+struct BoundedSum {
+  double sum;
+  /// At least its distance from the exact sum, before its own last rounding.
+  double error;
+};
+
+/// Nearly as accurate in a third of the steps, given a `magnitude` that is at least Σ|a·b|. It
+/// cannot tell when it is exact.
+BoundedSum pivoted_dot(std::span<const double> a, std::span<const double> b, double magnitude);
+
 }  // namespace opsweep

@@ -1,5 +1,6 @@
 #include <map>
 
+#include "reference_ops/float/depthwise.h"
 #include "reference_ops/float/summation.h"
 #include "reference_ops/float/tolerance.h"
 #include "reference_ops/patches.h"
@@ -18,16 +19,29 @@ double bias_of(const NodeView& node, int64_t filter) {
 }
 
 void conv(const NodeView& node, const Summation& summation, Outputs out) {
+  if (!summation.accumulator && node.input(0).dtype == DType::float32 &&
+      node.input(1).dtype == DType::float32 && out[0].dtype() == DType::float32) {
+    if (const auto plane = ShiftedPlane::of_depthwise(node)) {
+      convolve_depthwise(node, *plane, out[0]);
+      return;
+    }
+  }
   const int64_t spare = bias_terms(node, summation);
   const int64_t terms = node.op().terms(node);
   const int64_t width = terms + spare;
   const Tensor& weights = node.data(1);
-  std::vector<double> filters(weights.shape()[0] * width);
-  for (int64_t filter = 0; filter < weights.shape()[0]; ++filter) {
-    for (int64_t term = 0; term < terms; ++term) {
-      filters[filter * width + term] = weights.real(filter * terms + term);
+  std::vector<double> filters;
+  filters.reserve(weights.shape()[0] * width);
+  for (int64_t filter = 0, first = 0; filter < weights.shape()[0]; ++filter, first += terms) {
+    if (weights.dtype() == DType::float32) {
+      filters.insert(filters.end(), weights.data<float>() + first,
+                     weights.data<float>() + first + terms);
+    } else {
+      for (int64_t i = first; i < first + terms; ++i) {
+        filters.push_back(weights.real(i));
+      }
     }
-    std::fill_n(filters.begin() + filter * width + terms, spare, bias_of(node, filter));
+    filters.insert(filters.end(), spare, bias_of(node, filter));
   }
   const auto multiply = [&](const Patches<double>& patches) {
     const std::vector<double> results = summation.products(

@@ -30,8 +30,11 @@ double correctly_rounded(DType type, const Formula& formula, Arguments... argume
   }
   constexpr double margin = 0x1p-40;
   const double estimate = formula(arguments...);
-  const double low = round_to(type, estimate * (1 - margin));
-  if (std::isnan(estimate) || low == round_to(type, estimate * (1 + margin))) {
+  const auto rounded = [type](double value) {
+    return type == DType::float32 ? static_cast<float>(value) : round_to(type, value);
+  };
+  const double low = rounded(estimate * (1 - margin));
+  if (std::isnan(estimate) || low == rounded(estimate * (1 + margin))) {
     return low;
   }
   return round_to(type, formula(Precise(arguments)...).rounded_to_odd());

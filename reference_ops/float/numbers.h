@@ -40,6 +40,35 @@ void set_number(Tensor& tensor, int64_t index, Number value) {
   }
 }
 
+/// As set_real does for each `value_at(index)` of a float32 tensor, in a loop that vectorises.
+template <class ValueAt>
+void set_singles(Tensor& output, ValueAt value_at) {
+  float* __restrict singles = output.data<float>();
+  int32_t nans = 0;
+  for (int64_t i = 0, count = output.size(); i < count; ++i) {
+    singles[i] = static_cast<float>(value_at(i));
+    nans |= static_cast<int32_t>(std::isnan(singles[i]));
+  }
+  for (int64_t i = 0; nans != 0 && i < output.size(); ++i) {
+    output.set_real(i, singles[i]);
+  }
+}
+
+/// Sets each element of `output` to the formula of that of `input`.
+template <class Number, class Formula>
+void map_numbers(const Tensor& input, Formula formula, Tensor& output) {
+  if constexpr (std::is_floating_point_v<Number>) {
+    if (input.dtype() == DType::float32 && output.dtype() == DType::float32) {
+      set_singles(output,
+                  [formula, x = input.data<float>()](int64_t i) { return formula(double{x[i]}); });
+      return;
+    }
+  }
+  for (int64_t i = 0; i < input.size(); ++i) {
+    set_number(output, i, formula(number_at<Number>(input, i)));
+  }
+}
+
 /// The number in a type whose arithmetic wraps instead of overflowing.
 constexpr double wrapping(double value) { return value; }
 constexpr uint64_t wrapping(int64_t value) { return static_cast<uint64_t>(value); }

@@ -1,5 +1,6 @@
 #include "core/ops/pooling.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -41,21 +42,30 @@ void max_pool(const NodeView& node, Outputs out) {
   const Tensor& input = node.data(0);
   const Shape plane_shape(input.shape().begin() + 2, input.shape().end());
   const bool transposed = flag_of(node, "storage_order");
+  const bool has_indices = node.has_output(1);
   for_each_pool(node, [&](int64_t index, int64_t plane, const std::vector<int64_t>& taps) {
     double largest = -std::numeric_limits<double>::infinity();
-    int64_t chosen = -1;
+    bool has_nan = false;
     for (const int64_t tap : taps) {
-      // A NaN wins, and stays.
-      if (tap >= 0 && !std::isnan(largest) &&
-          (chosen < 0 || !(input.real(plane + tap) <= largest))) {
-        largest = input.real(plane + tap);
-        chosen = tap;
+      if (tap >= 0) {
+        const double value = input.real(plane + tap);
+        largest = std::max(largest, value);
+        has_nan |= std::isnan(value);
       }
     }
-    out[0].set_real(index, largest);
-    if (node.has_output(1)) {
-      const int64_t offset = transposed && chosen > 0 ? column_major(chosen, plane_shape) : chosen;
-      out[1].set_integer(index, chosen < 0 ? -1 : plane + offset);
+    out[0].set_real(index, has_nan ? NAN : largest);
+    if (!has_indices) {
+      return;
+    }
+    const auto chosen = std::ranges::find_if(taps, [&](int64_t tap) {
+      return tap >= 0 &&
+             (has_nan ? std::isnan(input.real(plane + tap)) : input.real(plane + tap) == largest);
+    });
+    if (chosen == taps.end()) {
+      out[1].set_integer(index, -1);
+    } else {
+      out[1].set_integer(index,
+                         plane + (transposed ? column_major(*chosen, plane_shape) : *chosen));
     }
   });
 }

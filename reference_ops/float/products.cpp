@@ -1,8 +1,10 @@
 #include "reference_ops/float/products.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "core/float_format.h"
 #include "core/vector_path.h"
@@ -12,9 +14,6 @@
 
 namespace opsweep {
 namespace {
-
-/// An estimate's error over Σ|term|, with room for the roundings of the bound itself.
-double relative_error(size_t roundings) { return static_cast<double>(roundings + 4) * 0x1p-52; }
 
 /// The rounding of an estimate, if every value within its error rounds the same way. `magnitude`
 /// is at least Σ|term|. A zero is left undecided, since its sign needs the terms.
@@ -50,8 +49,15 @@ double round_sum(DType type, std::span<const double> a, Factor b, int64_t diviso
   return round_to(type, sum.rounded_to_odd(divisor));
 }
 
-/// A compensated sum settles nearly all that a plain one leaves open, exact ties and zeros too.
-double carefully_rounded_dot(DType type, std::span<const double> a, std::span<const double> b) {
+/// A pivoted sum settles nearly all that a plain one leaves open, and a compensated one exact ties
+/// and zeros too. `magnitude` is at least Σ|a·b|.
+double carefully_rounded_dot(DType type, std::span<const double> a, std::span<const double> b,
+                             double magnitude) {
+  const auto [estimate, error] = pivoted_dot(a, b, magnitude);
+  if (const auto result =
+          decided(type, estimate, error / relative_error(0) + std::abs(estimate), 0)) {
+    return *result;
+  }
   const auto [sum, lost, lost_magnitude] = compensated_dot(a, b);
   if (lost_magnitude == 0) {
     return round_to(type, sum);
@@ -62,6 +68,27 @@ double carefully_rounded_dot(DType type, std::span<const double> a, std::span<co
   }
   return rounded_dot(type, a, b);
 }
+
+/// Gives the terms of a row side by side. It keeps its last copy of an interleaved one.
+class RowReader {
+ public:
+  std::span<const double> row(const Rows<double>& rows, int64_t index) {
+    if (!rows.interleaved) {
+      return rows.all().subspan(index * rows.length, rows.length);
+    }
+    if (std::exchange(copied_, index) != index) {
+      copy_.resize(rows.length);
+      for (int64_t term = 0; term < rows.length; ++term) {
+        copy_[term] = rows.at(index, term);
+      }
+    }
+    return copy_;
+  }
+
+ private:
+  int64_t copied_ = -1;
+  std::vector<double> copy_;
+};
 
 /// Estimates of every product of two rows, and which of them are still to be rounded.
 class OpenProducts {
@@ -152,32 +179,24 @@ class OpenProducts {
     return a_.length == 0 ? 0.0 : -0.0;
   }
 
+  /// A few rows of `b` at a time, which stay in the cache while those of `a` pass.
   void sum_again() {
-    std::vector<std::vector<int64_t>> open_rows(b_.count);
+    constexpr int64_t at_once = 32;
+    std::vector<std::vector<int64_t>> open_in_block(ceil_div(b_.count, at_once));
     const std::string_view flags(open_.data(), open_.size());
     for (size_t at = flags.find('\1'); at < flags.size(); at = flags.find('\1', at + 1)) {
-      open_rows[at % b_.count].push_back(static_cast<int64_t>(at) / b_.count);
+      open_in_block[at % b_.count / at_once].push_back(static_cast<int64_t>(at));
     }
-    std::vector<double> left_copy;
-    std::vector<double> right_copy;
-    for (int64_t j = 0; j < b_.count; ++j) {
-      const auto right = open_rows[j].empty() ? std::span<const double>() : row(b_, j, right_copy);
-      for (const int64_t i : open_rows[j]) {
-        results_[i * b_.count + j] = carefully_rounded_dot(type_, row(a_, i, left_copy), right);
+    RowReader left;
+    std::array<RowReader, at_once> right;
+    for (const std::vector<int64_t>& block : open_in_block) {
+      for (const int64_t at : block) {
+        const int64_t i = at / b_.count;
+        const int64_t j = at % b_.count;
+        results_[at] = carefully_rounded_dot(type_, left.row(a_, i), right[j % at_once].row(b_, j),
+                                             magnitude(i, j));
       }
     }
-  }
-
-  static std::span<const double> row(const Rows<double>& rows, int64_t index,
-                                     std::vector<double>& copy) {
-    if (!rows.interleaved) {
-      return rows.all().subspan(index * rows.length, rows.length);
-    }
-    copy.resize(rows.length);
-    for (int64_t term = 0; term < rows.length; ++term) {
-      copy[term] = rows.at(index, term);
-    }
-    return copy;
   }
 
   DType type_;
@@ -190,6 +209,8 @@ class OpenProducts {
 };
 
 }  // namespace
+
+double relative_error(size_t roundings) { return static_cast<double>(roundings + 4) * 0x1p-52; }
 
 double rounded_dot(DType type, std::span<const double> a, std::span<const double> b,
                    int64_t divisor) {

@@ -8,6 +8,9 @@
 
 namespace opsweep {
 
+/// A binary64 estimate's error over Σ|term|, with room for the roundings of the bound itself.
+double relative_error(size_t roundings);
+
 /// Σ a·b over `divisor`, correctly rounded to a float type. float64 sums in order instead.
 double rounded_dot(DType type, std::span<const double> a, std::span<const double> b,
                    int64_t divisor = 1);

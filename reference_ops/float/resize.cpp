@@ -3,6 +3,7 @@
 
 #include "core/float_format.h"
 #include "reference_ops/float/tolerance.h"
+#include "reference_ops/offsets.h"
 #include "reference_ops/resampling.h"
 
 namespace opsweep {
@@ -68,6 +69,22 @@ class Resampler {
     return blend(index, 0, 0, 1);
   }
 
+  /// Where each element comes from, if each is a copy of one input.
+  std::optional<std::vector<int64_t>> sources() const {
+    const auto is_copy = [](const std::vector<Sample>& samples) {
+      return samples.size() == 1 && samples[0].weight == 1;
+    };
+    std::vector<int64_t> offsets{0};
+    for (size_t axis = 0; axis < samples_.size(); ++axis) {
+      if (!std::ranges::all_of(samples_[axis], is_copy)) {
+        return std::nullopt;
+      }
+      extend_offsets(offsets, std::ssize(samples_[axis]),
+                     [&](int64_t i) { return samples_[axis][i][0].index * strides_[axis]; });
+    }
+    return offsets;
+  }
+
  private:
   double blend(const std::vector<int64_t>& index, size_t axis, int64_t offset,
                double weight) const {
@@ -91,6 +108,15 @@ class Resampler {
 
 void resize(const NodeView& node, Outputs out) {
   const Resampler resampler(node, std::vector<double>(node.rank(0)), Weights::signed_values);
+  // The list of sources is larger than the output, so a huge one does without.
+  constexpr int64_t most_listed = 1 << 24;
+  if (const auto sources = out[0].size() <= most_listed ? resampler.sources() : std::nullopt) {
+    const Tensor& input = node.data(0);
+    for (int64_t i = 0; i < out[0].size(); ++i) {
+      out[0].set_real(i, input.real((*sources)[i]));
+    }
+    return;
+  }
   std::vector<int64_t> index(node.rank(0));
   for (int64_t i = 0; i < out[0].size(); ++i, advance(index, out[0].shape())) {
     out[0].set_real(i, resampler.at(index));

@@ -14,9 +14,7 @@ FloatKernel direct(Formula formula, Tolerance tolerance = {}) {
   return {[formula](const NodeView& node, Outputs out) {
             const Tensor& input = node.data(0);
             with_number_type(input.dtype(), [&]<class Number>(Number) {
-              for (int64_t i = 0; i < input.size(); ++i) {
-                set_number(out[0], i, formula(number_at<Number>(input, i)));
-              }
+              map_numbers<Number>(input, formula, out[0]);
             });
           },
           std::move(tolerance)};
@@ -40,9 +38,7 @@ void is_infinite(const NodeView& node, Outputs out) {
 /// The upper bound wins where the two cross, and a NaN stays.
 template <class Number>
 void clamp(const Tensor& input, Number low, Number high, Tensor& output) {
-  for (int64_t i = 0; i < input.size(); ++i) {
-    set_number(output, i, std::min(std::max(number_at<Number>(input, i), low), high));
-  }
+  map_numbers<Number>(input, [=](Number x) { return std::min(std::max(x, low), high); }, output);
 }
 
 void clip(const NodeView& node, Outputs out) {

@@ -24,6 +24,8 @@ namespace {
 
 using Neighbours = std::vector<const Stay*>;
 
+bool meet(Life a, Life b) { return a.first <= b.last && b.first <= a.last; }
+
 /// The stays that have an address, filed by stretches of steps so that a long job is not quadratic.
 class Placed {
  public:
@@ -36,11 +38,16 @@ class Placed {
     }
   }
 
-  /// All that could meet a life, in order of address.
+  /// All that meet a life, in order of address.
   Neighbours near(Life life) const {
-    Neighbours found = stretches_[life.first / steps_in_stretch].continuing;
+    Neighbours found;
+    const auto add_meeting = [&](const Neighbours& stays) {
+      std::ranges::copy_if(stays, std::back_inserter(found),
+                           [&](const Stay* stay) { return meet(stay->life, life); });
+    };
+    add_meeting(stretches_[life.first / steps_in_stretch].continuing);
     for (size_t i = life.first / steps_in_stretch; i <= life.last / steps_in_stretch; ++i) {
-      found.insert(found.end(), stretches_[i].beginning.begin(), stretches_[i].beginning.end());
+      add_meeting(stretches_[i].beginning);
     }
     std::ranges::sort(found, {}, [](const Stay* stay) { return stay->address.value(); });
     return found;
@@ -64,7 +71,7 @@ std::optional<int64_t> find_gap(const Neighbours& others, Life life, int64_t byt
   std::optional<int64_t> highest;
   int64_t free_from = space.begin;
   for (const Stay* other : others) {
-    if (other->life.first > life.last || other->life.last < life.first) {
+    if (!meet(other->life, life)) {
       continue;
     }
     const Range taken = other->range();

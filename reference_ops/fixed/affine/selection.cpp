@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "reference_ops/fixed/affine/codes.h"
+#include "reference_ops/fixed/tabulation.h"
 #include "reference_ops/quantisation.h"
 
 namespace opsweep::affine {
@@ -12,13 +13,15 @@ Tensor requantised(const Tensor& codes, const TensorType& like, const Arithmetic
     return codes;
   }
   const Requantiser requantise(codes.type().scale() / type.scale(), type, arithmetic);
-  std::vector<int64_t> values = offsets_of(codes);
-  for (int64_t& value : values) {
-    value = requantise(value);
-  }
-  Tensor result(type);
-  result.set_integers(values);
-  return result;
+  return tabulated(codes, [&](const Tensor& some) {
+    std::vector<int64_t> values = offsets_of(some);
+    for (int64_t& value : values) {
+      value = requantise(value);
+    }
+    Tensor result({type.dtype, some.shape(), type.quantisation});
+    result.set_integers(values);
+    return result;
+  });
 }
 
 /// The node in real numbers, on inputs that already are values of `codes`.
@@ -37,6 +40,10 @@ Graph evaluated_on(const NodeView& node, const TensorType& codes, const Arithmet
 /// A value that came from a code returns to it under any rounding. Others are bounds or fills.
 void store(const Tensor& values, Rounding rounding, Tensor& output) {
   const TensorType& type = output.type();
+  if (Tensor nearest = quantise(values, type); dequantise(nearest).chars() == values.chars()) {
+    output = std::move(nearest);
+    return;
+  }
   const double scale = type.scale();
   std::vector<int64_t> codes(values.size());
   for (int64_t i = 0; i < values.size(); ++i) {

@@ -3,17 +3,20 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reference_ops/fixed/tabulation.h"
 #include "reference_ops/quantisation.h"
 
 namespace opsweep {
 
 Tensor rescaled(const Tensor& codes, const TensorType& like, const Arithmetic& arithmetic) {
   const Requantiser requantise(codes.type().scale(), like, arithmetic);
-  Tensor result({like.dtype, codes.shape(), like.quantisation});
-  for (int64_t i = 0; i < codes.size(); ++i) {
-    result.set_integer(i, requantise(codes.integer(i)));
-  }
-  return result;
+  return tabulated(codes, [&](const Tensor& some) {
+    Tensor result({like.dtype, some.shape(), like.quantisation});
+    for (int64_t i = 0; i < some.size(); ++i) {
+      result.set_integer(i, requantise(some.integer(i)));
+    }
+    return result;
+  });
 }
 
 int64_t to_fixed(double value, int fraction_bits) {
