@@ -58,6 +58,8 @@ function casesSection() {
     }
   }
 
+  // A link to the filters that are already set changes no address, and must still lead here.
+  addEventListener("click", (event) => event.target.closest("a")?.hash === drawn && node.scrollIntoView());
   addEventListener("hashchange", followAddress);
   addEventListener("DOMContentLoaded", followAddress);
   return node;

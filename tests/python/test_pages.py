@@ -72,6 +72,9 @@ def test_the_address_holds_the_filters_and_the_open_case(open_page, tmp_path):
         number = count.inner_text().split()[1]
         count.click()
         expect(status).to_contain_text(f"{number} of")
+    page.evaluate("scrollTo(0, 0)")
+    count.dispatch_event("click")
+    expect(status).to_be_in_viewport()
     page.locator("#cases td a").first.click()
     page.reload()
     expect(dialog).to_contain_text("Shape/")
