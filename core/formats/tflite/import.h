@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/error.h"
 #include "core/formats/tflite/schema.h"
 #include "core/graph.h"
 

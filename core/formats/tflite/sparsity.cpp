@@ -5,6 +5,7 @@
 #include "core/formats/tflite/sparsity.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/formats/tflite/schema.h"
 #include "core/packing.h"
