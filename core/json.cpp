@@ -2,8 +2,30 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/error.h"
+
 namespace opsweep {
 namespace {
+
+constexpr int deepest_json = 32;
+
+bool nests_too_deep(std::string_view text) {
+  int depth = 0;
+  bool quoted = false;
+  for (size_t i = 0; i < text.size() && depth <= deepest_json; ++i) {
+    const char letter = text[i];
+    if (letter == '\\') {
+      ++i;
+    } else if (letter == '"') {
+      quoted = !quoted;
+    } else if (!quoted && (letter == '[' || letter == '{')) {
+      ++depth;
+    } else if (!quoted && (letter == ']' || letter == '}')) {
+      --depth;
+    }
+  }
+  return depth > deepest_json;
+}
 
 /// Takes the parser's events. An ordered object copies all that it holds whenever it grows, so
 /// members wait on a stack until their number is known.
@@ -53,8 +75,6 @@ class ShallowBuilder : public nlohmann::json_sax<Json> {
   }
 
  private:
-  static constexpr size_t deepest = 32;
-
   bool add(Json value) {
     values_.push_back(std::move(value));
     return true;
@@ -62,7 +82,7 @@ class ShallowBuilder : public nlohmann::json_sax<Json> {
 
   bool open() {
     firsts_.push_back(std::ssize(values_));
-    return firsts_.size() <= deepest;
+    return std::ssize(firsts_) <= deepest_json;
   }
 
   bool close(Json whole) {
@@ -92,6 +112,17 @@ std::string to_text(const Json& json, int indent) {
 Json parse_shallow(std::string_view text) {
   ShallowBuilder builder;
   return Json::sax_parse(text, &builder) ? builder.take() : Json(Json::value_t::discarded);
+}
+
+Json parse_json(std::string_view text) {
+  if (nests_too_deep(text)) {
+    throw InputError("its JSON nests more than {} deep", deepest_json);
+  }
+  try {
+    return Json::parse(text);
+  } catch (const Json::exception& error) {
+    throw InputError("{}", error.what());
+  }
 }
 
 std::string script_safe(const Json& json) {

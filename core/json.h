@@ -15,6 +15,8 @@ std::string to_text(const Json& json, int indent = -1);
 /// A discarded value for bad text, and for text nested more than 32 deep, since copying and
 /// printing recurse.
 Json parse_shallow(std::string_view text);
+/// The same, but throws InputError with the cause.
+Json parse_json(std::string_view text);
 
 /// Text that cannot end the HTML script element that it stands in.
 std::string script_safe(const Json& json);

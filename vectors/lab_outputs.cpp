@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 Outcome parse_lab_result(const std::string& text) {
-  const Json json = Json::parse(text);
+  const Json json = parse_json(text);
   if (!json.is_object()) {
     throw InputError("it is not an object");
   }

@@ -75,7 +75,7 @@ Manifest Manifest::read(const std::filesystem::path& folder) {
   const std::filesystem::path path = folder / "manifest.json";
   const std::string text = read_file(path);
   try {
-    return from_json(Json::parse(text));
+    return from_json(parse_json(text));
   } catch (const std::exception& error) {
     throw InputError("{}: {}", path.string(), error.what());
   }

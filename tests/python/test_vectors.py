@@ -19,6 +19,7 @@ import opsweep
 ROOT = Path(__file__).parents[2]
 BOARD = ROOT / "examples/devices/board.toml"
 run_elsewhere = runpy.run_path(str(ROOT / "examples/run_vectors.py"))["main"]
+DEEP_JSON = b'{"cycles": %s, "a": 1, "b": 2}' % (b"[" * 200_000 + b"]" * 200_000)
 
 
 @pytest.fixture
@@ -188,6 +189,7 @@ def test_hex_is_read_as_simulators_write_it(one_case, verify):
         ("actual_0.pb", lambda _: b"", "actual_0.pb"),
         ("input_0.bin", lambda data: data, "input_0.bin has changed"),
         ("result.json", lambda _: b'{"cycle": 1}', "did you mean 'cycles'"),
+        ("result.json", lambda _: DEEP_JSON, "result.json: its JSON nests more than 32 deep"),
     ],
 )
 def test_an_unreadable_output_fails_its_case_by_name(one_case, verify, name, spoil, cause):
@@ -239,6 +241,7 @@ def test_a_folder_of_format_1_still_verifies(verify, tmp_path):
     [
         ("manifest.json", lambda text: text.replace(b'"format": 1', b'"format": 2'), "newer"),
         ("manifest.json", lambda text: text[:100], "manifest.json"),
+        ("manifest.json", lambda _: DEEP_JSON, "manifest.json: its JSON nests more than 32 deep"),
         ("manifest.json", lambda text: text.replace(b'"folder": "', b'"folder": "../'), "beside"),
         ("*/case.json", lambda text: text.replace(b"native", b"fallback"), "has changed"),
         ("*/case.bin", lambda data: data[:-1], "has changed"),
