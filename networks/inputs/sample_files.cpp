@@ -40,12 +40,17 @@ std::vector<fs::path> files_at(const fs::path& path) {
   return files;
 }
 
+/// The input that an entry of the form NAME=PATH is for, or the end.
+Names::const_iterator input_named_in(const std::string& entry, const Names& names) {
+  return std::ranges::find_if(
+      names, [&](const std::string& name) { return entry.starts_with(name + "="); });
+}
+
 std::vector<fs::path> path_for_each(const Names& given, const Names& names, const char* what) {
   std::vector<fs::path> paths(given.empty() ? 0 : names.size());
   std::vector<fs::path> unnamed;
   for (const std::string& entry : given) {
-    const auto named = std::ranges::find_if(
-        names, [&](const std::string& name) { return entry.starts_with(name + "="); });
+    const auto named = input_named_in(entry, names);
     if (named == names.end()) {
       unnamed.emplace_back(entry);
     } else {
@@ -128,6 +133,17 @@ bool InputSource::has_channels_last(const Shape& shape) const {
   const int64_t first = shape.end()[-3];
   return preparation.channels_last.value_or(counts_colours(shape.back()) &&
                                             (!counts_colours(first) || shape.back() == 3));
+}
+
+void require_input_files(const Names& inputs, const SampleSources& sources) {
+  for (const std::string& entry : sources.input_files) {
+    const auto named = input_named_in(entry, inputs);
+    const std::string path = named == inputs.end() ? entry : entry.substr(named->size() + 1);
+    std::error_code error;
+    if (!fs::exists(fs::status(path, error))) {
+      throw InputError("cannot read {}: {}", path, error.message());
+    }
+  }
 }
 
 std::vector<InputSource> match_sources(const Names& inputs, const SampleSources& sources,

@@ -41,6 +41,9 @@ struct InputSource {
   bool has_channels_last(const Shape& shape) const;
 };
 
+/// Throws InputError for an input file that is not there, whether or not anything will read it.
+void require_input_files(const std::vector<std::string>& inputs, const SampleSources& sources);
+
 /// Throws InputError for a list that does not suit the inputs. What is amiss but harmless goes to
 /// `notes`.
 std::vector<InputSource> match_sources(const std::vector<std::string>& inputs,

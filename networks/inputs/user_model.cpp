@@ -103,6 +103,7 @@ InputShapes settled_shapes(const std::vector<DeclaredInput>& inputs, const Model
     }
   }
   require_known_inputs(names, options);
+  require_input_files(names, samples);
   if (std::ranges::none_of(inputs, is_open)) {
     return shapes;
   }

@@ -25,6 +25,16 @@ def as_given(shape, inputs, **options):
     return -opsweep.simulate(model, "x5", inputs=inputs, **options)["outputs"][0]["values"]
 
 
+@pytest.mark.parametrize("size", ["2", "n"])
+@pytest.mark.parametrize("prefix", ["", "x="])
+def test_check_refuses_a_missing_input_even_where_it_needs_none(cli, size, prefix):
+    onnx.save(parsed(f"g (float[{size}] x) => (float[{size}] y) {{ y = Relu(x) }}"), "m.onnx")
+    command = ("check", "m.onnx", "--target", "x5", "--input", f"{prefix}x.npy")
+    assert "cannot read x.npy: No such file" in cli(*command, status=2).stderr
+    np.save("x.npy", np.ones(2, np.float32))
+    cli(*command)
+
+
 def test_a_picture_gives_the_open_sizes_in_either_layout():
     Image.fromarray(PIXELS).save("a.PNG")
     assert np.array_equal(as_given("n,3,h,w", "a.PNG"), PIXELS.transpose(2, 0, 1)[None])
