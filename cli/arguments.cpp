@@ -1,7 +1,6 @@
 #include "arguments.h"
 
-#include <sstream>
-
+#include "core/text.h"
 #include "networks/cutting/model_files.h"
 #include "reports/reports.h"
 
@@ -55,11 +54,7 @@ Selection read_selection(const Given& given) {
 CaseSource read_source(const Given& given) {
   CaseSource source{.failed_in = given.text("--failed-in")};
   for (const auto& [name, list] : parse_settings(given.all("--grid"), "--grid")) {
-    std::vector<std::string>& values = source.grid[name];
-    std::istringstream items(list);
-    for (std::string item; std::getline(items, item, ',');) {
-      values.push_back(item);
-    }
+    source.grid[name] = list_items(list, ',');
   }
   return source;
 }

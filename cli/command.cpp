@@ -1,21 +1,9 @@
 #include "command.h"
 
-#include <charconv>
-
 #include "core/error.h"
+#include "core/text.h"
 
 namespace opsweep {
-namespace {
-
-template <class Number>
-std::optional<Number> parse_number(const std::string& text) {
-  Number value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value)
-                                                                  : std::nullopt;
-}
-
-}  // namespace
 
 Arguments operator+(Arguments arguments, const Arguments& more) {
   arguments.insert(arguments.end(), more.begin(), more.end());

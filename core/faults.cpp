@@ -1,8 +1,7 @@
 #include "core/faults.h"
 
-#include <sstream>
-
 #include "core/error.h"
+#include "core/text.h"
 
 namespace opsweep {
 
@@ -22,8 +21,7 @@ Fault::Fault(const std::string& model, const std::string& name, std::string desc
 }
 
 ActiveFault::ActiveFault(std::string_view model, const std::string& names) {
-  std::istringstream list(names);
-  for (std::string name; std::getline(list, name, ',');) {
+  for (const std::string& name : list_items(names, ',')) {
     const auto* entry = fault_catalogue().find(name);
     if (entry == nullptr || entry->model != model) {
       throw InputError("the {} model has no fault '{}'{}", model, name,

@@ -1,9 +1,9 @@
 #include "core/settings.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "core/error.h"
+#include "core/text.h"
 
 namespace opsweep {
 
@@ -27,12 +27,12 @@ void SettingsReader::read_number(const std::string& key, Number& value, Number l
     return;
   }
   const std::string& text = setting.mapped();
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size() ||
-      !(least <= value && value <= most)) {
+  const auto number = parse_number<Number>(text);
+  if (!number || !(least <= *number && *number <= most)) {
     throw InputError("setting {} is '{}', not {} from {} to {}", key, text,
                      std::is_integral_v<Number> ? "an integer" : "a number", least, most);
   }
+  value = *number;
 }
 
 void SettingsReader::read(const std::string& key, int64_t& value, int64_t least, int64_t most) {

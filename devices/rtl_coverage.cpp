@@ -1,6 +1,5 @@
 #include "devices/rtl_coverage.h"
 
-#include <charconv>
 #include <chrono>
 #include <sstream>
 
@@ -8,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/files.h"
+#include "core/text.h"
 
 namespace opsweep {
 namespace {
@@ -26,12 +26,11 @@ struct CoveragePoint {
 
 template <class Integer>
 Integer number_in_record(std::string_view text) {
-  Integer value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size()) {
+  const auto value = parse_number<Integer>(text);
+  if (!value) {
     throw InputError("'{}' is not a count", text);
   }
-  return value;
+  return *value;
 }
 
 /// A record reads C 'FIELDS' COUNT, where each field is \1, its key, \2 and its value.

@@ -1,9 +1,9 @@
 #include "networks/energy.h"
 
-#include <charconv>
 #include <cmath>
 
 #include "core/error.h"
+#include "core/text.h"
 
 namespace opsweep {
 
@@ -18,12 +18,11 @@ std::optional<EnergyCosts> EnergyCosts::from(const Settings& picojoules) {
     if (!fields.contains(key)) {
       throw InputError("energy has no cost '{}' (it has: mac, sram_byte, dram_byte)", key);
     }
-    double& value = *fields.at(key);
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value) ||
-        value < 0) {
+    const auto value = parse_number<double>(text);
+    if (!value || !std::isfinite(*value) || *value < 0) {
       throw InputError("the energy of {} is '{}', not a number of picojoules from 0 up", key, text);
     }
+    *fields.at(key) = *value;
   }
   for (const auto& [key, field] : fields) {
     if (!picojoules.contains(key)) {

@@ -6,6 +6,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/enum_names.h"
+
 namespace opsweep {
 namespace {
 
@@ -189,11 +191,11 @@ TensorType read_type(const Json& json) {
   type.item_shapes = json.value("item_shapes", std::vector<Shape>());
   type.is_optional = json.value("optional", false);
   const std::string sizes = json.value("sizes", "exact");
-  const auto* named = std::ranges::find(names_of_sizes, sizes);
-  if (named == names_of_sizes.end()) {
+  const auto named = enumerator_named<Sizes>(names_of_sizes, sizes);
+  if (!named) {
     throw InputError("sizes are '{}', not one of {}", sizes, fmt::join(names_of_sizes, ", "));
   }
-  type.sizes = static_cast<Sizes>(named - names_of_sizes.begin());
+  type.sizes = *named;
   return type;
 }
 

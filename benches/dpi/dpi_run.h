@@ -2,21 +2,11 @@
 
 // A run whose options come as keys and values, which is all that SystemVerilog passes with ease.
 
-#include <sstream>
-
 #include "benches/bench_run.h"
 #include "core/exit_guard.h"
+#include "core/text.h"
 
 namespace opsweep {
-
-inline std::vector<std::string> split_at_commas(const std::string& list) {
-  std::vector<std::string> items;
-  std::istringstream text(list);
-  for (std::string item; std::getline(text, item, ',');) {
-    items.push_back(item);
-  }
-  return items;
-}
 
 inline std::shared_ptr<BenchRun> start_run(const std::string& target, Settings settings) {
   SweepOptions sweep;
@@ -24,7 +14,7 @@ inline std::shared_ptr<BenchRun> start_run(const std::string& target, Settings s
     const auto& [key, value] = *entry;
     const std::string rest = key.substr(key.find('.') + 1);
     if (key.starts_with("grid.")) {
-      sweep.source.grid[rest] = split_at_commas(value);
+      sweep.source.grid[rest] = list_items(value, ',');
     } else if (key.starts_with("label.")) {
       sweep.labels[rest] = value;
     } else {
@@ -44,12 +34,12 @@ inline std::shared_ptr<BenchRun> start_run(const std::string& target, Settings s
   };
   sweep.source.failed_in = text("failed_in");
   const Selection usual = sweep.source.default_selection();
-  sweep.selection = {split_at_commas(text("ops")), text("filter"),
+  sweep.selection = {list_items(text("ops"), ','), text("filter"),
                      parse_level(text("level", std::string(name_of(usual.level)))),
                      static_cast<uint64_t>(number("seed", static_cast<int64_t>(usual.seed))),
                      usual.model};
   sweep.out = text("out");
-  sweep.required = Requirements::parse(split_at_commas(text("require")));
+  sweep.required = Requirements::parse(list_items(text("require"), ','));
   sweep.shard = Shard::parse(text("shard", "1/1"));
   sweep.expected = Expectations::read(text("baseline"), text("waivers"), std::nullopt);
   BenchOptions options;

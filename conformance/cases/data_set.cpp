@@ -6,6 +6,7 @@
 #include <limits>
 #include <utility>
 
+#include "core/enum_names.h"
 #include "core/float_format.h"
 #include "reference_ops/quantisation.h"
 
@@ -214,9 +215,7 @@ constexpr std::array<std::string_view, 13> names{
 std::string_view name_of(DataSet data) { return names.at(static_cast<size_t>(data)); }
 
 std::optional<DataSet> parse_data_set(std::string_view name) {
-  const auto* found = std::ranges::find(names, name);
-  return found == names.end() ? std::nullopt
-                              : std::optional(static_cast<DataSet>(found - names.begin()));
+  return enumerator_named<DataSet>(names, name);
 }
 
 bool is_unpatterned(DataSet data) {

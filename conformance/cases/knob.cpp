@@ -1,10 +1,11 @@
 #include "conformance/cases/knob.h"
 
 #include <algorithm>
-#include <charconv>
 #include <numeric>
 
 #include <fmt/format.h>
+
+#include "core/text.h"
 
 namespace opsweep {
 
@@ -88,11 +89,8 @@ std::string Knob::spell(int64_t value) const {
 
 std::optional<int64_t> Knob::parse(const std::string& text) const {
   if (choices.empty()) {
-    int64_t value = 0;
-    const char* last = text.data() + text.size();
-    const auto [end, error] = std::from_chars(text.data(), last, value);
-    const bool is_valid = error == std::errc() && end == last && least <= value && value <= most;
-    return is_valid ? std::optional(value) : std::nullopt;
+    const auto value = parse_number<int64_t>(text);
+    return value && least <= *value && *value <= most ? value : std::nullopt;
   }
   const std::optional<std::string> own = canonical_word(form, text);
   const auto found = std::ranges::find_if(choices, [&](const std::string& choice) {

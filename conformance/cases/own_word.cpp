@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cfloat>
-#include <charconv>
 #include <cmath>
 #include <map>
 #include <mutex>
@@ -12,6 +11,7 @@
 #include <pthread.h>
 
 #include "core/digest.h"
+#include "core/text.h"
 
 namespace opsweep {
 namespace {
@@ -29,14 +29,16 @@ const int fork_guard = pthread_atfork([] { words_mutex.lock(); }, [] { words_mut
 
 template <class Number>
 std::optional<std::string> canonical_number(std::string_view text, double largest) {
-  Number value{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  const double magnitude = std::abs(static_cast<double>(value));
-  const bool is_subnormal = 0 < magnitude && magnitude < FLT_MIN;
-  if (error != std::errc() || end != text.end() || !(magnitude <= largest) || is_subnormal) {
+  const auto value = parse_number<Number>(text);
+  if (!value) {
     return std::nullopt;
   }
-  return fmt::to_string(value);
+  const double magnitude = std::abs(static_cast<double>(*value));
+  const bool is_subnormal = 0 < magnitude && magnitude < FLT_MIN;
+  if (!(magnitude <= largest) || is_subnormal) {
+    return std::nullopt;
+  }
+  return fmt::to_string(*value);
 }
 
 std::optional<std::string> canonical_item(WordForm form, const std::string& item) {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "conformance/cases/novelties.h"
+#include "core/enum_names.h"
 
 namespace opsweep {
 namespace {
@@ -15,11 +16,11 @@ constexpr std::array<std::string_view, 3> level_names{"smoke", "nightly", "full"
 std::string_view name_of(Level level) { return level_names.at(static_cast<size_t>(level)); }
 
 Level parse_level(std::string_view name) {
-  const auto* found = std::ranges::find(level_names, name);
-  if (found == level_names.end()) {
+  const auto level = enumerator_named<Level>(level_names, name);
+  if (!level) {
     throw InputError("level '{}' is not one of {}", name, fmt::join(level_names, ", "));
   }
-  return static_cast<Level>(found - level_names.begin());
+  return *level;
 }
 
 bool RulePlan::counts() const {

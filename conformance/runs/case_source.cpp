@@ -1,7 +1,6 @@
 #include "conformance/runs/case_source.h"
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
 #include <fnmatch.h>
@@ -13,6 +12,7 @@
 #include "conformance/runs/graphs/cut_cases.h"
 #include "conformance/runs/planning.h"
 #include "conformance/runs/stored_run.h"
+#include "core/text.h"
 
 namespace opsweep {
 namespace {
@@ -22,12 +22,6 @@ using Point = std::map<std::string, std::string>;
 
 constexpr int64_t largest_grid = 10'000'000;
 constexpr size_t cases_in_a_part = 1000;
-
-std::optional<int64_t> integer_in(std::string_view text) {
-  int64_t value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
-}
 
 int64_t value_of(const Knob& knob, const std::string& text, const Row& row) {
   const std::optional<int64_t> value = knob.parse(text);
@@ -117,8 +111,8 @@ int64_t expand(Grid& grid) {
     };
     for (const std::string& value : std::exchange(values, {})) {
       const size_t dots = std::min(value.find(".."), value.size());
-      const auto first = integer_in(value.substr(0, dots));
-      const auto last = dots < value.size() ? integer_in(value.substr(dots + 2)) : first;
+      const auto first = parse_number<int64_t>(value.substr(0, dots));
+      const auto last = dots < value.size() ? parse_number<int64_t>(value.substr(dots + 2)) : first;
       if (!first || !last) {
         add(value);
       } else if (*first <= *last) {

@@ -9,6 +9,7 @@
 #include "conformance/targets/row_reader.h"
 #include "conformance/targets/tolerance_reader.h"
 #include "core/digest.h"
+#include "core/enum_names.h"
 
 namespace opsweep {
 
@@ -151,11 +152,11 @@ std::set<Pass> read_passes(const TomlNode& file, const Arithmetic& arithmetic) {
                                        "wide_last_products", "block_weights"};
   std::set<Pass> passes;
   for (const TomlNode& item : listed->items()) {
-    const auto found = std::ranges::find(names, item.text());
-    if (found == names.end()) {
+    const auto pass = enumerator_named<Pass>(names, item.text());
+    if (!pass) {
       item.fail(fmt::format("the pass '{}' is not one of {}", item.text(), fmt::join(names, ", ")));
     }
-    passes.insert(static_cast<Pass>(found - names.begin()));
+    passes.insert(*pass);
   }
   return passes;
 }

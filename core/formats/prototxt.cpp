@@ -1,10 +1,11 @@
 #include "core/formats/prototxt.h"
 
-#include <charconv>
 #include <climits>
 
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+
+#include "core/text.h"
 
 namespace opsweep {
 namespace {
@@ -92,12 +93,11 @@ class Parser : google::protobuf::io::ErrorCollector {
 
 template <class Number>
 Number number_in(const TextField& field, std::string_view text, std::string_view kind) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end()) {
+  const auto number = parse_number<Number>(text);
+  if (!number) {
     field.fail(fmt::format("is '{}', not {}", field.value, kind));
   }
-  return number;
+  return *number;
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <charconv>
 #include <cmath>
+#include <cstring>
 #include <regex>
 
 #include <yaml-cpp/yaml.h>
@@ -9,6 +9,7 @@
 #include "core/files.h"
 #include "core/formats/model_file.h"
 #include "core/ops/operator.h"
+#include "core/text.h"
 #include "networks/inputs/user_options.h"
 
 namespace opsweep {
@@ -114,13 +115,14 @@ class HbConfigReader {
   std::vector<double> numbers(const YAML::Node& node, const std::string& list) const {
     std::vector<double> values;
     for (const std::string& word : split(list, " ,")) {
-      const char* end = word.data() + word.size();
-      if (!word.empty()) {
-        const auto parsed = std::from_chars(word.data(), end, values.emplace_back());
-        if (parsed.ptr != end || parsed.ec != std::errc() || !std::isfinite(values.back())) {
-          fail(node, fmt::format("'{}' is not a number", word));
-        }
+      if (word.empty()) {
+        continue;
       }
+      const auto value = parse_number<double>(word);
+      if (!value || !std::isfinite(*value)) {
+        fail(node, fmt::format("'{}' is not a number", word));
+      }
+      values.push_back(*value);
     }
     return values;
   }
@@ -360,7 +362,9 @@ class HbConfigReader {
     }
     for (const auto& entry : wishes) {
       const std::string key = text(entry.first);
-      size_t index = 0;
+      const auto index = key.starts_with("InputType")
+                             ? parse_number<size_t>(key.substr(std::strlen("InputType")))
+                             : std::nullopt;
       // YAML 1.1 reads a bare ON as a boolean, so a file that Python has saved again has `true`.
       if (key == "ON" || key == "true") {
         if (const std::string side = choice(entry.second, {"BPU", "CPU"}); !side.empty()) {
@@ -370,10 +374,8 @@ class HbConfigReader {
         result.outputs = codes(entry.second);
       } else if (key == "InputType") {
         result.inputs = codes(entry.second);
-      } else if (key.starts_with("InputType") &&
-                 std::from_chars(&key[keys[1].size()], key.data() + key.size(), index).ptr ==
-                     key.data() + key.size()) {
-        result.input_at[index] = codes(entry.second).value_or(DType::int8);
+      } else if (index) {
+        result.input_at[*index] = codes(entry.second).value_or(DType::int8);
       } else {
         fail(entry.first, fmt::format("unknown key '{}'{}", key, suggestion(key, keys)));
       }

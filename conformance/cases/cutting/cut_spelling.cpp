@@ -1,8 +1,6 @@
 // A cut as text. It is a part of a shrunk case's id, so it keeps the nodes' names readable.
 
 #include <algorithm>
-#include <charconv>
-#include <ranges>
 #include <utility>
 
 #include <fmt/ranges.h>
@@ -10,6 +8,7 @@
 
 #include "conformance/cases/cutting/cut.h"
 #include "core/json.h"
+#include "core/text.h"
 
 namespace opsweep {
 namespace {
@@ -18,21 +17,12 @@ namespace {
 constexpr size_t longest_listed_run = 16;
 constexpr std::string_view cut_separators = ",+~";
 
-std::vector<std::string> pieces_of(std::string_view text, std::string_view separator) {
-  std::vector<std::string> pieces;
-  for (const auto piece : std::views::split(text, separator)) {
-    pieces.emplace_back(piece.begin(), piece.end());
-  }
-  return pieces;
-}
-
 int64_t number_in_cut(std::string_view text, int base = 10) {
-  int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, base);
-  if (error != std::errc() || end != text.end()) {
+  const auto number = parse_number<int64_t>(text, base);
+  if (!number) {
     throw InputError("'{}' in the case's id is not a number", text);
   }
-  return number;
+  return *number;
 }
 
 std::string unescaped_name(const std::string& text) {
@@ -72,7 +62,7 @@ std::pair<SizeHolder, std::vector<int64_t>> parse_sizes(const std::string& item)
     holder.attribute = what.substr(1);
   }
   std::vector<int64_t> numbers;
-  for (const std::string& number : pieces_of(item.substr(close + 2), "x")) {
+  for (const std::string& number : split_at(item.substr(close + 2), 'x')) {
     numbers.push_back(number_in_cut(number));
   }
   return {holder, numbers};
@@ -80,9 +70,9 @@ std::pair<SizeHolder, std::vector<int64_t>> parse_sizes(const std::string& item)
 
 /// The items, still escaped, of the list "key=a+b".
 std::vector<std::string> list_in_cut(const std::string& cut, const std::string& key) {
-  for (const std::string& item : pieces_of(cut, ",")) {
+  for (const std::string& item : split_at(cut, ',')) {
     if (item.starts_with(key + "=")) {
-      return pieces_of(std::string_view(item).substr(key.size() + 1), "+");
+      return split_at(std::string_view(item).substr(key.size() + 1), '+');
     }
   }
   return {};
@@ -109,7 +99,7 @@ std::string escaped_name(const std::string& name, std::string_view separators) {
 std::vector<std::string> nodes_named_in(const std::string& cut) {
   std::vector<std::string> names;
   for (const std::string& run : list_in_cut(cut, "nodes")) {
-    std::ranges::transform(pieces_of(run, "~"), std::back_inserter(names), unescaped_name);
+    std::ranges::transform(split_at(run, '~'), std::back_inserter(names), unescaped_name);
   }
   return names;
 }
@@ -166,7 +156,7 @@ Cut TracedCase::parse(const std::string& text) const {
     whole_.graph.value(unescaped_name(name));  // throws for one that the graph lacks
     cut.exposed.insert(unescaped_name(name));
   }
-  for (const std::string& item : pieces_of(text, ",")) {
+  for (const std::string& item : split_at(text, ',')) {
     if (!item.starts_with("nodes=") && !item.starts_with("outputs=")) {
       cut.sizes.insert(parse_sizes(item));
     }

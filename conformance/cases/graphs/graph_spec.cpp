@@ -2,30 +2,20 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <ranges>
 
 #include <fmt/ranges.h>
+
+#include "core/text.h"
 
 namespace opsweep {
 namespace {
 
-std::vector<std::string> split_at(const std::string& text, char separator) {
-  std::vector<std::string> words;
-  for (const auto word : std::views::split(text, separator)) {
-    words.emplace_back(word.begin(), word.end());
-  }
-  return words;
-}
-
 int64_t whole_number(const std::string& name, const std::string& text) {
-  int64_t value = 0;
-  const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, value);
-  if (error != std::errc() || end != last) {
+  const auto value = parse_number<int64_t>(text);
+  if (!value) {
     throw InputError("{} of a graph is '{}', not an integer", name, text);
   }
-  return value;
+  return *value;
 }
 
 }  // namespace

@@ -1,11 +1,11 @@
 #include "conformance/cases/usage/usage.h"
 
 #include <array>
-#include <sstream>
 
 #include <fmt/ranges.h>
 
 #include "conformance/cases/usage/open_sizes.h"
+#include "core/text.h"
 
 namespace opsweep {
 
@@ -24,12 +24,7 @@ std::optional<std::pair<std::string, std::string>> Usage::parameter() const {
 std::optional<Usage> Usage::of_parameter(std::string_view name, const std::string& text) {
   for (const Sizing sizing : {Sizing::open, Sizing::empty}) {
     if (name == name_of(sizing)) {
-      std::vector<std::string> knobs;
-      std::istringstream items(text);
-      for (std::string knob; std::getline(items, knob, '+');) {
-        knobs.push_back(knob);
-      }
-      return of(sizing, std::move(knobs));
+      return of(sizing, list_items(text, '+'));
     }
   }
   return std::nullopt;

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <sstream>
 
 #include <fmt/format.h>
 
 #include "conformance/runs/excerpt.h"
 #include "conformance/targets/patterns/pattern_reader.h"
+#include "core/text.h"
 
 namespace opsweep::causes {
 namespace {
@@ -79,10 +79,7 @@ bool Test::admits(int64_t own) const {
 std::vector<std::string> operators_in(const CaseLabel& label) {
   std::vector<std::string> names;
   if (const auto* list = std::get_if<std::string>(label.parameter("operators"))) {
-    std::istringstream items(*list);
-    for (std::string name; std::getline(items, name, ',');) {
-      names.push_back(name);
-    }
+    names = list_items(*list, ',');
   }
   return names;
 }

@@ -1,10 +1,10 @@
 #include "conformance/runs/graphs/model_tally.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include "conformance/cases/cutting/model_cases.h"
 #include "conformance/runs/graphs/graph_tally.h"
+#include "core/text.h"
 
 namespace opsweep {
 namespace {
@@ -19,10 +19,7 @@ Suspect suspect_of(const Result& failure, ModelPart part) {
   }
   if (part != ModelPart::whole) {
     suspect.nodes = nodes_named_in(parameter_text(failure, "cut"));
-    const std::string operators = parameter_text(failure, "operators");
-    for (const auto op : std::views::split(operators, ',')) {
-      suspect.operators.emplace_back(op.begin(), op.end());
-    }
+    suspect.operators = split_at(parameter_text(failure, "operators"), ',');
   }
   return suspect;
 }

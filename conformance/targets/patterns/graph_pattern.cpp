@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cmath>
+
+#include "core/text.h"
 
 namespace opsweep {
 namespace {
@@ -44,8 +45,7 @@ class KnobExpander {
     if (listed != knob->choices.end()) {
       return *listed;
     }
-    int64_t size = 0;
-    std::from_chars(label.data(), label.data() + label.size(), size);
+    const int64_t size = parse_number<int64_t>(label).value_or(0);
     if (!knob->is_size() || size < 1 || std::to_string(size) != label) {
       throw InputError("the knob '{}' has no choice '{}'", name, label);
     }

@@ -1,9 +1,7 @@
 #include "conformance/cases/graphs/assembly/graph_knobs.h"
 
-#include <charconv>
-#include <ranges>
-
 #include "conformance/cases/graphs/assembly/palette.h"
+#include "core/text.h"
 
 namespace opsweep {
 
@@ -21,10 +19,9 @@ Shape input_shape_of(const GraphSpec& graph) {
   }
   const std::string& text = graph.knobs.at("input");
   Shape shape;
-  for (const auto word : std::views::split(text, 'x')) {
-    const std::string_view digits(word.begin(), word.end());
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), shape.emplace_back());
-    if (error != std::errc() || end != digits.end() || shape.back() < 1) {
+  for (const std::string& digits : split_at(text, 'x')) {
+    shape.push_back(parse_number<int64_t>(digits).value_or(0));
+    if (shape.back() < 1) {
       throw InputError("input of a graph is '{}', not a shape such as 1x8x6x12", text);
     }
   }
