@@ -179,11 +179,6 @@ bool is_folded(const NodeView& node) {
 
 void run_on_host(Graph& graph, const Node& node) { evaluate_node_dequantised(graph, node); }
 
-const Tensor& constant_data(Graph& graph, const std::string& name) {
-  compute_constant(graph, name);
-  return graph.value(name).data.value();
-}
-
 void infer_and_fold(Graph& graph) {
   infer_under_guard(graph, [](Node&, const std::function<void()>& infer) { infer(); });
 }

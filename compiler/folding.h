@@ -16,9 +16,6 @@ using TypingGuard = std::function<void(Node&, const std::function<void()>& infer
 
 void infer_under_guard(Graph& graph, const TypingGuard& guard);
 
-/// Computes a constant's data, and that of the constants it is made from.
-const Tensor& constant_data(Graph& graph, const std::string& name);
-
 /// Whether the node gives the same results on every run, and a reference computes them.
 bool is_repeatable(const Node& node);
 

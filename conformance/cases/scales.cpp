@@ -148,6 +148,20 @@ Graph calibration_run(Graph graph, std::span<const Tensor> inputs) {
   return evaluate_float(graph, input_data(graph));
 }
 
+/// The scales that the target prescribes, or that a bias takes from its operands. Nothing where
+/// they are free.
+std::optional<Quantisation> forced_scales(const Source& source, const Encoding& encoding,
+                                          const NodeView& reader) {
+  const TensorType& type = reader.graph().value(source.name).type;
+  if (const auto given = prescribed(encoding, reader.graph())) {
+    return obeying(encoding, *given, type.dtype);
+  }
+  if (source.kind == OperandKind::bias) {
+    return bias_scales(reader, type.shape);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Quantisation choose_scales(DataSet data, const Source& source, const Target& target,
@@ -159,11 +173,8 @@ Quantisation choose_scales(DataSet data, const Source& source, const Target& tar
   const auto obeyed = [&](Quantisation chosen) {
     return obeying(encoding, std::move(chosen), graph.value(source.name).type.dtype);
   };
-  if (const auto given = prescribed(encoding, graph)) {
-    return obeyed(*given);
-  }
-  if (source.kind == OperandKind::bias) {
-    return bias_scales(reader, shape);
+  if (const auto forced = forced_scales(source, encoding, reader)) {
+    return *forced;
   }
   if (!encoding.symmetric) {
     return obeyed(
@@ -192,13 +203,10 @@ Quantisation scales_holding(const Tensor& values, const Source& source, const Ta
   const auto obeyed = [&](Quantisation chosen) {
     return obeying(encoding, std::move(chosen), graph.value(source.name).type.dtype);
   };
-  if (const auto given = prescribed(encoding, graph)) {
-    return obeyed(*given);
+  if (const auto forced = forced_scales(source, encoding, reader)) {
+    return *forced;
   }
   TensorType type = graph.value(source.name).type;
-  if (source.kind == OperandKind::bias) {
-    return bias_scales(reader, type.shape);
-  }
   if (!encoding.symmetric) {
     return obeyed(calibrated(DataSet::random, values, type.dtype, target.arithmetic));
   }

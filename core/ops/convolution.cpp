@@ -1,13 +1,13 @@
+#include "core/ops/convolution.h"
+
 #include <numeric>
 
 #include "core/ops/operands.h"
 #include "core/ops/window.h"
 
 namespace opsweep {
-namespace {
 
-OutputTypes infer_conv(const NodeView& node) {
-  const Window window = window_of(node);
+void require_grouped_weights(const NodeView& node) {
   const Shape& input = node.shape(0);
   const Shape& weights = node.shape(1);
   const int64_t groups = node.integer("group");
@@ -15,6 +15,15 @@ OutputTypes infer_conv(const NodeView& node) {
                    input[1] / groups == weights[1],
                "weights {} in {} groups do not fit the input {}", to_string(weights), groups,
                to_string(input));
+}
+
+namespace {
+
+OutputTypes infer_conv(const NodeView& node) {
+  const Window window = window_of(node);
+  const Shape& input = node.shape(0);
+  const Shape& weights = node.shape(1);
+  require_grouped_weights(node);
   node.require(!node.has_input(2) || node.shape(2) == Shape{weights[0]},
                "the bias must hold one value for each of the {} output channels", weights[0]);
   return with_shape(node, output_shape({input[0], weights[0]}, window));

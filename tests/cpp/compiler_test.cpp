@@ -47,7 +47,7 @@ TEST(Folding, TakesOutWhatIsKnownBeforeExecution) {
                     .typed({"y"});
   remove_constant_nodes(graph);
   EXPECT_EQ(names_in(graph), (NodeNames{"sum", "y"}));
-  EXPECT_EQ(constant_data(graph, "twice").reals(), (std::vector{1.0, 1.5, 2.0}));
+  EXPECT_EQ(graph.value("twice").data.value().reals(), (std::vector{1.0, 1.5, 2.0}));
 }
 
 TEST(NoOps, AChainOfThemLeavesItsSourceAsTheOutput) {

@@ -1,3 +1,4 @@
+#include "core/ops/convolution.h"
 #include "core/ops/operands.h"
 #include "core/ops/window.h"
 
@@ -8,11 +9,7 @@ OutputTypes infer_deform_conv(const NodeView& node) {
   const Window window = window_of(node);
   const Shape& input = node.shape(0);
   const Shape& weights = node.shape(1);
-  const int64_t groups = node.integer("group");
-  node.require(groups > 0 && weights[0] % groups == 0 && input[1] % groups == 0 &&
-                   input[1] / groups == weights[1],
-               "weights {} in {} groups do not fit the input {}", to_string(weights), groups,
-               to_string(input));
+  require_grouped_weights(node);
   const int64_t offset_groups = node.integer("offset_group");
   node.require(offset_groups > 0 && input[1] % offset_groups == 0,
                "offset_group {} does not divide {} channels", offset_groups, input[1]);
