@@ -56,6 +56,7 @@ Json describe_findings(const Findings& findings, bool beside_run) {
           {"failed", review.failed()},
           {"folder", std::filesystem::absolute(review.run.folder).lexically_normal().string()},
           {"beside_run", beside_run},
+          {"replay", replay_opening(review.run)},
           {"causes", std::move(causes)},
           {"model_answer", findings.summary.model ? answer_of(findings.summary) : ""},
           {"caveats", caveats_of(review)},

@@ -181,12 +181,16 @@ std::string terminal_lines(const std::string& text) {
 
 }  // namespace
 
-std::string replay_command(const StoredRun& run, const std::string& id) {
-  const std::string folder = std::filesystem::absolute(run.folder).lexically_normal();
+std::string replay_opening(const StoredRun& run) {
   // A bench cannot be started from here, so its case is shown on the reference.
   const bool is_bench = run.summary.device.kind() == "bench";
-  return fmt::format("opsweep replay {}{}{} {}", is_bench ? "--device reference " : "",
-                     id.starts_with('-') ? "-- " : "", shell_word(folder), shell_word(id));
+  return is_bench ? "opsweep replay --device reference" : "opsweep replay";
+}
+
+std::string replay_command(const StoredRun& run, const std::string& id) {
+  const std::string folder = std::filesystem::absolute(run.folder).lexically_normal();
+  return fmt::format("{} {}{} {}", replay_opening(run), id.starts_with('-') ? "-- " : "",
+                     shell_word(folder), shell_word(id));
 }
 
 std::string text_of_state(const std::optional<CaseState>& state) {

@@ -17,6 +17,8 @@ struct Findings {
   const Summary summary = concluded_summary(review, causes);
 };
 
+/// The replay command up to the run's folder, which a page learns only where it is opened.
+std::string replay_opening(const StoredRun& run);
 /// The command that runs the case again, for a POSIX shell.
 std::string replay_command(const StoredRun& run, const std::string& id);
 /// What a reader must know of the device and the baseline, in sentences.

@@ -39,8 +39,8 @@ function runFolder() {
 }
 
 function replayCommand(id) {
-  const device = summary.device.startsWith("bench:") ? "--device reference " : "";
-  return `opsweep replay ${device}${id.startsWith("-") ? "-- " : ""}${shellWord(runFolder())} ${shellWord(id)}`;
+  const words = [runFolder(), id].map(shellWord).join(" ");
+  return `${findings.replay} ${id.startsWith("-") ? "-- " : ""}${words}`;
 }
 
 function caseLink(id) {
