@@ -91,11 +91,14 @@ std::shared_ptr<const DrawnCase> BenchRun::draw() {
     Case test = build_case(target_, spec, sweep_.selection.seed);
     if (const std::vector<std::string> unasked = withheld_from(requested_, test);
         !unasked.empty()) {
-      record_undrawn(*task, {Verdict::skipped, Reason::withheld},
-                     fmt::format("it is drawn only if ops names {}", fmt::join(unasked, ", ")));
+      const std::string why =
+          fmt::format("it is drawn only if ops names {}", fmt::join(unasked, ", "));
+      run_->add(task->number,
+                result_line(result_without_bench(spec, {Verdict::skipped, Reason::withheld}, why)));
     } else if (!has_only_fixed_tensors(test.graph)) {
-      record_undrawn(*task, {Verdict::skipped, Reason::cannot_run},
-                     "a bench takes only tensors whose sizes do not depend on the data");
+      const std::string why = "a bench takes only tensors whose sizes do not depend on the data";
+      run_->add(task->number, result_line(result_without_bench(
+                                  spec, {Verdict::skipped, Reason::cannot_run}, why)));
     } else {
       return unanswered_[task->number] =
                  std::make_shared<const DrawnCase>(DrawnCase{task->number, spec, std::move(test)});
@@ -137,11 +140,12 @@ Result BenchRun::record(const DrawnCase& drawn, const Outcome& outcome) {
   return result;
 }
 
-void BenchRun::record_undrawn(const Task& task, Decision decision, const std::string& why) {
-  Result result(label_of(target_, case_of_task(target_, task.text)));
+Result BenchRun::result_without_bench(const CaseSpec& spec, Decision decision,
+                                      const std::string& why) const {
+  Result result(label_of(target_, spec));
   result.decide(decision);
   result.message = why;
-  run_->add(task.number, result_line(result));
+  return result;
 }
 
 BenchRun::Ending BenchRun::finish(const std::string& cause) {
@@ -153,10 +157,12 @@ BenchRun::Ending BenchRun::finish(const std::string& cause) {
     fail(*drawn, "the bench drew it and gave no outputs" + because);
   }
   while (const std::optional<Task> task = run_->next()) {
-    record_undrawn(*task,
-                   has_blamed ? Decision{Verdict::skipped, Reason::cannot_run}
-                              : Decision{Verdict::fail, Reason::crash},
-                   std::string(never_drawn) + because);
+    const Decision decision = has_blamed ? Decision{Verdict::skipped, Reason::cannot_run}
+                                         : Decision{Verdict::fail, Reason::crash};
+    Result result = result_without_bench(case_of_task(target_, task->text), decision,
+                                         "the bench ended before it" + because);
+    result.undrawn = true;
+    run_->add(task->number, result_line(result));
     has_blamed = true;
   }
   const SweepOutcome outcome = run_->finish();

@@ -64,7 +64,8 @@ class BenchRun {
 
  private:
   Result record(const DrawnCase& drawn, const Outcome& outcome);
-  void record_undrawn(const Task& task, Decision decision, const std::string& why);
+  Result result_without_bench(const CaseSpec& spec, Decision decision,
+                              const std::string& why) const;
   void require_open() const;
 
   Target target_;

@@ -34,6 +34,20 @@ struct ParametersCodec {
   }
 };
 
+/// For a flag that few results have.
+struct TrueOrNull {
+  static Json write(bool flag) { return flag ? Json(true) : Json(); }
+  static void read(const Json& json, bool& flag) {
+    require_type(json.is_boolean() || json.is_null());
+    flag = json == true;
+  }
+};
+
+/// A run without the field `undrawn` says so only in the message of a case that it never built.
+bool reads_as_undrawn(const Result& result) {
+  return result.digest.empty() && result.message.starts_with("the bench ended before it");
+}
+
 void list_decision(auto& field, CaseState& state) {
   field("verdict", state.verdict, Named<Verdict>{name_of, parse_verdict});
   field("reason", state.reason, Named<Reason>{name_of, parse_reason});
@@ -129,6 +143,7 @@ void list_fields(auto& field, Result& result) {
   field(unless_empty("deviation"), result.deviation);
   field(added_later("tolerated"), result.tolerated);
   field(unless_empty("tensors"), result.tensors, TextOrNull());
+  field(unless_empty("undrawn"), result.undrawn, TrueOrNull());
 }
 
 Json describe(const CaseLabel& label) { return write_record(label); }
@@ -145,7 +160,9 @@ std::string result_line(const Result& result) { return to_text(describe(result))
 
 std::optional<Result> parse_result(std::string_view line) {
   try {
-    return read_record<Result>(parse_shallow(line));
+    auto result = read_record<Result>(parse_shallow(line));
+    result.undrawn = result.undrawn || reads_as_undrawn(result);
+    return result;
   } catch (const FieldError&) {
     return std::nullopt;
   }

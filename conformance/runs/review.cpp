@@ -44,7 +44,7 @@ Review::Review(StoredRun stored, Waivers known, std::optional<Baseline> earlier)
     if (!result.is_left()) {
       stranded_.erase(result.id);
     }
-    undrawn_ += result.message.starts_with(never_drawn) ? 1 : 0;
+    undrawn_ += result.undrawn ? 1 : 0;
     tally_.add(result);
     ++counts_[standing_of(result)];
   });

@@ -12,9 +12,6 @@
 
 namespace opsweep {
 
-/// How the message begins of a case that a test bench never drew.
-constexpr std::string_view never_drawn = "the bench ended before it";
-
 /// What a case means for its run, the most urgent first. Those before `known` fail the run.
 enum class Standing {
   /// A failure that nothing excuses.

@@ -105,6 +105,8 @@ struct Result : CaseLabel, CaseState {
   std::string tensors;
   /// Which of several inferences failed, counting from 1.
   std::optional<int> inference;
+  /// A test bench ended without drawing it.
+  bool undrawn = false;
 
   Result() = default;
   explicit Result(CaseLabel label) : CaseLabel(std::move(label)) {}

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -128,6 +129,22 @@ def test_a_failed_bench_never_ends_with_status_0(script):
     )
     assert done.returncode == 1
     assert opsweep.Run("run").failed
+
+
+def test_a_case_that_was_never_drawn_is_marked_and_a_skipped_one_is_not():
+    bench = Bench("x5", **FEW)
+    next(iter(bench)).skip("the bench ended before it could be loaded")
+    run = bench.finish()
+    assert [result.get("undrawn") for result in run.results] == [None, True, True]
+    assert "left 2 of its cases undrawn" in Path("run/summary.md").read_text()
+
+
+def test_a_stored_run_without_the_mark_still_tells_of_its_undrawn_cases(cli):
+    Bench("x5", **FEW).finish()
+    results = Path("run/results.jsonl")
+    results.write_text(results.read_text().replace(',"undrawn":true', ""))
+    assert '"undrawn"' not in results.read_text()
+    assert "left 3 of its cases undrawn" in cli("report", "run", status=1).stdout
 
 
 def test_words_may_come_in_an_array():
