@@ -133,7 +133,11 @@ TensorNames Wishes::widened(const Graph& graph, const Origins& origins, TensorNa
   }
   TensorNames narrow;
   for (const auto& [name, codes] : widths) {
-    (codes == DType::int16 ? wide : narrow).insert(name);
+    if (codes == DType::int16) {
+      wide.insert(name);
+    } else {
+      narrow.insert(name);
+    }
   }
   wide = with_tied_tensors(graph, std::move(wide));
   for (const std::string& name : narrow) {

@@ -77,6 +77,8 @@ class Interior {
   /// Enlarges every size in turn, for as long as the case keeps its placement and is wanted larger.
   template <class Wanted>
   ProbePtr grown(ProbePtr probe, double most_cost, Wanted wants_more) {
+    // A size that raises the cost of each input element spends the budget on work, not on bytes.
+    constexpr double most_rise_per_element = 1.1;
     for (ProbePtr before; before != probe;) {
       before = probe;
       for (size_t index = knobs_.size(); index-- > 0 && wants_more(*probe);) {
@@ -89,7 +91,7 @@ class Interior {
             next->documented == probe->documented && next->cost <= most_cost &&
             next->largest_input > probe->largest_input &&
             next->cost / static_cast<double>(next->largest_input) <
-                1.1 * probe->cost / static_cast<double>(probe->largest_input)) {
+                most_rise_per_element * probe->cost / static_cast<double>(probe->largest_input)) {
           probe = next;
         }
       }

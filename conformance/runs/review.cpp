@@ -25,7 +25,12 @@ void Tally::add(const Result& result) {
   beyond_limits += result.reason == Reason::beyond_limits && !result.failed() ? 1 : 0;
   everyday += result.everyday ? 1 : 0;
   everyday_compared += result.everyday && result.comparison ? 1 : 0;
-  evidence[result.op] += result.comparison ? 1 : result.tolerated && result.is_weak() ? -1 : 0;
+  int64_t& of_operator = evidence[result.op];
+  if (result.comparison) {
+    ++of_operator;
+  } else if (result.tolerated && result.is_weak()) {
+    --of_operator;
+  }
 }
 
 Review::Review(StoredRun stored, Waivers known, std::optional<Baseline> earlier)

@@ -1,3 +1,7 @@
+// A row's rules are parsed against the features of its operator. Each feature that one names gets
+// a slot in the row, so that a node is asked only for those. A column first takes the rules of the
+// groups that it uses, then drops those that it omits, and lays its own over the rest by name.
+
 #include "conformance/targets/row_reader.h"
 
 #include <algorithm>

@@ -114,7 +114,11 @@ std::string Leeway::amounts(const TensorType& output) const {
   std::vector<std::string> ways;
   for (const ToleranceTable* table : tables_for(output)) {
     ToleranceTable relevant = *table;
-    (is_float(output.dtype) ? relevant.steps : relevant.ulps).reset();
+    if (is_float(output.dtype)) {
+      relevant.steps.reset();
+    } else {
+      relevant.ulps.reset();
+    }
     ways.push_back(relevant.amounts());
   }
   return fmt::format("{}", fmt::join(ways, " or "));

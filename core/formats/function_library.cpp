@@ -1,3 +1,8 @@
+// A user's functions stay ONNX messages. `Gatherer` cuts one out of its library together with those
+// that it calls, and checks them while their places are still known. The references get a call as
+// its inlined nodes. An exported model gets the functions as they were written, unless one of their
+// nodes means something else at the model's opset: then the function is written anew for that call.
+
 #include "core/formats/function_library.h"
 
 #include <algorithm>

@@ -1,3 +1,7 @@
+// An hb_mapper file is read a section at a time. Each key is obeyed, harmless or ignored, and an
+// ignored one is noted unless its value changes nothing. A value for several inputs has their parts
+// separated by ';'.
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -231,8 +235,10 @@ class HbConfigReader {
         if (is_used && values.empty()) {
           fail(inputs["norm_type"], fmt::format("{} needs a {}", kinds[i], key));
         }
-        if (is_used) {
-          (part == "mean" ? preparation(i).means : preparation(i).scales) = values;
+        if (is_used && part == "mean") {
+          preparation(i).means = values;
+        } else if (is_used) {
+          preparation(i).scales = values;
         } else if (!values.empty()) {
           ignore(key, "norm_type does not ask for it");
         }
@@ -256,7 +262,11 @@ class HbConfigReader {
       // Codes for an operator that is otherwise left in float ask for it on the accelerator.
       NodeOverride wish{parts.str(1), source, true};
       wish.selects = NodeOverride::Selects::op;
-      (parts[2] == "input" ? wish.inputs : wish.outputs) = parse_dtype(parts.str(3));
+      if (parts[2] == "input") {
+        wish.inputs = parse_dtype(parts.str(3));
+      } else {
+        wish.outputs = parse_dtype(parts.str(3));
+      }
       options_.overrides.push_back(std::move(wish));
     }
   }

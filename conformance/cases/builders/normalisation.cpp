@@ -50,7 +50,9 @@ void build_batch_norm(Draft& draft) {
                          ? draft.input(statistics)
                          : parameter(draft, statistics));
   }
-  draft.subject(inputs, with_epsilon(draft, attributes), !trains ? 1 : has_mode ? 3 : 5);
+  // Training adds the running statistics and, before it had an attribute, the batch's own too.
+  const int training_outputs = has_mode ? 3 : 5;
+  draft.subject(inputs, with_epsilon(draft, attributes), trains ? training_outputs : 1);
 }
 
 void build_instance_norm(Draft& draft) {

@@ -35,7 +35,10 @@ struct Knowledge {
   }
   /// How far beyond the list the search goes.
   double horizon() const {
-    return bound.documented() + std::max(15 * std::abs(bound.documented()), 1024.0);
+    // To sixteen times the limit, and far enough to matter where the limit is small or 0.
+    constexpr double times_beyond = 15;
+    constexpr double least_beyond = 1024;
+    return bound.documented() + std::max(times_beyond * std::abs(bound.documented()), least_beyond);
   }
 };
 

@@ -53,7 +53,7 @@ bool Group::has_only_graphs() const {
 }
 
 bool Group::needs_edge_data() const {
-  return 10 * std::ranges::count_if(failures_, &Failure::has_edge_data) >= 9 * size();
+  return is_most(std::ranges::count_if(failures_, &Failure::has_edge_data), size());
 }
 
 std::string Group::fingerprint() const {

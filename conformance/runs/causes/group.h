@@ -7,6 +7,9 @@ namespace opsweep::causes {
 /// Slight errors whose sizes lie further apart than this factor are taken for two faults'.
 constexpr double slight_error_span = 50;
 
+/// Nine in ten.
+inline bool is_most(int64_t part, int64_t whole) { return 10 * part >= 9 * whole; }
+
 /// Failures of one standing and symptom that may have one cause.
 class Group {
  public:

@@ -8,8 +8,6 @@ namespace {
 
 using Likeness = Group::Likeness;
 
-bool is_most(int64_t part, int64_t whole) { return 10 * part >= 9 * whole; }
-
 /// Whether the condition says of a group about as much as its own does.
 bool describes(const Condition& condition, const Group& group) {
   if (condition == group.condition) {
@@ -26,8 +24,10 @@ bool describes(const Condition& condition, const Group& group) {
   }
   // A few failures fit a narrow condition of their own by chance, so theirs is no standard.
   constexpr double least_telling = 4;
+  // One that several groups share fits each a little worse than its own.
+  constexpr double share_of_own = 0.75;
   const double own = group.condition ? fit_of(*group.condition, group.contrasts()).bits_saved : 0;
-  return fit.bits_saved >= std::max(least_telling, 0.75 * own);
+  return fit.bits_saved >= std::max(least_telling, share_of_own * own);
 }
 
 /// Among hundreds of operators, any condition describes the failures of two or three by chance. It

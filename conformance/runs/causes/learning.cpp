@@ -89,8 +89,13 @@ class Search {
       std::ranges::stable_sort(longer, std::greater(), &Candidate::worth);
       beam = most_promising(longer);
     }
-    const std::optional<Candidate>& chosen = gap_ ? gap_ : is_decision_ && clean_ ? clean_ : best_;
-    return chosen ? std::optional(chosen->condition) : std::nullopt;
+    if (gap_) {
+      return gap_->condition;
+    }
+    if (is_decision_ && clean_) {
+      return clean_->condition;
+    }
+    return best_ ? std::optional(best_->condition) : std::nullopt;
   }
 
  private:
@@ -126,7 +131,8 @@ class Search {
     }
     for (const auto& [value, count] : of_failures) {
       // A value that few of many failures have could not be the first thing to say of them.
-      if (count * 50 >= failures_ || trait.kind <= Trait::opset) {
+      constexpr int64_t rarest_one_in = 50;
+      if (count * rarest_one_in >= failures_ || trait.kind <= Trait::opset) {
         tests_.push_back(
             {number, trait.kind == Trait::nodes ? Test::at_least : Test::equal, value});
       }
@@ -223,7 +229,7 @@ double Fit::precision() const {
   return failing == 0 ? 0 : static_cast<double>(failing) / static_cast<double>(failing + free);
 }
 
-bool Fit::is_clean() const { return precision() >= 0.9; }
+bool Fit::is_clean() const { return precision() >= clean_precision; }
 
 Fit fit_of(const Condition& condition, const std::vector<Contrast>& contrasts) {
   Fit fit;

@@ -15,6 +15,9 @@ struct Contrast {
   CaseSet free;
 };
 
+/// Some data hides any fault, so a true condition too is met by a few passes.
+constexpr double clean_precision = 0.9;
+
 /// How a condition divides some contrasts.
 struct Fit {
   int64_t failing = 0;

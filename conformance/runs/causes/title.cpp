@@ -37,7 +37,9 @@ Explanation explain(const Vocabulary& vocabulary, const Group& group) {
         is_gap ? group.condition : learn_condition(vocabulary, group.symptom(), rest);
     const Fit fit = condition ? fit_of(*condition, rest) : Fit();
     // A second alternative earns its words only by being clean, and by explaining much.
-    if (!condition || (met.failing > 0 && (!fit.is_clean() || 10 * fit.failing < all.failing))) {
+    constexpr int64_t least_one_in = 10;
+    const bool earns_words = fit.is_clean() && fit.failing * least_one_in >= all.failing;
+    if (!condition || (met.failing > 0 && !earns_words)) {
       break;
     }
     found.alternatives.push_back(*condition);
@@ -140,7 +142,8 @@ std::string title_of(const Evidence& evidence, const Group& group) {
   const bool is_refusal = group.symptom().harm == Harm::refusal;
   const std::string what = fmt::format(
       "{}{}", symptom_text(group),
-      precision < 0.9 ? fmt::format(", in {:.0f}% of cases", std::ceil(100 * precision)) : "");
+      precision < clean_precision ? fmt::format(", in {:.0f}% of cases", std::ceil(100 * precision))
+                                  : "");
   if (alternatives.empty()) {
     return is_refusal && precision == 1 ? fmt::format("{} {} refused", operators,
                                                       group.contrasts().size() > 1 ? "are" : "is")

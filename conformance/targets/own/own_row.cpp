@@ -48,7 +48,11 @@ FunctionLibrary read_library(const TomlNode& name, std::map<std::string, std::st
     if (bytes.size() > TomlNode::largest_file) {
       name.fail(fmt::format("the functions of {} are larger than 4 MiB", path));
     }
-    files[is_text ? path : of_model] = is_text ? bytes : to_hexadecimal(bytes);
+    if (is_text) {
+      files[path] = bytes;
+    } else {
+      files[of_model] = to_hexadecimal(bytes);
+    }
   }
   return files.contains(path)
              ? FunctionLibrary::of_text(files.at(path), path)

@@ -228,7 +228,10 @@ class SignatureReader {
       flags.push_back(item.boolean());
     }
     using enum Signature::Supply;
-    return std::ranges::count(flags, !flags[0]) > 0 ? either : flags[0] ? constant : input;
+    if (std::ranges::count(flags, !flags[0]) > 0) {
+      return either;
+    }
+    return flags[0] ? constant : input;
   }
 
   void read_values(const TomlNode& node, Signature::Input& input) {

@@ -142,7 +142,11 @@ double comparison_distance(const Expression& atom, bool wanted, const Facts& fac
   }
   if (!atom.is_ordering()) {
     const double apart = equality_distance(atom.operands[0], a, b, facts);
-    return wanted == (atom.kind == Kind::equal) ? apart : apart == 0 ? 1 : 0;
+    const bool wants_equal = wanted == (atom.kind == Kind::equal);
+    if (wants_equal) {
+      return apart;
+    }
+    return apart == 0 ? 1 : 0;
   }
   if (a.number() == nullptr || b.number() == nullptr) {
     return 1;

@@ -133,7 +133,11 @@ bool define_convolution(const std::string& type, const std::string& standard) {
            [=](auto& node) { return inputs(node) * element_count(node.shape(1), 2, node.rank(1)); },
        .weight_axis =
            [=](const NodeView& node) {
-             return !transposed ? 0 : node.integer("group") == 1 ? 1 : -1;
+             if (!transposed) {
+               return 0;
+             }
+             // In groups, no one axis of the weights counts the output channels.
+             return node.integer("group") == 1 ? 1 : -1;
            }},
       expand);
 }

@@ -220,7 +220,8 @@ void build_group_query_attention(Draft& draft) {
   const int64_t size = std::stoi(draft.choice("head_size"));
   const int64_t total = past + queries;
   const std::string& cache = draft.choice("cache");
-  const int64_t rows = cache == "growing" ? past : cache == "full_buffer" ? total : total + 5;
+  const int64_t spare_rows = cache == "full_buffer" ? 0 : 5;
+  const int64_t rows = cache == "growing" ? past : total + spare_rows;
   Attributes attributes = read_scale(draft, heads);
   attributes["kv_num_heads"] = key_heads;
   attributes["softcap"] = std::stof(draft.choice("softcap"));
