@@ -79,11 +79,16 @@ def quantised(model: onnx.ModelProto, x: Array) -> onnx.ModelProto:
         return onnx.load(Path(folder, "int8.onnx"))
 
 
-def model_seconds(model: onnx.ModelProto, target: str, **options: Any) -> float:
-    runs = [opsweep.simulate(model, target, **options) for _ in range(3)]
+def simulation_seconds(model: onnx.ModelProto, target: str, **options: Any) -> tuple[float, float]:
+    """Of the hardware model alone, and of all that `simulate` does with the model's file."""
+    runs = []
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "model.onnx")
+        onnx.save(model, path)
+        whole = least_seconds(lambda: runs.append(opsweep.simulate(path, target, **options)))
     if not all(run["bit_exact"] for run in runs):
         raise RuntimeError(f"the model of {target} is not bit-exact")
-    return min(float(run["host_seconds"]) for run in runs)
+    return min(float(run["host_seconds"]) for run in runs), whole
 
 
 def command(*arguments: object) -> tuple[float, int]:
@@ -113,14 +118,16 @@ def networks() -> Rows:
         x = normal(*(d.dim_value for d in model.graph.input[0].type.tensor_type.shape.dim))
         peer = peer_seconds(quantised(model, x), x)
         for device, target in (("BPU", "x5"), ("NPU", "armnn-nnapi")):
-            ours = model_seconds(model, target, inputs=x)
-            yield f"{name} on the {device}", ms(ours), ms(peer), f"{ours / peer:.1f}x its time"
+            times = simulation_seconds(model, target, inputs=x)
+            for part, ours in zip(("the model alone", "all of simulate"), times, strict=True):
+                row = f"{name} on the {device}, {part}"
+                yield row, ms(ours), ms(peer), f"{ours / peer:.1f}x its time"
 
 
 def array() -> Rows:
     layer = Layer("AlexNet", 227, 11, 3, 96, 4)
     peer = run_scale_sim(str(Path(sys.argv[2]).absolute()), [layer], 32, 32)
-    ours = model_seconds(layer.model(), "armnn-nnapi")
+    ours, _ = simulation_seconds(layer.model(), "armnn-nnapi")
     yield "AlexNet's first layer", ms(ours), ms(peer.seconds), f"{peer.seconds / ours:.0f}x faster"
     with TemporaryDirectory() as folder:
         onnx.save(layer.model(), Path(folder, "layer.onnx"))

@@ -9,24 +9,6 @@ namespace {
 
 constexpr int deepest_json = 32;
 
-bool nests_too_deep(std::string_view text) {
-  int depth = 0;
-  bool quoted = false;
-  for (size_t i = 0; i < text.size() && depth <= deepest_json; ++i) {
-    const char letter = text[i];
-    if (letter == '\\') {
-      ++i;
-    } else if (letter == '"') {
-      quoted = !quoted;
-    } else if (!quoted && (letter == '[' || letter == '{')) {
-      ++depth;
-    } else if (!quoted && (letter == ']' || letter == '}')) {
-      --depth;
-    }
-  }
-  return depth > deepest_json;
-}
-
 /// Takes the parser's events. An ordered object copies all that it holds whenever it grows, so
 /// members wait on a stack until their number is known.
 class ShallowBuilder : public nlohmann::json_sax<Json> {
@@ -38,6 +20,10 @@ class ShallowBuilder : public nlohmann::json_sax<Json> {
   }
 
   Json take() { return std::move(values_.back()); }
+  /// Why the parser has stopped early.
+  std::string failure() const {
+    return error_.empty() ? fmt::format("its JSON nests more than {} deep", deepest_json) : error_;
+  }
 
   bool null() override { return add(nullptr); }
   bool boolean(bool value) override { return add(value); }
@@ -49,7 +35,8 @@ class ShallowBuilder : public nlohmann::json_sax<Json> {
   bool start_array(size_t /*count*/) override { return open(); }
   bool start_object(size_t /*count*/) override { return open(); }
   bool parse_error(size_t /*at*/, const std::string& /*token*/,
-                   const Json::exception& /*error*/) override {
+                   const Json::exception& error) override {
+    error_ = error.what();
     return false;
   }
 
@@ -95,6 +82,7 @@ class ShallowBuilder : public nlohmann::json_sax<Json> {
   std::vector<std::string> keys_;
   /// For each open list or object, the place of its first value.
   std::vector<int64_t> firsts_;
+  std::string error_;
 };
 
 }  // namespace
@@ -115,14 +103,11 @@ Json parse_shallow(std::string_view text) {
 }
 
 Json parse_json(std::string_view text) {
-  if (nests_too_deep(text)) {
-    throw InputError("its JSON nests more than {} deep", deepest_json);
+  ShallowBuilder builder;
+  if (!Json::sax_parse(text, &builder)) {
+    throw InputError("{}", builder.failure());
   }
-  try {
-    return Json::parse(text);
-  } catch (const Json::exception& error) {
-    throw InputError("{}", error.what());
-  }
+  return builder.take();
 }
 
 std::string script_safe(const Json& json) {

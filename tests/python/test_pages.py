@@ -137,6 +137,16 @@ def test_a_trend_links_its_nights_and_tells_a_cases_history(cli, open_page, targ
     expect(page.locator("header.passed")).to_be_visible()
 
 
+def test_a_trend_counts_a_failure_that_has_become_weak_as_fixed(cli, tmp_path):
+    nights = [tmp_path / "faulty", tmp_path / "clean"]
+    faulty = opsweep.sweep("x5", ops="MaxPool", fault="max_pool_pads_with_zero", out=nights[0])
+    clean = opsweep.sweep("x5", ops="MaxPool", out=nights[1])
+    failed = {result["id"] for result in faulty.results if result["verdict"] == "fail"}
+    assert any(result["reason"] == "weak" and result["id"] in failed for result in clean.results)
+    rows = cli("report", *nights, "--out", tmp_path / "trend").stdout.splitlines()
+    assert next(row for row in rows if "clean" in row).split()[-1] == str(len(failed))
+
+
 class Rude(opsweep.Device):
     def run(self, case):
         raise opsweep.Refused(MARKUP)
