@@ -9,7 +9,8 @@ namespace opsweep {
 /// The enumerator whose place in `names` has this name.
 template <class Enum>
 std::optional<Enum> enumerator_named(const auto& names, std::string_view name) {
-  const auto found = std::ranges::find(names, name, [](auto one) { return std::string_view(one); });
+  const auto found =
+      std::ranges::find(names, name, [](const auto& one) { return std::string_view(one); });
   if (found == std::end(names)) {
     return std::nullopt;
   }
