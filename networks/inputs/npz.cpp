@@ -1,7 +1,9 @@
 #include "networks/inputs/npz.h"
 
+#include <algorithm>
 #include <array>
 #include <fstream>
+#include <utility>
 
 #include <unzip.h>
 
@@ -31,11 +33,19 @@ std::pair<std::string, std::string> read_current_array(unzFile archive) {
     throw InputError("its array '{}' has {} bytes, above the limit of {}", name,
                      entry.uncompressed_size, largest_array);
   }
-  std::string bytes(entry.uncompressed_size, '\0');
-  require_intact(unzOpenCurrentFile(archive) == UNZ_OK &&
-                 unzReadCurrentFile(archive, bytes.data(), bytes.size()) == std::ssize(bytes) &&
-                 unzCloseCurrentFile(archive) == UNZ_OK);
-  return {name, bytes};
+  require_intact(unzOpenCurrentFile(archive) == UNZ_OK);
+  // The buffer grows as bytes arrive, so a false size allocates nothing.
+  constexpr size_t first_read = 1 << 20;
+  std::string bytes;
+  while (bytes.size() < entry.uncompressed_size) {
+    const size_t have = bytes.size();
+    const size_t more =
+        std::min<size_t>(entry.uncompressed_size - have, std::max(have, first_read));
+    bytes.resize(have + more);
+    require_intact(std::cmp_equal(unzReadCurrentFile(archive, &bytes[have], more), more));
+  }
+  require_intact(unzCloseCurrentFile(archive) == UNZ_OK);
+  return {std::move(name), std::move(bytes)};
 }
 
 }  // namespace

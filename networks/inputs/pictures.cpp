@@ -16,10 +16,32 @@ const stbi_uc* start_of(std::string_view bytes) {
   return reinterpret_cast<const stbi_uc*>(bytes.data());
 }
 
+bool is_png(std::string_view bytes) { return bytes.starts_with("\x89PNG\r\n"); }
+
+/// stb allocates whatever length a chunk states, before it looks for the bytes.
+void require_whole_chunks(std::string_view png) {
+  constexpr size_t signature_bytes = 8;
+  // A chunk is its length, its type, its data and its checksum.
+  constexpr size_t field_bytes = 4;
+  for (size_t at = signature_bytes; at + 2 * field_bytes <= png.size();) {
+    if (png.substr(at + field_bytes, field_bytes) == "IEND") {
+      return;
+    }
+    size_t length = 0;
+    for (const unsigned char byte : png.substr(at, field_bytes)) {
+      length = length << 8U | byte;
+    }
+    if (length > png.size() - at - 2 * field_bytes) {
+      throw InputError("the picture is damaged: it ends inside a chunk of {} bytes", length);
+    }
+    at += length + 3 * field_bytes;
+  }
+}
+
 }  // namespace
 
 bool is_picture(std::string_view bytes) {
-  return bytes.starts_with("\x89PNG\r\n") || bytes.starts_with("\xff\xd8\xff");
+  return is_png(bytes) || bytes.starts_with("\xff\xd8\xff");
 }
 
 PictureSize size_of_picture(std::string_view bytes) {
@@ -40,6 +62,9 @@ PictureSize size_of_picture(std::string_view bytes) {
 
 Tensor decode_picture(std::string_view bytes, const PictureSize& size) {
   size_of_picture(bytes);  // throws for one that is too large
+  if (is_png(bytes)) {
+    require_whole_chunks(bytes);
+  }
   int width = 0;
   int height = 0;
   int stored_channels = 0;

@@ -1,6 +1,8 @@
 """Models and their inputs, as people have them on disk."""
 
 import resource
+import struct
+import zipfile
 
 import numpy as np
 import onnx
@@ -77,6 +79,38 @@ def test_one_archive_serves_every_input(cli, save):
     save("x.npz", a=a)
     error = cli("check", "net.onnx", "--target=x5", "--input=x.npz", status=2).stderr
     assert "x.npz has no array for input 'b'; it has a" in error
+
+
+def test_an_array_of_megabytes_comes_whole_out_of_an_archive():
+    values = RNG.random(800_000, np.float32)
+    np.savez_compressed("x.npz", x=values)
+    assert np.array_equal(as_given("n", "x.npz"), values)
+
+
+def test_an_archive_that_overstates_an_array_is_refused_in_little_memory(cli, tmp_path):
+    onnx.save(SUM, "net.onnx")
+    with zipfile.ZipFile(tmp_path / "x.npz", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("a.npy", b"little")
+    gibibyte = 1 << 30
+    sizes = struct.pack("<IH", len(b"little"), len("a.npy"))
+    data = (tmp_path / "x.npz").read_bytes()
+    assert data.count(sizes) == 2
+    (tmp_path / "x.npz").write_bytes(data.replace(sizes, struct.pack("<I", gibibyte) + sizes[4:]))
+    result = cli(
+        *("check", "net.onnx", "--target=x5", "--input=x.npz"),
+        status=2,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (gibibyte, gibibyte)),
+    )
+    assert "x.npz: the .npz file is truncated or damaged" in result.stderr
+
+
+def test_a_picture_that_overstates_a_chunk_is_refused(tmp_path):
+    Image.fromarray(PIXELS).save("a.png")
+    data = (tmp_path / "a.png").read_bytes()
+    length_at = data.index(b"IDAT") - 4
+    (tmp_path / "a.png").write_bytes(data[:length_at] + b"\x30\0\0\0" + data[length_at + 4 :])
+    with pytest.raises(opsweep.InputError, match="ends inside a chunk of 805306368 bytes"):
+        as_given("1,6,10,3", "a.png")
 
 
 def test_a_picture_is_the_codes_of_a_quantised_input_unless_it_is_normalised(tmp_path):
