@@ -144,7 +144,7 @@ def test_a_stored_run_without_the_mark_still_tells_of_its_undrawn_cases(cli):
     results = Path("run/results.jsonl")
     results.write_text(results.read_text().replace(',"undrawn":true', ""))
     assert '"undrawn"' not in results.read_text()
-    assert "left 3 of its cases undrawn" in cli("report", "run", status=1).stdout
+    assert "left 3 of its cases undrawn" in cli("report", "run").stdout
 
 
 def test_words_may_come_in_an_array():
