@@ -1,4 +1,4 @@
-# Compiler settings, and the third-party libraries that more than one folder uses.
+# Compiler settings.
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -51,12 +51,7 @@ if(OPSWEEP_MOLD)
   add_link_options(-fuse-ld=mold)
 endif()
 
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(PkgConfig REQUIRED)
-find_package(Protobuf REQUIRED)
-find_package(Threads REQUIRED)
-pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET mpfr)
+include("${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake")
 
 # g++ never writes the same precompiled header twice, so ccache gets a checksum of its contents.
 function(opsweep_precompile_headers target)

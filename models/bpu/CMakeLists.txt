@@ -1,1 +1,1 @@
-opsweep_library(bpu USES opsweep::sim PRIVATE PkgConfig::mpfr APART rtl)
+opsweep_library(bpu USES opsweep::sim PRIVATE external::mpfr APART rtl)

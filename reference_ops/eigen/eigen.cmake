@@ -1,6 +1,5 @@
 # Eigen chooses its instructions as it is compiled, so algebra.cpp is built for each set. Every
 # build has Eigen in a namespace of its own, or the linker would mix their functions.
-find_package(Eigen3 REQUIRED NO_MODULE)
 target_link_libraries(${library} PRIVATE Eigen3::Eigen)
 
 set(instruction_sets portable)
