@@ -51,33 +51,46 @@ CompensatedSum compensated_dot(std::span<const double> a, std::span<const double
 /// of it. The difference of two of its values is then exact, and one fused step gives what an
 /// addition has lost. That is at most 2^-53 of the lane.
 BoundedSum pivoted_dot(std::span<const double> a, std::span<const double> b, double magnitude) {
-  constexpr size_t lanes = 16;
+  // In groups that each fill a register, and are enough to hide the latency of a step.
+  constexpr size_t groups = 4;
+  constexpr size_t width = 4;
+  constexpr size_t lanes = groups * width;
   const double pivot = 4 * magnitude;
-  double total = 0;
+  double total = pivot;
   double total_lost = 0;
   vectorised([&] {
-    std::array<double, lanes> sums{};
-    std::array<double, lanes> lost{};
-    sums.fill(pivot);
-    const auto add = [&](size_t term, size_t lane) {
-      const double next = std::fma(a[term], b[term], sums[lane]);
-      lost[lane] += std::fma(a[term], b[term], sums[lane] - next);
-      sums[lane] = next;
-    };
+    using Group = double __attribute__((vector_size(width * sizeof(double))));
+    Group sums[groups];
+    Group lost[groups] = {};
+    std::ranges::fill(sums, Group{} + pivot);
     size_t first = 0;
     for (; first + lanes <= a.size(); first += lanes) {
-#pragma GCC unroll 1
-      for (size_t i = 0; i < lanes; ++i) {
-        add(first + i, i);
+#pragma GCC unroll 4
+      for (size_t group = 0; group < groups; ++group) {
+        const double* x = &a[first + group * width];
+        const double* y = &b[first + group * width];
+        const auto fused = [&](Group& addends) {
+          addends = Group{std::fma(x[0], y[0], addends[0]), std::fma(x[1], y[1], addends[1]),
+                          std::fma(x[2], y[2], addends[2]), std::fma(x[3], y[3], addends[3])};
+        };
+        Group next = sums[group];
+        fused(next);
+        Group residues = sums[group] - next;
+        fused(residues);
+        lost[group] += residues;
+        sums[group] = next;
       }
     }
-    for (size_t i = 0; first + i < a.size(); ++i) {
-      add(first + i, i);
+    for (; first < a.size(); ++first) {
+      const double next = std::fma(a[first], b[first], total);
+      total_lost += std::fma(a[first], b[first], total - next);
+      total = next;
     }
     // These are multiples of the lanes' finest step, and their sums are smaller than any lane.
+    total -= pivot;
     for (size_t i = 0; i < lanes; ++i) {
-      total += sums[i] - pivot;
-      total_lost += lost[i];
+      total += sums[i / width][i % width] - pivot;
+      total_lost += lost[i / width][i % width];
     }
   });
   const auto terms = static_cast<double>(a.size());
