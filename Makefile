@@ -1,14 +1,16 @@
-# Each goal installs what it needs on Debian 12. ARGS goes to the program that the goal runs.
+# Each goal installs what it needs on Debian 12, and docs/installing.md covers other systems. ARGS
+# goes to the program that the goal runs.
 
 BIN := .venv/bin
 CXX_SOURCES = $(wildcard $(shell git ls-files -co --exclude-standard '*.c' '*.cpp' '*.h' '*.hpp'))
 JOBS := $(shell nproc)
+PYTHONS := 3.11
 PYTEST = $(BIN)/pytest -q -n $(JOBS) --dist loadfile
 
 .PHONY: sweep wheel bench findings layers test test-long sanitize fuzz lint format setup setup-dev setup-lint build-dev
 
 sweep: setup
-	cmake -S . -B build -G Ninja
+	cmake --preset default
 	cmake --build build -j $(JOBS) --target opsweep
 	build/bin/opsweep run --target x5 $(ARGS)
 
@@ -51,11 +53,13 @@ sanitize: setup-dev
 fuzz: build-dev
 	scripts/fuzz $(ARGS)
 
-wheel: setup-dev
-	$(BIN)/pip install -q auditwheel patchelf
-	rm -rf build/wheel
-	$(BIN)/pip wheel --no-deps --wheel-dir build/wheel .
-	PATH="$(CURDIR)/$(BIN):$$PATH" auditwheel repair --wheel-dir dist build/wheel/*.whl
+# One wheel for each of PYTHONS, which runs wherever glibc is 2.28 or later.
+wheel:
+	scripts/install-packages apt-packages-wheel.txt
+	test -x build/wheel/tools/bin/pip || python3 -m venv build/wheel/tools
+	build/wheel/tools/bin/pip install -q -r scripts/portable_wheel/requirements.txt
+	JOBS=$(JOBS) CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) PYTHONPATH=scripts \
+	  build/wheel/tools/bin/python -m portable_wheel $(PYTHONS)
 
 lint: build-dev setup-lint
 	clang-format-22 --dry-run --Werror $(CXX_SOURCES)
@@ -75,7 +79,7 @@ build-dev: setup-dev
 	cmake --build build -j $(JOBS)
 
 setup:
-	scripts/install-packages apt-packages.txt
+	JOBS=$(JOBS) scripts/setup
 
 setup-lint:
 	scripts/install-packages apt-packages-lint.txt

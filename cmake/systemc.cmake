@@ -5,7 +5,8 @@
 
 set(SYSTEMC_HOME "$ENV{SYSTEMC_HOME}" CACHE PATH "The prefix in which SystemC is installed")
 
-# Sets `headers`, `library` and `options`. Nothing is cached, so a new SYSTEMC_HOME takes effect.
+# Sets `headers`, `library`, and `definitions` or `options`. They are not cached, so that a new
+# SYSTEMC_HOME takes effect.
 function(opsweep_locate_systemc)
   if(SYSTEMC_HOME)
     set(only PATHS "${SYSTEMC_HOME}" NO_DEFAULT_PATH)
@@ -16,9 +17,8 @@ function(opsweep_locate_systemc)
   if(SystemCLanguage_FOUND)
     get_target_property(headers SystemC::systemc INTERFACE_INCLUDE_DIRECTORIES)
     get_target_property(library SystemC::systemc LOCATION)
-    get_property(options TARGET SystemC::systemc PROPERTY INTERFACE_COMPILE_DEFINITIONS)
-    list(TRANSFORM options PREPEND -D)
-    return(PROPAGATE headers library options)
+    get_property(definitions TARGET SystemC::systemc PROPERTY INTERFACE_COMPILE_DEFINITIONS)
+    return(PROPAGATE headers library definitions)
   endif()
 
   if(SYSTEMC_HOME)
@@ -58,6 +58,7 @@ function(opsweep_find_systemc)
   set_target_properties(opsweep_systemc PROPERTIES EXPORT_NAME systemc)
   # Written plainly, a folder inside the checkout could not be exported.
   target_include_directories(opsweep_systemc SYSTEM INTERFACE "$<1:${headers}>")
+  target_compile_definitions(opsweep_systemc INTERFACE ${definitions})
   target_compile_options(opsweep_systemc INTERFACE ${options})
 
   # SystemC checks at link time that its users name the C++ standard that it was built with. The

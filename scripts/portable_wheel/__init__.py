@@ -1,0 +1,1 @@
+"""Builds manylinux_2_28 wheels. `make wheel` runs it."""
