@@ -58,7 +58,7 @@ function(opsweep_find_systemc)
   set_target_properties(opsweep_systemc PROPERTIES EXPORT_NAME systemc)
   # Written plainly, a folder inside the checkout could not be exported.
   target_include_directories(opsweep_systemc SYSTEM INTERFACE "$<1:${headers}>")
-  target_compile_definitions(opsweep_systemc INTERFACE ${definitions})
+  target_compile_definitions(opsweep_systemc INTERFACE "${definitions}")
   target_compile_options(opsweep_systemc INTERFACE ${options})
 
   # SystemC checks at link time that its users name the C++ standard that it was built with. The

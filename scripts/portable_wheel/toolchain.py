@@ -19,13 +19,14 @@ def create(environment_file: Path, folder: Path) -> tuple[Path, dict[str, str]]:
     """Returns the prefix of the tools and libraries, and the variables that select them."""
     specs = yaml.safe_load(environment_file.read_text())["dependencies"]
     prefix = conda.create(folder / "toolchain", specs)
+    runtime = _old_runtime(prefix, folder)
     variables = {name: value for name, value in os.environ.items() if name not in UNSET}
     variables |= {
         "PATH": f"{prefix}/bin:{os.environ['PATH']}",
         "AR": f"{TOOL}ar",
         "CC": f"{TOOL}gcc",
         "CXX": f"{TOOL}g++",
-        "LDFLAGS": f"-L{_old_runtime(prefix, folder)} -Wl,--exclude-libs,libstdc++.a",
+        "LDFLAGS": f"-L{runtime} -Wl,--exclude-libs,libstdc++.a -Wl,-rpath-link,{prefix}/lib",
         "CMAKE_PREFIX_PATH": str(prefix),
     }
     return prefix, variables
