@@ -43,5 +43,11 @@ def add_licences(folder: Path, toolchain: Path, python: Path) -> None:
         texts = conda.licences_of(toolchain, package)
         shutil.copytree(texts, folder / texts.name)
     shutil.copytree(toolchain / "share/licenses/libstdc++", folder / "libstdc++")
+    # The LGPL and GCC's exception refer to this text, and their packages do not have it.
+    shutil.copy(conda.licences_of(toolchain, "make") / "COPYING", folder / "GPL-3.0.txt")
+    # pugixml's notice is the last comment of its header.
+    header = (toolchain / "include/pugixml.hpp").read_text()
+    notice = conda.licences_of(toolchain, "pugixml").name
+    (folder / notice / "LICENSE").write_text(header[header.rindex("/**") :])
     (texts,) = python.glob("lib/python3.??/site-packages/pybind11-*.dist-info/licenses")
     shutil.copytree(texts, folder / "pybind11")

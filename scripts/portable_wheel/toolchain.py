@@ -19,14 +19,20 @@ def create(environment_file: Path, folder: Path) -> tuple[Path, dict[str, str]]:
     """Returns the prefix of the tools and libraries, and the variables that select them."""
     specs = yaml.safe_load(environment_file.read_text())["dependencies"]
     prefix = conda.create(folder / "toolchain", specs)
-    runtime = _old_runtime(prefix, folder)
+    linking = [
+        f"-L{_old_runtime(prefix, folder)}",
+        "-Wl,--exclude-libs,libstdc++.a",
+        f"-Wl,-rpath-link,{prefix}/lib",
+        # Verilator names libatomic, which is not used and which a small system lacks.
+        "-Wl,--as-needed",
+    ]
     variables = {name: value for name, value in os.environ.items() if name not in UNSET}
     variables |= {
         "PATH": f"{prefix}/bin:{os.environ['PATH']}",
         "AR": f"{TOOL}ar",
         "CC": f"{TOOL}gcc",
         "CXX": f"{TOOL}g++",
-        "LDFLAGS": f"-L{runtime} -Wl,--exclude-libs,libstdc++.a -Wl,-rpath-link,{prefix}/lib",
+        "LDFLAGS": " ".join(linking),
         "CMAKE_PREFIX_PATH": str(prefix),
     }
     return prefix, variables
