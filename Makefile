@@ -5,6 +5,7 @@ BIN := .venv/bin
 CXX_SOURCES = $(wildcard $(shell git ls-files -co --exclude-standard '*.c' '*.cpp' '*.h' '*.hpp'))
 JOBS := $(shell nproc)
 PYTHONS := 3.11
+FUZZ := OFF
 PYTEST = $(BIN)/pytest -q -n $(JOBS) --dist loadfile
 
 .PHONY: sweep wheel bench findings layers test test-long sanitize fuzz lint format setup setup-dev setup-lint build-dev
@@ -50,6 +51,7 @@ sanitize: setup-dev
 	cmake --build build/sanitize -j $(JOBS) --target opsweep_tests
 	build/sanitize/bin/opsweep_tests --gtest_brief=1 $(ARGS)
 
+fuzz: FUZZ := ON
 fuzz: build-dev
 	scripts/fuzz $(ARGS)
 
@@ -74,7 +76,7 @@ format: setup-dev setup-lint
 	$(BIN)/ruff format -q
 
 build-dev: setup-dev
-	cmake -S . -B build -G Ninja -DOPSWEEP_TESTS=ON -DOPSWEEP_PYTHON=ON \
+	cmake -S . -B build -G Ninja -DOPSWEEP_TESTS=ON -DOPSWEEP_PYTHON=ON -DOPSWEEP_FUZZ=$(FUZZ) \
 	  -DPython_EXECUTABLE="$(CURDIR)/$(BIN)/python"
 	cmake --build build -j $(JOBS)
 

@@ -18,7 +18,10 @@ set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
 add_compile_options(-ffp-contract=off -fno-semantic-interposition -fno-plt -fvisibility-inlines-hidden -Wall -Wextra
                     -Wno-missing-field-initializers)
 # Each library calls its own copies of templates, and not those of one that is optimised less.
-add_link_options(LINKER:-Bsymbolic-functions)
+option(OPSWEEP_FUZZ "Let a program replace the functions of the libraries, as the fuzzer does" OFF)
+if(NOT OPSWEEP_FUZZ)
+  add_link_options(LINKER:-Bsymbolic-functions)
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # g++ 12 reports these falsely inside std::string and std::variant.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
