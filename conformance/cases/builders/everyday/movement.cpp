@@ -26,7 +26,7 @@ void fit_split(const NodeView& layer, Fit& fit) {
 }
 
 void fit_slice(const NodeView& layer, Fit& fit) {
-  const Cut cut = cut_of(layer);
+  const SliceCut cut = cut_of(layer);
   fit.set_shape(layer.shape(0), cut.axes.back());
   fit.set("axes", mask_from_last(cut.axes, layer.rank(0)));
   fit.set("step", std::abs(cut.step));
@@ -213,9 +213,9 @@ std::vector<size_t> unit_axes(const NodeView& layer) {
   return axes;
 }
 
-Cut cut_of(const NodeView& layer) {
+SliceCut cut_of(const NodeView& layer) {
   const std::vector<SliceAxis> axes = slicing_of(layer);
-  Cut cut;
+  SliceCut cut;
   if (const std::optional<Shape> spelled = layer.list("axes", 3)) {
     for (const int64_t axis : *spelled) {
       cut.axes.push_back(layer.normalised_axis(axis, layer.rank(0)));

@@ -14,7 +14,7 @@ std::vector<int64_t> part_lengths(const NodeView& layer);
 std::vector<size_t> unit_axes(const NodeView& layer);
 
 /// What a Slice does along the axes that it cuts, told by the last of them.
-struct Cut {
+struct SliceCut {
   std::vector<size_t> axes;
   /// The elements left out at the end where it starts, and at the other.
   int64_t first = 0;
@@ -22,6 +22,6 @@ struct Cut {
   int64_t step = 1;
 };
 
-Cut cut_of(const NodeView& layer);
+SliceCut cut_of(const NodeView& layer);
 
 }  // namespace opsweep

@@ -239,7 +239,7 @@ void fit_nnapi_pad(const NodeView& layer, Fit& fit) {
 
 /// The masks keep the other axes whole, but the builder has one stride for all.
 void fit_strided_slice(const NodeView& layer, Fit& fit) {
-  const Cut cut = cut_of(layer);
+  const SliceCut cut = cut_of(layer);
   const int64_t whole = (1 << layer.rank(0)) - 1 - mask_from_first(moved(cut.axes, layer.rank(0)));
   fit_nnapi_shape(layer, fit);
   fit.set("skipped", cut.first);
