@@ -26,6 +26,15 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # g++ 12 reports these falsely inside std::string and std::variant.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
   add_compile_options(-fpch-preprocess -fvect-cost-model=dynamic)
+  # Newer versions turn these on at -O2 alone, and then refuse the precompiled header at -O1.
+  include(CheckCXXCompilerFlag)
+  foreach(flag vzeroupper unroll-only-small-loops)
+    string(MAKE_C_IDENTIFIER "OPSWEEP_HAS_${flag}" has_flag)
+    check_cxx_compiler_flag(-m${flag} ${has_flag})
+    if(${has_flag})
+      add_compile_options(-m${flag})
+    endif()
+  endforeach()
   # Below a gigabyte, it need not stop to collect its garbage.
   add_compile_options(--param=ggc-min-heapsize=1048576)
 endif()

@@ -4,8 +4,8 @@
 #include <chrono>
 #include <cmath>
 
+#include "networks/calibrator.h"
 #include "networks/execution.h"
-#include "networks/observation.h"
 #include "reference_ops/quantisation.h"
 
 namespace opsweep {
@@ -130,21 +130,21 @@ class Simulator {
   }
 
   Executable calibrated(const Samples& samples, KnownResults& known) {
-    Observation observation(model_, samples, options_.model.calibration);
-    observation.share_results(known);
+    Calibrator calibrator(model_, samples, options_.model.calibration);
+    calibrator.share_results(known);
     model_.rewritten = {};
-    Executable executable(model_, observation.ranges(), deployment_);
+    Executable executable(model_, calibrator.ranges(), deployment_);
     const size_t count = samples.calibration_count();
-    if (observation.has_run()) {
+    if (calibrator.has_run()) {
       run_.calibration =
           fmt::format("{}, on {}", to_string(options_.model.calibration),
                       count == 0 ? "the input itself"
                                  : fmt::format("{} sample{}", count, count > 1 ? "s" : ""));
     }
-    if (observation.spoiled_samples() > 0) {
+    if (calibrator.spoiled_samples() > 0) {
       run_.warnings.push_back(fmt::format(
           "NaN or an infinity is in {} of the {} calibration samples. The ranges leave it out.",
-          observation.spoiled_samples(), count));
+          calibrator.spoiled_samples(), count));
     }
     return executable;
   }

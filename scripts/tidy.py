@@ -14,6 +14,7 @@ BUILD = ROOT / "build"
 GCC_ONLY = re.compile(
     r"-include \S+cmake_pch\.hxx|-fpch-preprocess|-fvect-cost-model=\S+"
     r"|-Wno-subobject-linkage|-Wno-restrict|-Wno-maybe-uninitialized"
+    r"|--param=\S+|-fvisibility-inlines-hidden|-mvzeroupper|-munroll-only-small-loops"
     r"|-fno-math-errno|-fno-trapping-math| -O[012g]\b"
 )
 HEADER = BUILD / "CMakeFiles/opsweep_headers.dir/cmake_pch.hxx"

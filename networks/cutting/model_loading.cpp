@@ -11,11 +11,11 @@
 #include "conformance/targets/own/own_operators.h"
 #include "core/formats/model_file.h"
 #include "core/values.h"
+#include "networks/calibrator.h"
 #include "networks/cutting/model_files.h"
 #include "networks/cutting/untested_nodes.h"
 #include "networks/inputs/user_model.h"
 #include "networks/inputs/user_options.h"
-#include "networks/observation.h"
 
 namespace opsweep {
 namespace {
@@ -108,10 +108,10 @@ class ModelLoader {
   }
 
   Graph formatted(const Samples& samples) {
-    Observation observation(model_, samples, options_.calibration);
+    Calibrator calibrator(model_, samples, options_.calibration);
     conversions_ = model_.formatted.conversions;
     Graph graph =
-        quantise_graph(std::move(model_.formatted), observation.ranges(), target_.arithmetic);
+        quantise_graph(std::move(model_.formatted), calibrator.ranges(), target_.arithmetic);
     std::set<size_t> origins;
     for (const Node& node : graph.nodes) {
       const NodeRole& role = model_.roles.at(node.name);

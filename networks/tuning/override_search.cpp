@@ -10,8 +10,8 @@
 #include <bit>
 
 #include "compiler/real_run.h"
+#include "networks/calibrator.h"
 #include "networks/execution.h"
-#include "networks/observation.h"
 #include "networks/tuning/parallel.h"
 #include "networks/tuning/sensitivity.h"
 
@@ -113,7 +113,7 @@ class Search {
       judges_.push_back(count == 0 ? samples_.input() : samples_.calibration(0));
     }
     allowed_ = (1 - goal) * (found_.held_out > 0 ? usable_share : 1);
-    observation_.emplace(in_float_, samples_, options.calibration, calibrating);
+    calibrator_.emplace(in_float_, samples_, options.calibration, calibrating);
     std::ranges::transform(judges_, std::back_inserter(expected_),
                            [&](auto& sample) { return float_outputs(sample); });
   }
@@ -160,14 +160,14 @@ class Search {
     if (std::ranges::count(target.quantised_types, DType::int16) > 0) {
       widest = compile({}, true);
     }
-    return measure_sensitivities(compile({}), std::move(widest), observation_->ranges(),
+    return measure_sensitivities(compile({}), std::move(widest), calibrator_->ranges(),
                                  target.arithmetic, judges_[hardest_], allowed_);
   }
 
   /// Keeps the choices as the best if they reach the goal, or if none has yet and they come nearer.
   bool accept(const Choices& choices) {
     CompiledModel model = compile(as_overrides(choices));
-    const Executable executable(model, observation_->ranges(), deployment_);
+    const Executable executable(model, calibrator_->ranges(), deployment_);
     std::vector<double> distances(judges_.size());
     std::atomic<bool> has_failed = false;
     // The sample that failed last is the likeliest to fail again, and then the rest need not run.
@@ -229,7 +229,7 @@ class Search {
   const ModelOptions& options_;
   CompiledModel in_float_;
   Samples samples_;
-  std::optional<Observation> observation_;
+  std::optional<Calibrator> calibrator_;
   std::vector<std::vector<Tensor>> judges_;
   std::vector<std::vector<Tensor>> expected_;
   size_t hardest_ = 0;

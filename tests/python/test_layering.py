@@ -29,3 +29,21 @@ def test_a_model_cannot_reach_references_or_targets(folder):
     assert sources
     for source in sources:
         assert not re.search(r'#include "\.\.|read_file|fstream|fopen', source.read_text()), source
+
+
+def test_no_two_files_define_a_type_of_one_name():
+    """The linker would merge their members, and a build would work only while they are inlined."""
+    listed = subprocess.check_output(["git", "ls-files", "*.h", "*.cpp"], cwd=ROOT, text=True)
+    homes = {}
+    for source in listed.split():
+        namespaces = []
+        for line in (ROOT / source).read_text().splitlines():
+            if opened := re.match(r"namespace ?([\w:]*) ?\{", line):
+                namespaces.append(opened[1])
+            elif line.startswith("}  // namespace"):
+                namespaces.pop()
+            elif defined := re.match(r"(?:struct|class|enum class|enum) (\w+)( final)? [:{]", line):
+                if namespaces and all(namespaces):
+                    homes.setdefault("::".join([*namespaces, defined[1]]), []).append(source)
+    assert "opsweep::Tensor" in homes
+    assert {name: files for name, files in homes.items() if len(files) > 1} == {}

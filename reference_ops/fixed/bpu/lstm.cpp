@@ -20,7 +20,7 @@ constexpr double q15 = 0x1p-15;
 int64_t narrowed(Int128 value) { return saturate(value, DType::int32); }
 
 /// An ONNX function over [−16, 16), from Q16 to Q16.
-Table table_of(const char* op, const Arithmetic& arithmetic) {
+KnotTable table_of(const char* op, const Arithmetic& arithmetic) {
   const auto function = [op](const Tensor& knots) {
     Graph graph{.opset = newest_opset, .nodes = {{op, op, {"x"}, {"y"}}}, .outputs = {"y"}};
     graph.values["x"] = {.type = knots.type(), .data = knots};
@@ -139,8 +139,8 @@ class Lstm {
   const NodeView& node_;
   const Arithmetic& arithmetic_;
   Recurrence sizes_;
-  Table sigmoid_;
-  Table tanh_;
+  KnotTable sigmoid_;
+  KnotTable tanh_;
   std::vector<double> bias_;
   std::vector<double> peepholes_;
   /// By unit.

@@ -14,8 +14,9 @@ constexpr int exponential_bits = 21;
 constexpr int reciprocal_bits = 51;
 
 /// A table of e^x in Q21 for x = code − largest code, which is never positive.
-Table exponential_table(const TensorType& input, const Arithmetic& arithmetic) {
-  Table::Layout layout = Table::covering(input, std::ldexp(1.0, -exponential_bits), arithmetic);
+KnotTable exponential_table(const TensorType& input, const Arithmetic& arithmetic) {
+  KnotTable::Layout layout =
+      KnotTable::covering(input, std::ldexp(1.0, -exponential_bits), arithmetic);
   layout.first_code = lowest_of(input.dtype) - highest_of(input.dtype);
   const auto exponential = [](const Tensor& knots) {
     Tensor values(knots.type());
@@ -30,7 +31,7 @@ Table exponential_table(const TensorType& input, const Arithmetic& arithmetic) {
 void softmax(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {
   const auto [outer, length, inner] = softmax_split(node);
   const Tensor& input = node.data(0);
-  const Table exponential = exponential_table(input.type(), arithmetic);
+  const KnotTable exponential = exponential_table(input.type(), arithmetic);
   const Requantiser requantise(std::ldexp(1.0, -reciprocal_bits), node.output(), arithmetic);
   std::vector<int64_t> row(length);
   for (int64_t lane = 0; lane < outer * inner && length > 0; ++lane) {

@@ -29,28 +29,28 @@ void look_up(const NodeView& node, const Arithmetic& arithmetic, Outputs out) {
       return compute_in_float(node, out);
     }
   }
-  const Table::Function function = [&](const Tensor& knots) {
+  const KnotTable::Function function = [&](const Tensor& knots) {
     Graph graph = isolated(node);
     graph.value(node.node().inputs[0]) = {.type = knots.type(), .data = knots};
     return evaluate_isolated(graph);
   };
   const Tensor& input = node.data(0);
-  const Table table(Table::covering(input.type(), node.output().scale(), arithmetic), function,
-                    arithmetic.rounding);
+  const KnotTable table(KnotTable::covering(input.type(), node.output().scale(), arithmetic),
+                        function, arithmetic.rounding);
   for (int64_t i = 0; i < input.size(); ++i) {
     out[0].set_integer(i, saturate(table(input.integer(i)), out[0].dtype()));
   }
 }
 
-Table::Layout Table::covering(const TensorType& input, double output_scale,
-                              const Arithmetic& arithmetic) {
+KnotTable::Layout KnotTable::covering(const TensorType& input, double output_scale,
+                                      const Arithmetic& arithmetic) {
   const int bits = 8 * size_of(input.dtype);
   const int segment_bits = bits == 8 ? 0 : bits - arithmetic.table_bits;
   return {lowest_of(input.dtype), segment_bits, int64_t{1} << (bits - segment_bits),
           input.scale(),          output_scale, arithmetic.interpolation};
 }
 
-Table::Table(const Layout& layout, const Function& function, Rounding rounding)
+KnotTable::KnotTable(const Layout& layout, const Function& function, Rounding rounding)
     : layout_(layout), rounding_(rounding), fraction_bits_(layout.segment_bits == 0 ? 0 : 8) {
   Tensor arguments({DType::float32, {layout.segments + 1}});
   for (int64_t i = 0; i < arguments.size(); ++i) {
@@ -67,7 +67,7 @@ Table::Table(const Layout& layout, const Function& function, Rounding rounding)
                  {{layout.first_code, layout.segments, layout.segment_bits, fraction_bits_}});
 }
 
-int64_t Table::operator()(int64_t code) const {
+int64_t KnotTable::operator()(int64_t code) const {
   const int64_t width = int64_t{1} << layout_.segment_bits;
   const int64_t offset =
       std::clamp<int64_t>(code - layout_.first_code, 0, layout_.segments * width - 1);

@@ -8,7 +8,7 @@
 namespace opsweep {
 
 /// A function of an integer code as a table of knots 2^segment_bits apart, joined by lines.
-class Table {
+class KnotTable {
  public:
   /// Maps a float32 tensor to the function's correctly rounded float32 values.
   using Function = std::function<Tensor(const Tensor&)>;
@@ -28,7 +28,7 @@ class Table {
   static Layout covering(const TensorType& input, double output_scale,
                          const Arithmetic& arithmetic);
 
-  Table(const Layout& layout, const Function& function, Rounding rounding);
+  KnotTable(const Layout& layout, const Function& function, Rounding rounding);
 
   /// Not yet saturated. A code outside the table counts as the nearest inside.
   int64_t operator()(int64_t code) const;

@@ -9,12 +9,12 @@ namespace opsweep {
 
 /// The ranges of a model's tensors: as its file states them, or else as they are on samples. It
 /// runs the model in real numbers when a range is first needed.
-class Observation {
+class Calibrator {
  public:
   /// It observes the calibration samples of these indices: by default all, or failing that the
   /// input.
-  Observation(const CompiledModel& model, const Samples& samples, Calibration calibration,
-              std::vector<size_t> indices = {});
+  Calibrator(const CompiledModel& model, const Samples& samples, Calibration calibration,
+             std::vector<size_t> indices = {});
 
   /// Whatever it computes on the input itself goes to `known`.
   void share_results(KnownResults& known) { known_ = &known; }

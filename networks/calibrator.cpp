@@ -1,4 +1,4 @@
-#include "networks/observation.h"
+#include "networks/calibrator.h"
 
 #include <algorithm>
 #include <numeric>
@@ -8,8 +8,8 @@
 
 namespace opsweep {
 
-Observation::Observation(const CompiledModel& model, const Samples& samples,
-                         Calibration calibration, std::vector<size_t> indices)
+Calibrator::Calibrator(const CompiledModel& model, const Samples& samples, Calibration calibration,
+                       std::vector<size_t> indices)
     : graph_(model.rewritten),
       stated_(model.stated_ranges),
       samples_(samples),
@@ -21,7 +21,7 @@ Observation::Observation(const CompiledModel& model, const Samples& samples,
   }
 }
 
-void Observation::observe(std::span<const Tensor> sample, KnownResults* known) {
+void Calibrator::observe(std::span<const Tensor> sample, KnownResults* known) {
   const auto add = [&](const std::string& name, const Tensor& values) {
     if (values.dtype() == DType::float32) {
       observers_.try_emplace(name, calibration_).first->second.add(values);
@@ -30,7 +30,7 @@ void Observation::observe(std::span<const Tensor> sample, KnownResults* known) {
   run_in_reals(graph_, sample, add, known);
 }
 
-RangeOf Observation::ranges() {
+RangeOf Calibrator::ranges() {
   return [this](const std::string& name, DType codes) {
     if (const auto stated = stated_.find(name); stated != stated_.end()) {
       return stated->second;
