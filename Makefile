@@ -3,8 +3,8 @@
 
 BIN := .venv/bin
 CXX_SOURCES = $(wildcard $(shell git ls-files -co --exclude-standard '*.c' '*.cpp' '*.h' '*.hpp'))
-JOBS := $(shell nproc)
-PYTHONS := 3.11
+JOBS ?= $(shell nproc)
+PYTHONS ?= 3.11
 FUZZ := OFF
 PYTEST = $(BIN)/pytest -q -n $(JOBS) --dist loadfile
 

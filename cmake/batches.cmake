@@ -6,9 +6,9 @@ set(OPSWEEP_BATCH_FILES 32 CACHE STRING "The most source files that are compiled
 
 # Code compiles far faster when it is optimised less. Little of a run's time is spent in the light
 # folders, and next to none in the cold ones.
-set(OPSWEEP_LIGHT_FOLDERS
-    "ops|formats|targets|builders|everyday|graphs|usage|layers|compiler|devices|runs|networks|reports")
-set(OPSWEEP_COLD_FOLDERS "own|cutting|onnxjs|debugging|exploring|tuning|vectors|benches|cli")
+string(JOIN | OPSWEEP_LIGHT_FOLDERS ops formats targets builders everyday graphs usage layers
+       compiler devices runs networks reports)
+string(JOIN | OPSWEEP_COLD_FOLDERS own cutting onnxjs debugging exploring tuning vectors benches cli)
 
 function(opsweep_add_batch target folder number)
   set(batch "${CMAKE_CURRENT_BINARY_DIR}/batches/${folder}/${number}.cpp")

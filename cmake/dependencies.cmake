@@ -78,7 +78,7 @@ if(missing)
   message(FATAL_ERROR "opsweep needs these, which were not found:\n${missing}"
           "`make setup` installs them on Debian, and in the conda environment of environment.yml, "
           "which needs no root. For copies of your own, set CMAKE_PREFIX_PATH or SYSTEMC_HOME. "
-          "See docs/installing.md.")
+          "-DSYSTEMC_HOME= forgets an earlier choice. See docs/installing.md.")
 endif()
 
 # An installed opsweep must find the libraries that are outside the system's folders.

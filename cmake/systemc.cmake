@@ -3,7 +3,10 @@
 # SYSTEMC_HOME, in CMake or in the environment, names the only installation to consider. Otherwise
 # CMake's package comes first, then pkg-config's, and then the usual folders.
 
-set(SYSTEMC_HOME "$ENV{SYSTEMC_HOME}" CACHE PATH "The prefix in which SystemC is installed")
+set(SYSTEMC_HOME "" CACHE PATH "The prefix in which SystemC is installed")
+if(NOT "$ENV{SYSTEMC_HOME}" STREQUAL "")
+  set_property(CACHE SYSTEMC_HOME PROPERTY VALUE "$ENV{SYSTEMC_HOME}")
+endif()
 
 # Sets `headers`, `library`, and `definitions` or `options`. They are not cached, so that a new
 # SYSTEMC_HOME takes effect.

@@ -15,8 +15,8 @@ set(CMAKE_INSTALL_RPATH "$ORIGIN;$ORIGIN/lib;$ORIGIN/../lib")
 set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
 
 # A fused multiply-add would make the references' bits depend on the machine.
-add_compile_options(-ffp-contract=off -fno-semantic-interposition -fno-plt -fvisibility-inlines-hidden -Wall -Wextra
-                    -Wno-missing-field-initializers)
+add_compile_options(-ffp-contract=off -fno-semantic-interposition -fno-plt -fvisibility-inlines-hidden
+                    -Wall -Wextra -Wno-missing-field-initializers)
 # Each library calls its own copies of templates, and not those of one that is optimised less.
 option(OPSWEEP_FUZZ "Let a program replace the functions of the libraries, as the fuzzer does" OFF)
 if(NOT OPSWEEP_FUZZ)

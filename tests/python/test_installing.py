@@ -60,7 +60,9 @@ def test_the_standard_of_an_autotools_systemc_is_read_from_its_library(tmp_path)
     }.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
-    result = run("cmake", "-S", tmp_path, "-B", tmp_path / "build", SYSTEMC_HOME=tmp_path)
+    configure = ["cmake", "-S", tmp_path, "-B", tmp_path / "build"]
+    assert run(*configure, SYSTEMC_HOME="/misspelt").returncode == 1
+    result = run(*configure, SYSTEMC_HOME=tmp_path)
     assert "SC_CPLUSPLUS=201402L" in result.stdout, result.stderr
 
 
@@ -71,6 +73,7 @@ def test_a_source_archive_needs_a_mirror_and_its_digest(tmp_path, bare_path):
     assert "Set DEBIAN_MIRROR" in result.stderr
 
     (tmp_path / "systemc_2.3.4.orig.tar.gz").write_text("something else")
-    result = run(script, tmp_path / "prefix", PATH=bare_path, OPSWEEP_DOWNLOADS=tmp_path)
+    relative = os.path.relpath(tmp_path)
+    result = run(script, tmp_path / "prefix", PATH=bare_path, OPSWEEP_DOWNLOADS=relative)
     assert result.returncode == 1
     assert "does not have the SHA-256 digest" in result.stderr

@@ -33,17 +33,18 @@ def test_a_model_cannot_reach_references_or_targets(folder):
 
 def test_no_two_files_define_a_type_of_one_name():
     """The linker would merge their members, and a build would work only while they are inlined."""
-    listed = subprocess.check_output(["git", "ls-files", "*.h", "*.cpp"], cwd=ROOT, text=True)
+    linked_together = ["*.h", "*.cpp", ":!examples"]
+    listed = subprocess.check_output(["git", "ls-files", *linked_together], cwd=ROOT, text=True)
     homes = {}
     for source in listed.split():
         namespaces = []
         for line in (ROOT / source).read_text().splitlines():
+            defined = re.match(r"(?:struct|class|enum class|enum) (\w+)( final)? [:{]", line)
             if opened := re.match(r"namespace ?([\w:]*) ?\{", line):
                 namespaces.append(opened[1])
             elif line.startswith("}  // namespace"):
                 namespaces.pop()
-            elif defined := re.match(r"(?:struct|class|enum class|enum) (\w+)( final)? [:{]", line):
-                if namespaces and all(namespaces):
-                    homes.setdefault("::".join([*namespaces, defined[1]]), []).append(source)
+            elif defined and namespaces and all(namespaces):
+                homes.setdefault("::".join([*namespaces, defined[1]]), []).append(source)
     assert "opsweep::Tensor" in homes
     assert {name: files for name, files in homes.items() if len(files) > 1} == {}
