@@ -14,9 +14,8 @@ namespace opsweep {
 template <class Number>
 std::optional<Number> parse_number(std::string_view text, auto... how) {
   Number value{};
-  const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, value, how...);
-  if (error != std::errc() || end != last) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, how...);
+  if (error != std::errc() || end != text.data() + text.size()) {
     return std::nullopt;
   }
   return value;
