@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "core/error.h"
+#include "core/huge_pages.h"
 #include "core/streamed_file.h"
 
 namespace opsweep {
@@ -15,7 +16,10 @@ std::string read_file(const std::filesystem::path& path) {
   if (error) {
     throw InputError("cannot read {}: {}", path.string(), error.message());
   }
-  std::string bytes(size, '\0');
+  std::string bytes;
+  bytes.reserve(size);
+  ask_for_huge_pages(bytes.data(), size);
+  bytes.resize(size);
   if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
     throw InputError("cannot read {}: {}", path.string(), std::strerror(errno));
   }

@@ -11,15 +11,21 @@ namespace opsweep {
 /// Throws InputError with the system's reason if the file cannot be read.
 std::string read_file(const std::filesystem::path& path);
 
-/// Gives a file's bytes to `parse`, and adds the file's name to any `Failure` that it throws.
-template <class Failure = InputError, class Parse>
-auto parse_file(const std::filesystem::path& path, Parse parse) {
-  const std::string bytes = read_file(path);
+/// Adds the file's name to any `Failure` that `work` throws.
+template <class Failure = InputError, class Work>
+auto naming_file(const std::filesystem::path& path, Work work) {
   try {
-    return parse(bytes);
+    return work();
   } catch (const Failure& error) {
     throw InputError("{}: {}", path.string(), error.what());
   }
+}
+
+/// Gives a file's bytes to `parse`, whose failures then name the file.
+template <class Failure = InputError, class Parse>
+auto parse_file(const std::filesystem::path& path, Parse parse) {
+  const std::string bytes = read_file(path);
+  return naming_file<Failure>(path, [&] { return parse(bytes); });
 }
 
 /// Replaces the file in one step, so that a reader never sees half of it.

@@ -31,6 +31,7 @@ class Registry {
 
   std::vector<std::string> names() const {
     std::vector<std::string> result;
+    result.reserve(entries_.size());
     for (const auto& entry : entries_) {
       result.push_back(entry.first);
     }

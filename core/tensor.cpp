@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/float_format.h"
+#include "core/huge_pages.h"
 
 namespace opsweep {
 namespace {
@@ -92,7 +93,9 @@ std::string to_string(const TensorType& type) {
 }
 
 Tensor::Tensor(TensorType type)
-    : type_(std::move(type)), size_(type_.elements()), storage_(new std::byte[byte_count()]()) {
+    : type_(std::move(type)), size_(type_.elements()), storage_(new std::byte[byte_count()]) {
+  ask_for_huge_pages(storage_.get(), byte_count());
+  std::memset(storage_.get(), 0, byte_count());
   type_.sizes = Sizes::exact;
 }
 

@@ -2,23 +2,14 @@
 
 #include <algorithm>
 #include <cstring>
-#include <memory>
 
-#include <sys/mman.h>
+#include "core/huge_pages.h"
 
 namespace opsweep::sim {
 
 namespace {
 
 constexpr int pattern = 0xa5;
-
-/// Faulting small pages in takes longer than a network's transfers do. A refusal costs only time.
-void ask_for_huge_pages(void* first, size_t size) {
-  constexpr size_t huge_page = size_t{2} << 20U;
-  if (std::align(huge_page, huge_page, first, size) != nullptr) {
-    madvise(first, size / huge_page * huge_page, MADV_HUGEPAGE);
-  }
-}
 
 }  // namespace
 

@@ -50,13 +50,15 @@ Knobs knobs_of(const Target& target, const Row& row) {
     throw InputError("{}: unknown builder '{}'{}", row.place, row.builder,
                      suggestion(row.builder, builders().names()));
   }
-  knobs = knobs + (row.signature ? signature_knobs(row) : builder->knobs(op));
+  knobs = std::move(knobs) + (row.signature ? signature_knobs(row) : builder->knobs(op));
   if (builder->has_block_weights) {
-    knobs = knobs + block_weight_knobs(target.blocks);
+    knobs = std::move(knobs) + block_weight_knobs(target.blocks);
   }
-  knobs = knobs + content_knobs(target, row);
+  knobs = std::move(knobs) + content_knobs(target, row);
   for (Knob& knob : knobs) {
-    knob = knob.at_opset(std::ranges::max(row.opsets));
+    if (knob.chooses_type) {
+      knob = knob.at_opset(std::ranges::max(row.opsets));
+    }
   }
   std::erase_if(knobs, [&](auto& knob) { return knob.since > std::ranges::max(row.opsets); });
   std::ranges::stable_partition(knobs, std::not_fn(&Knob::is_unlisted));

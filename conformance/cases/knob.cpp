@@ -110,8 +110,8 @@ std::string Knob::describe_values() const {
   return form == WordForm::none ? list : fmt::format("{}, or {}", list, describe(form));
 }
 
-Knobs operator+(Knobs knobs, const Knobs& more) {
-  knobs.insert(knobs.end(), more.begin(), more.end());
+Knobs operator+(Knobs knobs, Knobs more) {
+  knobs.insert(knobs.end(), std::move_iterator(more.begin()), std::move_iterator(more.end()));
   return knobs;
 }
 

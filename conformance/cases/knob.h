@@ -62,6 +62,6 @@ using Knobs = std::vector<Knob>;
 /// A value for each knob.
 using Params = std::vector<int64_t>;
 
-Knobs operator+(Knobs knobs, const Knobs& more);
+Knobs operator+(Knobs knobs, Knobs more);
 
 }  // namespace opsweep

@@ -26,17 +26,22 @@ bool holds_tflite(const fs::path& path, std::string_view bytes) {
   return suffix_of(path) == ".tflite" || is_tflite(bytes);
 }
 
+std::string read_model_bytes(const fs::path& path) {
+  std::string bytes = read_file(path);
+  if (bytes.empty()) {
+    throw InputError("{}: the file is empty", path.string());
+  }
+  if (bytes.starts_with("version https://git-lfs")) {
+    throw InputError("{}: this is a Git LFS pointer; fetch the model with `git lfs pull`",
+                     path.string());
+  }
+  return bytes;
+}
+
 template <class Parse>
 auto parse_model(const fs::path& path, Parse parse) {
-  return parse_file(path, [&](const std::string& bytes) {
-    if (bytes.empty()) {
-      throw InputError("the file is empty");
-    }
-    if (bytes.starts_with("version https://git-lfs")) {
-      throw InputError("this is a Git LFS pointer; fetch the model with `git lfs pull`");
-    }
-    return parse(bytes);
-  });
+  const std::string bytes = read_model_bytes(path);
+  return naming_file(path, [&] { return parse(bytes); });
 }
 
 /// The .caffemodel of the same stem or, for a deploy.prototxt, the only one in its folder.
@@ -56,39 +61,43 @@ std::optional<fs::path> weights_beside(const fs::path& prototxt) {
   return prototxt.stem() == "deploy" && found.size() == 1 ? std::optional(found[0]) : std::nullopt;
 }
 
-Graph read_caffe(const fs::path& prototxt, const InputShapes& input_shapes, UnknownNodes unknown) {
-  std::optional<CaffeWeights> weights;
-  if (const std::optional<fs::path> path = weights_beside(prototxt)) {
-    weights = parse_model(*path, parse_caffe_weights);
+}  // namespace
+
+ModelFile::ModelFile(fs::path path) : path_(std::move(path)) {
+  if (suffix_of(path_) == ".caffemodel") {
+    throw InputError("{}: give the model's .prototxt; its weights are read from beside it",
+                     path_.string());
   }
-  return parse_model(prototxt,
-                     [&](auto& text) { return parse_caffe(text, weights, input_shapes, unknown); });
+  bytes_ = read_model_bytes(path_);
 }
 
-}  // namespace
+std::vector<DeclaredInput> ModelFile::inputs() const {
+  return naming_file(path_, [&] {
+    if (suffix_of(path_) == ".prototxt") {
+      return caffe_inputs(bytes_);
+    }
+    return holds_tflite(path_, bytes_) ? tflite_inputs(bytes_) : onnx_inputs(bytes_);
+  });
+}
+
+Graph ModelFile::graph(const InputShapes& input_shapes, const OwnOperators& own,
+                       UnknownNodes unknown) const {
+  if (suffix_of(path_) == ".prototxt") {
+    std::optional<CaffeWeights> weights;
+    if (const std::optional<fs::path> path = weights_beside(path_)) {
+      weights = parse_model(*path, parse_caffe_weights);
+    }
+    return naming_file(path_, [&] { return parse_caffe(bytes_, weights, input_shapes, unknown); });
+  }
+  return naming_file(path_, [&] {
+    return holds_tflite(path_, bytes_) ? parse_tflite(bytes_, input_shapes, unknown)
+                                       : parse_onnx(bytes_, input_shapes, path_, own, unknown);
+  });
+}
 
 Graph read_model(const fs::path& path, const InputShapes& input_shapes, const OwnOperators& own,
                  UnknownNodes unknown) {
-  if (suffix_of(path) == ".caffemodel") {
-    throw InputError("{}: give the model's .prototxt; its weights are read from beside it",
-                     path.string());
-  }
-  if (suffix_of(path) == ".prototxt") {
-    return read_caffe(path, input_shapes, unknown);
-  }
-  return parse_model(path, [&](auto& bytes) {
-    return holds_tflite(path, bytes) ? parse_tflite(bytes, input_shapes, unknown)
-                                     : parse_onnx(bytes, input_shapes, path, own, unknown);
-  });
-}
-
-std::vector<DeclaredInput> inputs_of_model(const fs::path& path) {
-  return parse_model(path, [&](auto& bytes) {
-    if (suffix_of(path) == ".prototxt") {
-      return caffe_inputs(bytes);
-    }
-    return holds_tflite(path, bytes) ? tflite_inputs(bytes) : onnx_inputs(bytes);
-  });
+  return ModelFile(path).graph(input_shapes, own, unknown);
 }
 
 std::set<fs::path> weight_files_of(const fs::path& path) {

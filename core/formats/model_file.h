@@ -6,12 +6,22 @@
 
 namespace opsweep {
 
-/// Reads a model file. Throws InputError with the path and the cause.
+/// A model's file, read once. Each step throws InputError with the path and the cause.
+class ModelFile {
+ public:
+  explicit ModelFile(std::filesystem::path path);
+
+  /// The inputs that a user gives, in order.
+  std::vector<DeclaredInput> inputs() const;
+  Graph graph(const InputShapes& input_shapes, const OwnOperators& own, UnknownNodes unknown) const;
+
+ private:
+  std::filesystem::path path_;
+  std::string bytes_;
+};
+
 Graph read_model(const std::filesystem::path& path, const InputShapes& input_shapes = {},
                  const OwnOperators& own = {}, UnknownNodes unknown = UnknownNodes::refused);
-
-/// The inputs that a user gives, in order.
-std::vector<DeclaredInput> inputs_of_model(const std::filesystem::path& path);
 
 /// The files beside a model that hold its weights.
 std::set<std::filesystem::path> weight_files_of(const std::filesystem::path& path);

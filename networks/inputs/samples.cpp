@@ -157,7 +157,9 @@ Tensor Samples::fitted(const Tensor& values, size_t input) const {
     throw InputError("input '{}' is {}, which has no NaN or infinity", sources_[input].name,
                      name_of(type.dtype));
   }
-  return quantise(Tensor::of_reals(type.real_dtype(), type.shape, reals), type);
+  Tensor normalised({type.real_dtype(), type.shape});
+  normalised.set_reals(reals);
+  return quantise(normalised, type);
 }
 
 Tensor Samples::picture(std::string_view bytes, size_t input) const {

@@ -124,20 +124,21 @@ InputShapes settled_shapes(const std::vector<DeclaredInput>& inputs, const Model
 
 Graph read_user_model(const UserModel& model, const OwnOperators& own, const ModelOptions& options,
                       const SampleSources& samples) {
-  const auto* path = std::get_if<std::filesystem::path>(&model);
+  std::optional<ModelFile> file;
+  if (const auto* path = std::get_if<std::filesystem::path>(&model)) {
+    file.emplace(*path);
+  }
   const bool may_tell_shapes = !samples.input_files.empty() || !samples.input_tensors.empty() ||
                                !samples.calibration_folders.empty() ||
                                !options.sample_folders.empty() || !options.preparations.empty() ||
                                !options.input_order.empty();
   InputShapes shapes = options.input_shapes;
   if (may_tell_shapes) {
-    shapes = settled_shapes(
-        path != nullptr ? inputs_of_model(*path) : onnx_inputs(std::get<std::string_view>(model)),
-        options, samples);
+    shapes = settled_shapes(file ? file->inputs() : onnx_inputs(std::get<std::string_view>(model)),
+                            options, samples);
   }
-  return path != nullptr
-             ? read_model(*path, shapes, own, UnknownNodes::kept)
-             : parse_onnx(std::get<std::string_view>(model), shapes, {}, own, UnknownNodes::kept);
+  return file ? file->graph(shapes, own, UnknownNodes::kept)
+              : parse_onnx(std::get<std::string_view>(model), shapes, {}, own, UnknownNodes::kept);
 }
 
 }  // namespace opsweep

@@ -33,7 +33,17 @@ void add_products(const Rows<double>& a, const Rows<double>& b, double* totals) 
 
 void write_norms(const Rows<double>& rows, double* norms) {
   auto results = Eigen::VectorXd::Map(norms, rows.count);
-  with_matrix(rows, [&](const auto& matrix) { results = matrix.rowwise().squaredNorm(); });
+  with_matrix(rows, [&](const auto& matrix) {
+    if (!rows.interleaved) {
+      results = matrix.rowwise().squaredNorm();
+      return;
+    }
+    // In the order in which the terms lie.
+    results.setZero();
+    for (const auto& terms : matrix.colwise()) {
+      results += terms.cwiseAbs2();
+    }
+  });
   results = results.cwiseSqrt();
 }
 

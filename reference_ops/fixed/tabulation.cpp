@@ -39,8 +39,8 @@ void look_up_all(const Tensor& table, Tensor& output, IndexOf index_of) {
 /// The one or two inputs that have a code for each result, if any other input is a single value.
 std::vector<std::string> varying_inputs(const NodeView& node) {
   const std::string& family = node.op().family;
-  if ((family != "unary" && family != "binary") || node.node().outputs.size() != 1 ||
-      !holds_byte_codes(node.output())) {
+  const bool is_elementwise = family == "unary" || family == "binary" || family == "clip";
+  if (!is_elementwise || node.node().outputs.size() != 1 || !holds_byte_codes(node.output())) {
     return {};
   }
   std::vector<std::string> names;

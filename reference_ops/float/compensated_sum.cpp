@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "core/vector_path.h"
 
@@ -47,19 +48,22 @@ CompensatedSum compensated_dot(std::span<const double> a, std::span<const double
   return total;
 }
 
+namespace {
+
 /// Each lane starts from a pivot of four times the magnitude, and so stays within a factor of two
 /// of it. The difference of two of its values is then exact, and one fused step gives what an
 /// addition has lost. That is at most 2^-53 of the lane.
-BoundedSum pivoted_dot(std::span<const double> a, std::span<const double> b, double magnitude) {
+template <class Group, size_t... lane>
+BoundedSum pivoted_dot_in(std::span<const double> a, std::span<const double> b, double magnitude,
+                          std::index_sequence<lane...> /*of_a_group*/) {
   // In groups that each fill a register, and are enough to hide the latency of a step.
   constexpr size_t groups = 4;
-  constexpr size_t width = 4;
+  constexpr size_t width = sizeof...(lane);
   constexpr size_t lanes = groups * width;
   const double pivot = 4 * magnitude;
   double total = pivot;
   double total_lost = 0;
   vectorised([&] {
-    using Group = double __attribute__((vector_size(width * sizeof(double))));
     Group sums[groups];
     Group lost[groups] = {};
     std::ranges::fill(sums, Group{} + pivot);
@@ -70,8 +74,7 @@ BoundedSum pivoted_dot(std::span<const double> a, std::span<const double> b, dou
         const double* x = &a[first + group * width];
         const double* y = &b[first + group * width];
         const auto fused = [&](Group& addends) {
-          addends = Group{std::fma(x[0], y[0], addends[0]), std::fma(x[1], y[1], addends[1]),
-                          std::fma(x[2], y[2], addends[2]), std::fma(x[3], y[3], addends[3])};
+          addends = Group{std::fma(x[lane], y[lane], addends[lane])...};
         };
         Group next = sums[group];
         fused(next);
@@ -96,6 +99,16 @@ BoundedSum pivoted_dot(std::span<const double> a, std::span<const double> b, dou
   const auto terms = static_cast<double>(a.size());
   const double all_lost = terms * 2 * pivot * 0x1p-53;
   return {total + total_lost, (terms + lanes + 1) * all_lost * 0x1p-53};
+}
+
+}  // namespace
+
+BoundedSum pivoted_dot(std::span<const double> a, std::span<const double> b, double magnitude) {
+  using Four = double __attribute__((vector_size(4 * sizeof(double))));
+  using Eight = double __attribute__((vector_size(8 * sizeof(double))));
+  return vector_path() >= VectorPath::avx512
+             ? pivoted_dot_in<Eight>(a, b, magnitude, std::make_index_sequence<8>())
+             : pivoted_dot_in<Four>(a, b, magnitude, std::make_index_sequence<4>());
 }
 
 }  // namespace opsweep

@@ -1,6 +1,7 @@
 #include "reference_ops/float/copying.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "reference_ops/quantisation.h"
 
@@ -14,8 +15,18 @@ void copy_elements(const Tensor& from, int64_t source, Tensor& to, int64_t desti
 }
 
 void copy_walk(const Tensor& from, StridedWalk walk, Tensor& to) {
-  for (int64_t i = 0; i < to.size(); ++i) {
-    to.copy_element(i, from, walk.next());
+  const auto copy = [&](auto width) {
+    for (int64_t i = 0; i < to.size(); ++i) {
+      std::memcpy(to.data<char>() + i * width, from.data<char>() + walk.next() * width, width);
+    }
+  };
+  // A copy of a constant size needs no call.
+  if (const int width = size_of(to.dtype()); width == 1) {
+    copy(std::integral_constant<int, 1>());
+  } else if (width == 4) {
+    copy(std::integral_constant<int, 4>());
+  } else {
+    copy(width);
   }
 }
 

@@ -13,15 +13,20 @@ void raise_to(Progress& after, const Progress& other) {
 
 }  // namespace
 
-Hazards::Uses::iterator Hazards::cut_at(int64_t address) {
-  const auto next = uses_.upper_bound(address);
+Hazards::Uses::iterator Hazards::cut_at(int64_t address, Uses::iterator next) {
   const auto holder = std::prev(next);
   return holder->first == address ? holder : uses_.emplace_hint(next, address, holder->second);
 }
 
+std::pair<Hazards::Uses::iterator, Hazards::Uses::iterator> Hazards::cut_out(Range range) {
+  const auto first = cut_at(range.begin, uses_.upper_bound(range.begin));
+  const auto after_end =
+      std::find_if(first, uses_.end(), [&](const auto& use) { return use.first > range.end; });
+  return {first, cut_at(range.end, after_end)};
+}
+
 void Hazards::read(Range range, uint8_t queue, uint32_t number, Progress& after) {
-  const auto end = cut_at(range.end);
-  for (auto use = cut_at(range.begin); use != end; ++use) {
+  for (auto [use, end] = cut_out(range); use != end; ++use) {
     raise_to(after, use->second.written);
     use->second.touched[queue] = number;
   }
@@ -31,8 +36,7 @@ void Hazards::write(Range range, uint8_t queue, uint32_t number, Progress& after
   if (range.begin == range.end) {
     return;
   }
-  const auto end = cut_at(range.end);
-  const auto first = cut_at(range.begin);
+  const auto [first, end] = cut_out(range);
   for (auto use = first; use != end; ++use) {
     raise_to(after, use->second.touched);
   }

@@ -23,7 +23,10 @@ class Hazards {
   };
   using Uses = std::map<int64_t, Use>;
 
-  Uses::iterator cut_at(int64_t address);
+  /// `next` is the first entry beyond the address.
+  Uses::iterator cut_at(int64_t address, Uses::iterator next);
+  /// Makes entries begin at both ends of the range, and returns them.
+  std::pair<Uses::iterator, Uses::iterator> cut_out(Range range);
 
   /// Each entry holds up to the next one's address.
   Uses uses_{{0, {}}};

@@ -22,7 +22,12 @@ const Fault short_rolling_buffer(
 
 namespace {
 
-using Neighbours = std::vector<const Stay*>;
+/// A copy of a stay's place and life, which sorts and scans faster than a pointer to it.
+struct Neighbour {
+  Range range;
+  Life life;
+};
+using Neighbours = std::vector<Neighbour>;
 
 bool meet(Life a, Life b) { return a.first <= b.last && b.first <= a.last; }
 
@@ -38,29 +43,34 @@ class Placed {
     }
   }
 
-  /// All that meet a life, in order of address.
-  Neighbours near(Life life) const {
-    Neighbours found;
-    const auto add_meeting = [&](const Neighbours& stays) {
-      std::ranges::copy_if(stays, std::back_inserter(found),
-                           [&](const Stay* stay) { return meet(stay->life, life); });
+  /// All others that meet a life that `own` might have, in order of address. It lasts until the
+  /// next call.
+  const Neighbours& near(const Stay& own, Life life) {
+    found_.clear();
+    const auto add_meeting = [&](const std::vector<const Stay*>& stays) {
+      for (const Stay* stay : stays) {
+        if (stay != &own && meet(stay->life, life)) {
+          found_.push_back({stay->range(), stay->life});
+        }
+      }
     };
     add_meeting(stretches_[life.first / steps_in_stretch].continuing);
     for (size_t i = life.first / steps_in_stretch; i <= life.last / steps_in_stretch; ++i) {
       add_meeting(stretches_[i].beginning);
     }
-    std::ranges::sort(found, {}, [](const Stay* stay) { return stay->address.value(); });
-    return found;
+    std::ranges::sort(found_, {}, [](const Neighbour& other) { return other.range.begin; });
+    return found_;
   }
 
  private:
   struct Stretch {
-    Neighbours beginning;
-    Neighbours continuing;
+    std::vector<const Stay*> beginning;
+    std::vector<const Stay*> continuing;
   };
 
   static constexpr size_t steps_in_stretch = 128;
   std::vector<Stretch> stretches_;
+  Neighbours found_;
 };
 
 enum class End { bottom, top };
@@ -70,11 +80,10 @@ std::optional<int64_t> find_gap(const Neighbours& others, Life life, int64_t byt
                                 End end) {
   std::optional<int64_t> highest;
   int64_t free_from = space.begin;
-  for (const Stay* other : others) {
-    if (!meet(other->life, life)) {
+  for (const auto& [taken, other_life] : others) {
+    if (!meet(other_life, life)) {
       continue;
     }
-    const Range taken = other->range();
     if (taken.begin - free_from >= bytes) {
       if (end == End::bottom) {
         return free_from;
@@ -180,8 +189,8 @@ class Planner {
 
   bool try_constant(Stay& constant, size_t first_place, int64_t lowest) {
     const Life life{first_place, constant.life.last};
-    const std::optional<int64_t> gap =
-        find_gap(placed_.near(life), life, constant.bytes, {lowest, space_.end}, End::bottom);
+    const std::optional<int64_t> gap = find_gap(placed_.near(constant, life), life, constant.bytes,
+                                                {lowest, space_.end}, End::bottom);
     if (gap) {
       constant = {life, constant.bytes, gap};
       placed_.add(constant);
@@ -286,7 +295,8 @@ class Planner {
     }
     std::ranges::stable_sort(by_worth, std::greater(), &std::pair<double, Stay*>::first);
     for (const auto& [worth, stay] : by_worth) {
-      stay->address = find_gap(placed_.near(stay->life), stay->life, stay->bytes, space_, End::top);
+      stay->address =
+          find_gap(placed_.near(*stay, stay->life), stay->life, stay->bytes, space_, End::top);
       if (stay->address) {
         placed_.add(*stay);
       }
@@ -301,8 +311,7 @@ class Planner {
       Stay& constant = *constants_[i];
       earliest = std::max(earliest, i < prefetch_depth ? 0 : needed_at_[i - prefetch_depth]);
       if (earliest < constant.life.first) {
-        Neighbours others = placed_.near({earliest, constant.life.last});
-        std::erase(others, &constant);
+        const Neighbours& others = placed_.near(constant, {earliest, constant.life.last});
         for (size_t trial = earliest; earliest < constant.life.first;
              trial = std::midpoint(earliest, constant.life.first)) {
           const Life longer{trial, constant.life.last};

@@ -151,11 +151,11 @@ void Program::transfer(uint8_t queue, const View& view, uint32_t buffer, uint32_
   }
   if (ends_in_run) {
     command.run_bytes *= loops.shape.back();
-    loops = loops.without_axis(loops.rank() - 1);
+    loops.shape.pop_back();
+    loops.strides.pop_back();
   }
-  loops = loops.with_rank(Transfer::levels);
-  std::ranges::copy(loops.shape, command.counts.begin());
-  std::ranges::copy(loops.strides, command.strides.begin());
+  std::ranges::copy_backward(loops.shape, command.counts.end());
+  std::ranges::copy_backward(loops.strides, command.strides.end());
 
   Step& step = add_step(Descriptor::of(command));
   step.descriptor.queue = queue;

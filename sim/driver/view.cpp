@@ -172,6 +172,8 @@ View View::broadcast_to(const Shape& wider) const {
 
 View View::merged() const {
   View view{address, width};
+  view.shape.reserve(rank());
+  view.strides.reserve(rank());
   for (size_t axis = 0; axis < rank(); ++axis) {
     if (shape[axis] == 1) {
       continue;

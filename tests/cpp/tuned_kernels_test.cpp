@@ -198,8 +198,8 @@ TEST(Logistic, EqualsItsPreciseValue) {
 TEST(Tabulation, EqualsTheKernelsThemselves) {
   Random random(5);
   const std::vector<std::pair<std::string, std::vector<std::string>>> nodes{
-      {"Relu", {"a"}},     {"Sigmoid", {"a"}},    {"Sub", {"a", "b"}},  {"Mul", {"a", "a"}},
-      {"Div", {"a", "b"}}, {"Add", {"one", "b"}}, {"PRelu", {"a", "b"}}};
+      {"Relu", {"a"}},     {"Sigmoid", {"a"}},    {"Sub", {"a", "b"}},   {"Mul", {"a", "a"}},
+      {"Div", {"a", "b"}}, {"Add", {"one", "b"}}, {"PRelu", {"a", "b"}}, {"Clip", {"a", "one"}}};
   const Shape shape{1, 3, 150, 150};
   for (const char* profile : {"bpu", "nnapi", "snpe"}) {
     const Arithmetic arithmetic = profile_named(profile);

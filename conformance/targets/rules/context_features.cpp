@@ -33,18 +33,17 @@ FeatureValue has_one_real_type(const NodeView& node) {
 }  // namespace
 
 std::vector<Feature> context_features() {
-  std::vector<std::string> readers = operators().names();
-  readers.emplace_back("none");
-  return {
-      {.name = "next.op",
-       .meaning = "the operator that alone reads the output, or 'none'",
-       .read = next_operator,
-       .words = readers},
+  std::vector<Feature> features{
+      {"next.op", "the operator that alone reads the output, or 'none'", next_operator},
       {"output2.present", "whether the node has a second output",
        [](const NodeView& node) { return node.has_output(1); }},
       {"output2.type", "its stored type", second_output_type},
       {"same_types", "the data inputs have one type, as the CPU sees them", has_one_real_type},
   };
+  // Set apart, since the list above is copied, and these are hundreds of names for every row.
+  features.front().words = operators().names();
+  features.front().words.emplace_back("none");
+  return features;
 }
 
 }  // namespace opsweep
