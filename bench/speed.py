@@ -85,7 +85,7 @@ def simulation_seconds(model: onnx.ModelProto, target: str, **options: Any) -> t
     with TemporaryDirectory() as folder:
         path = Path(folder, "model.onnx")
         onnx.save(model, path)
-        whole = least_seconds(lambda: runs.append(opsweep.simulate(path, target, **options)))
+        whole = least_seconds(lambda: runs.append(opsweep.simulate(path, target, **options)), 7)
     if not all(run["bit_exact"] for run in runs):
         raise RuntimeError(f"the model of {target} is not bit-exact")
     return min(float(run["host_seconds"]) for run in runs), whole

@@ -70,7 +70,9 @@ Similarity similarity_of(const Tensor& expected, const Tensor& actual) {
 
 Similarity similarity_in(const Tensor& expected, const Tensor& actual, int64_t first,
                          int64_t count) {
-  if (expected.dtype() == DType::float32 && actual.dtype() == DType::float32) {
+  constexpr int64_t fewest_for_vectors = 8;
+  if (count >= fewest_for_vectors && expected.dtype() == DType::float32 &&
+      actual.dtype() == DType::float32) {
     const Moments moments = moments_of(singles_of(expected).subspan(first, count),
                                        singles_of(actual).subspan(first, count));
     if (std::isfinite(moments.first_squares + moments.second_squares)) {

@@ -4,10 +4,8 @@
 #include "reference_ops/statistics.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
-#include <numeric>
 
 #include "core/vector_path.h"
 
@@ -43,28 +41,27 @@ Extremes finite_extremes(std::span<const float> values) {
 }
 
 Moments moments_of(std::span<const float> a, std::span<const float> b) {
-  constexpr size_t lanes = 8;
+  constexpr size_t lanes = 4;
+  using Doubles = double __attribute__((vector_size(lanes * sizeof(double))));
   Moments moments;
   vectorised([&] {
-    std::array<double, lanes> products{};
-    std::array<double, lanes> first_squares{};
-    std::array<double, lanes> second_squares{};
-    const auto add = [&](size_t first, size_t count) {
-#pragma GCC unroll 1
-      for (size_t i = 0; i < count; ++i) {
-        const double x = a[first + i];
-        const double y = b[first + i];
-        products[i] += x * y;
-        first_squares[i] += x * x;
-        second_squares[i] += y * y;
-      }
-    };
-    size_t first = 0;
-    for (; first + lanes <= a.size(); first += lanes) {
-      add(first, lanes);
+    Doubles products = {};
+    Doubles first_squares = {};
+    Doubles second_squares = {};
+    size_t i = 0;
+    for (; i + lanes <= a.size(); i += lanes) {
+      const Doubles x{a[i], a[i + 1], a[i + 2], a[i + 3]};
+      const Doubles y{b[i], b[i + 1], b[i + 2], b[i + 3]};
+      products += x * y;
+      first_squares += x * x;
+      second_squares += y * y;
     }
-    add(first, a.size() - first);
-    const auto total = [](auto& sums) { return std::accumulate(sums.begin(), sums.end(), 0.0); };
+    for (; i < a.size(); ++i) {
+      products[0] += double{a[i]} * b[i];
+      first_squares[0] += double{a[i]} * a[i];
+      second_squares[0] += double{b[i]} * b[i];
+    }
+    const auto total = [](const Doubles& sums) { return sums[0] + sums[1] + sums[2] + sums[3]; };
     moments = {total(products), total(first_squares), total(second_squares)};
   });
   return moments;

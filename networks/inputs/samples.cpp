@@ -41,10 +41,14 @@ void normalise(std::vector<double>& values, const Shape& shape, const InputPrepa
                      to_string(shape));
   }
   const int64_t inner = channels_first ? element_count(shape, 2, shape.size()) : 1;
-  for (size_t i = 0; i < values.size(); ++i) {
-    const size_t channel = i / inner % channels;
-    values[i] =
-        (values[i] - by.means[channel % by.means.size()]) * by.scales[channel % by.scales.size()];
+  const int64_t run = channels == 1 ? std::ssize(values) : inner;
+  for (int64_t first = 0; first < std::ssize(values); first += run) {
+    const size_t channel = first / run % channels;
+    const double mean = by.means[channel % by.means.size()];
+    const double scale = by.scales[channel % by.scales.size()];
+    for (double& value : std::span(values).subspan(first, run)) {
+      value = (value - mean) * scale;
+    }
   }
 }
 

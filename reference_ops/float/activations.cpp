@@ -66,8 +66,9 @@ void logistic(const NodeView& node, Outputs out) {
   if (is_estimated) {
     estimate_logistic(input, numerator, out[0]);
   }
-  for (int64_t i = 0; i < input.size(); ++i) {
-    if (!is_estimated || std::isnan(out[0].data<float>()[i])) {
+  const float* estimates = out[0].data<float>();
+  for (int64_t i = 0, count = input.size(); i < count; ++i) {
+    if (!is_estimated || std::isnan(estimates[i])) {
       out[0].set_real(i,
                       correctly_rounded<Conditioning::good>(input.dtype(), formula, input.real(i)));
     }

@@ -66,7 +66,10 @@ BoundedSum pivoted_dot_in(std::span<const double> a, std::span<const double> b, 
   vectorised([&] {
     Group sums[groups];
     Group lost[groups] = {};
-    std::ranges::fill(sums, Group{} + pivot);
+#pragma GCC unroll 4
+    for (Group& group : sums) {
+      group = Group{} + pivot;
+    }
     size_t first = 0;
     for (; first + lanes <= a.size(); first += lanes) {
 #pragma GCC unroll 4
@@ -90,11 +93,15 @@ BoundedSum pivoted_dot_in(std::span<const double> a, std::span<const double> b, 
       total = next;
     }
     // These are multiples of the lanes' finest step, and their sums are smaller than any lane.
-    total -= pivot;
-    for (size_t i = 0; i < lanes; ++i) {
-      total += sums[i / width][i % width] - pivot;
-      total_lost += lost[i / width][i % width];
+    Group gained = {};
+    Group all_groups_lost = {};
+#pragma GCC unroll 4
+    for (size_t group = 0; group < groups; ++group) {
+      gained += sums[group] - pivot;
+      all_groups_lost += lost[group];
     }
+    total = (total - pivot) + (gained[lane] + ...);
+    total_lost += (all_groups_lost[lane] + ...);
   });
   const auto terms = static_cast<double>(a.size());
   const double all_lost = terms * 2 * pivot * 0x1p-53;

@@ -68,8 +68,13 @@ std::vector<double> columns_of(const NodeView& node, const Operands& at, int64_t
   const int64_t lines = p.transposed_b ? p.n : 1;
   const int64_t length = p.transposed_b ? p.k : p.k * p.n;
   for (int64_t line = 0; line < lines; ++line) {
+    const int64_t first = at.first_b + line * length;
+    if (b.dtype() == DType::float32) {
+      std::copy_n(b.data<float>() + first, length, columns.data() + line * width);
+      continue;
+    }
     for (int64_t i = 0; i < length; ++i) {
-      columns[line * width + i] = b.real(at.first_b + line * length + i);
+      columns[line * width + i] = b.real(first + i);
     }
   }
   return columns;

@@ -182,19 +182,18 @@ class OpenProducts {
   /// A few rows of `b` at a time, which stay in the cache while those of `a` pass.
   void sum_again() {
     constexpr int64_t at_once = 32;
-    std::vector<std::vector<int64_t>> open_in_block(ceil_div(b_.count, at_once));
-    const std::string_view flags(open_.data(), open_.size());
-    for (size_t at = flags.find('\1'); at < flags.size(); at = flags.find('\1', at + 1)) {
-      open_in_block[at % b_.count / at_once].push_back(static_cast<int64_t>(at));
-    }
     RowReader left;
     std::array<RowReader, at_once> right;
-    for (const std::vector<int64_t>& block : open_in_block) {
-      for (const int64_t at : block) {
-        const int64_t i = at / b_.count;
-        const int64_t j = at % b_.count;
-        results_[at] = carefully_rounded_dot(type_, left.row(a_, i), right[j % at_once].row(b_, j),
-                                             magnitude(i, j));
+    for (int64_t first = 0; first < b_.count; first += at_once) {
+      const int64_t count = std::min(at_once, b_.count - first);
+      for (int64_t i = 0; i < a_.count; ++i) {
+        const int64_t at = i * b_.count + first;
+        const std::string_view flags(&open_[at], count);
+        for (size_t k = flags.find('\1'); k < flags.size(); k = flags.find('\1', k + 1)) {
+          const int64_t j = first + static_cast<int64_t>(k);
+          results_[at + k] =
+              carefully_rounded_dot(type_, left.row(a_, i), right[k].row(b_, j), magnitude(i, j));
+        }
       }
     }
   }
