@@ -70,6 +70,7 @@ Similarity similarity_of(const Tensor& expected, const Tensor& actual) {
 
 Similarity similarity_in(const Tensor& expected, const Tensor& actual, int64_t first,
                          int64_t count) {
+  // Channels on the last axis come one value at a time, for which a vector loop is slower.
   constexpr int64_t fewest_for_vectors = 8;
   if (count >= fewest_for_vectors && expected.dtype() == DType::float32 &&
       actual.dtype() == DType::float32) {

@@ -56,7 +56,7 @@ Knobs knobs_of(const Target& target, const Row& row) {
   }
   knobs = std::move(knobs) + content_knobs(target, row);
   for (Knob& knob : knobs) {
-    if (knob.chooses_type) {
+    if (knob.chooses_type) {  // Any other would only be copied.
       knob = knob.at_opset(std::ranges::max(row.opsets));
     }
   }

@@ -20,6 +20,7 @@ class ModelFile {
   std::string bytes_;
 };
 
+/// For a caller that needs only the graph.
 Graph read_model(const std::filesystem::path& path, const InputShapes& input_shapes = {},
                  const OwnOperators& own = {}, UnknownNodes unknown = UnknownNodes::refused);
 

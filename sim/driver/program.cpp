@@ -154,6 +154,7 @@ void Program::transfer(uint8_t queue, const View& view, uint32_t buffer, uint32_
     loops.shape.pop_back();
     loops.strides.pop_back();
   }
+  // The outer loops that are left over keep their counts of 1.
   std::ranges::copy_backward(loops.shape, command.counts.end());
   std::ranges::copy_backward(loops.strides, command.strides.end());
 

@@ -63,11 +63,18 @@ struct Lowered {
   std::unique_ptr<Program> program;
   const Listing* listing = nullptr;
   std::vector<Layer> layers;
-  /// No schedule takes less.
-  double busiest_unit = 0;
   int64_t budget = 0;
   double cost = INFINITY;
 };
+
+/// The cycles of the busiest compute unit. Its queue runs in order, so no schedule takes less.
+double busiest_unit(const std::vector<Layer>& layers) {
+  std::array<Cycles, max_queues> busy{};
+  for (const Layer& layer : layers) {
+    std::ranges::transform(busy, layer.busy, busy.begin(), std::plus());
+  }
+  return static_cast<double>(std::ranges::max(busy));
+}
 
 class Search {
  public:
@@ -127,17 +134,14 @@ class Search {
     Lowered& lowered = lowered_.emplace_back(Lowered{lower_(tiling)});
     Listing& listing = lowered.program->finish();
     const DramTiming dram = machine_.memory.dram();
-    std::array<Cycles, max_queues> busy{};
     for (Step& step : listing.steps) {
       step.work = step.is_transfer() ? dram.work_of(step.descriptor.as<Transfer>())
                                      : machine_.work_of(step.descriptor);
       for (const Touch& touched : step.touches) {
         step.work.dram_bytes += step.is_transfer() ? 0 : touched.range.size();
       }
-      busy[step.descriptor.queue] += step.is_transfer() ? 0 : step.work.cycles;
     }
     lowered.listing = &listing;
-    lowered.busiest_unit = static_cast<double>(std::ranges::max(busy));
     lowered.layers = layers_of(listing);
     lowered.budget = first_budget(listing);
     lowered.cost = try_budget(lowered_.size() - 1, lowered.budget, hopeless);
@@ -148,22 +152,21 @@ class Search {
     int worse = lowered_[index].cost > least_cost_ * clearly_worse ? 1 : 0;
     while (worse < worse_in_a_row && budget > machine_.least_sram_bytes && !is_exhausted()) {
       budget = budget_within(budget - 1);
-      worse =
-          try_budget(index, budget, clearly_worse) > least_cost_ * clearly_worse ? worse + 1 : 0;
+      const double cost = try_budget(index, budget, clearly_worse);
+      worse = cost > least_cost_ * clearly_worse ? worse + 1 : 0;
     }
   }
 
-  /// Returns its cost, which is infinite if the buffers do not fit, or if it is plain without a
-  /// schedule that it exceeds the least cost by this factor.
+  /// Returns its cost, which is infinite if the buffers do not fit. A job that is bound to exceed
+  /// the least cost by `factor` gets no schedule, and an infinite cost too.
   double try_budget(size_t index, int64_t budget, double factor) {
-    const Lowered& lowered = lowered_[index];
-    const Listing& listing = *lowered.listing;
+    const Listing& listing = *lowered_[index].listing;
+    const std::vector<Layer>& layers = lowered_[index].layers;
+    const ActiveFault& fault = machine_.memory.fault;
     effort_ += listing.steps.size();
-    if (lowered.busiest_unit > least_cost_ * factor) {
+    if (busiest_unit(layers) > least_cost_ * factor) {
       return INFINITY;
     }
-    const std::vector<Layer>& layers = lowered.layers;
-    const ActiveFault& fault = machine_.memory.fault;
     Order order = interleave(layers, choose_cascades(listing, layers, budget), fault);
     std::optional<Layout> layout = lay_out(listing, order, budget, fault);
     if (!layout) {
