@@ -98,3 +98,14 @@ def test_listings_agree(cli, x5_run):
     assert [case["id"] for case in listed] == [c.id for c in opsweep.cases("x5", ops="Relu")] == ran
     rows = json.loads(cli("targets", "x5", "--json").stdout)["operators"]
     assert {"graphs", *(row["name"] for row in rows)} == {result["op"] for result in x5_run.results}
+
+
+def test_the_npu_takes_a_wide_transposed_convolution_with_outputs_that_no_tap_reaches(
+    tmp_path,
+):
+    knobs = {"channels": 64, "filters": 3, "bias": 0, "height": 8, "width": 16}
+    knobs |= {"kernel_h": 4, "pad_h": 1, "kernel_w": 1, "pad_w": 1}
+    grid = {name: str(value) for name, value in knobs.items()}
+    run = opsweep.sweep("snpe-gpu-fp16", ops="Deconvolution", grid=grid, out=tmp_path / "run")
+    assert not run.failed
+    assert run.counts["pass"] > 0

@@ -59,6 +59,10 @@ class ProductPass {
     whole_ = {{output[0], output[1], output[2]},
               {kernel[0], kernel[1]},
               {kernel[2], kernel[3], kernel[4]}};
+    // A sum of no terms is not cut into tiles, so it must read no input, which might not fit.
+    if (element_count(whole_.terms) == 0) {
+      whole_.terms[channel_axis] = 0;
+    }
     product_.input = with_runs(job, product_.input);
     kernel_ = product_.weights.view.permuted(weight_order);
     if (!product_.record) {
